@@ -1,0 +1,156 @@
+// Drives the real window as a person would: it finds things by their accessible names and uses mouse and keyboard.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import type { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
+import { type Env, repository, run, waitFor } from './host-process.ts'
+import { type Display, startDisplay, WINDOW_CLASS } from './window-display.ts'
+
+export { type Display, startDisplay }
+
+export interface Shown {
+  name: string
+  role: string
+  /** The title of the window that it is in. */
+  window: string
+  inControl: boolean
+  enabled: boolean
+  focused: boolean
+  x: number
+  y: number
+  width: number
+  height: number
+}
+
+type Name = string | RegExp
+
+const PATIENCE = 20_000
+
+/** The program under test: this checkout's, or the installed one that SESSION_POPUP names. */
+export function popupCommand(): [string, ...string[]] {
+  const installed = process.env.SESSION_POPUP
+  return installed ? [installed] : [process.execPath, join(repository, 'bin/session-list-popup.mjs')]
+}
+
+/** Starts the program as the plugin does. `ready` is what it wrote to its ready descriptor. */
+export function launchPopup(args: string[], env: Env) {
+  const child = spawn('setpriv', ['--pdeathsig', 'KILL', ...popupCommand(), ...args], {
+    env: { PATH: process.env.PATH, LANG: 'C.UTF-8', ...env, SESSION_POPUP_READY_FD: '3' },
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+  })
+  let errors = ''
+  child.stderr!.on('data', (chunk) => {
+    errors += chunk
+  })
+  return {
+    child,
+    ready: text(child.stdio[3] as Readable),
+    exited: once(child, 'close').then(([code]) => code as number | null),
+    errors: () => errors,
+  }
+}
+
+function matches(node: Shown, name: Name) {
+  return typeof name === 'string' ? node.name === name : name.test(node.name)
+}
+
+export type PopupWindow = Awaited<ReturnType<typeof openWindow>>
+
+/** Opens the window on `display`. `env` must hold a throwaway HOME. */
+export async function openWindow(display: Display, args: string[], env: Env) {
+  const environment = { PATH: process.env.PATH, LANG: 'C.UTF-8', ...env, ...display.env }
+  const popup = launchPopup(args, environment)
+  if ((await popup.ready) !== 'ready\n') {
+    await popup.exited
+    throw new Error(`The window did not open: ${popup.errors()}`)
+  }
+
+  // Another Python on PATH may lack the system's GObject bindings.
+  const inspector = spawn('/usr/bin/python3', [join(import.meta.dirname, 'window-inspector.py')], {
+    env: environment,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  })
+  const answers = createInterface(inspector.stdout)[Symbol.asyncIterator]()
+
+  const shown = () =>
+    waitFor('the accessibility tree', async () => {
+      inspector.stdin.write('\n')
+      return JSON.parse((await answers.next()).value) as Shown[] | null
+    }) as Promise<Shown[]>
+  const names = async () => (await shown()).map((node) => node.name).filter(Boolean)
+
+  async function until<T>(what: string, check: () => Promise<T>) {
+    try {
+      return (await waitFor(what, check, PATIENCE)) as NonNullable<T>
+    } catch (error) {
+      throw new Error(`${error}\nShown: ${[...new Set(await names())].join(' | ')}\n${popup.errors()}`)
+    }
+  }
+
+  /** Of several matches the last is taken, since dialogs and toasts come after what they cover. */
+  async function find(name: Name, wanted: (node: Shown) => boolean = () => true) {
+    const isIt = (node: Shown) => matches(node, name) && wanted(node)
+    return until(String(name), async () => (await shown()).findLast(isIt))
+  }
+
+  /** There is no window manager, so a window is raised and focused by hand. Gives its X id. */
+  async function focus(title?: string) {
+    const search = () => display.xdotool('search', '--onlyvisible', '--class', WINDOW_CLASS)
+    const id = await until(`the window ${title}`, async () => {
+      for (const id of (await search()).split('\n').filter(Boolean)) {
+        if (!title || (await display.xdotool('getwindowname', id)) === title) return id
+      }
+    })
+    if ((await display.xdotool('getwindowfocus', '-f')) !== id) {
+      await display.xdotool('windowraise', id, 'windowfocus', '--sync', id)
+    }
+    return id
+  }
+
+  /** Moves the mouse onto something, once it is enabled and has stopped moving. */
+  async function hover(name: Name) {
+    let last = ''
+    const node = await until(`${name} to be usable`, async () => {
+      const found = (await shown()).findLast((node) => matches(node, name) && node.enabled && node.role !== 'frame')
+      const before = last
+      last = JSON.stringify(found) ?? ''
+      return last === before ? found : undefined
+    })
+    const point = [node.x + Math.min(node.width / 2, 40), node.y + node.height / 2].map((n) => String(Math.round(n)))
+    await display.xdotool('mousemove', '--window', await focus(node.window), ...point)
+  }
+
+  await focus()
+  return {
+    ...popup,
+    shown,
+    names,
+    find,
+    focus,
+    hover,
+    gone: (name: Name) => until(`${name} to go`, async () => !(await shown()).some((node) => matches(node, name))),
+    async click(name: Name, { button = 1, holding }: { button?: number; holding?: string } = {}) {
+      await hover(name)
+      const click = ['click', String(button)]
+      await display.xdotool(...(holding ? ['keydown', holding, ...click, 'keyup', holding] : click))
+    },
+    type: (typed: string) => display.xdotool('type', '--delay', '25', '--', typed),
+    press: (...keys: string[]) => display.xdotool('key', '--delay', '25', ...keys),
+    clipboard: async () => (await run('xclip', ['-o', '-selection', 'clipboard'], { env: environment })).stdout,
+    async screenshot(file: string, title?: string) {
+      await run('import', ['-window', title ? await focus(title) : 'root', file], { env: environment })
+    },
+    /** The colour of a point of the screen, as `#RRGGBB`. */
+    async pixel(x: number, y: number) {
+      const args = ['-window', 'root', '-crop', `1x1+${x}+${y}`, '-depth', '8', '-format', '#%[hex:p{0,0}]', 'info:']
+      return (await run('import', args, { env: environment })).stdout
+    },
+    async [Symbol.asyncDispose]() {
+      inspector.kill()
+      popup.child.kill()
+      await popup.exited
+    },
+  }
+}

@@ -1,0 +1,51 @@
+import { optionalText } from '../support/narrow.ts'
+import type { Attachment, Message } from './model.ts'
+import { validJson } from './sql.ts'
+import type { Store } from './store.ts'
+
+/** A session's message ids in order. With `store.dialect.message(id)` this gives random access to any length. */
+export interface Outline {
+  ids: string[]
+  /** Messages from this index on were reverted but are still stored. It is `ids.length` where none were. */
+  revertedFrom: number
+}
+
+export function readOutline(store: Store, sessionId: string): Outline {
+  const ids = store.dialect.messageIds(sessionId)
+  const index = ids.indexOf(revertedMessageId(store, sessionId) ?? '')
+  return { ids, revertedFrom: index < 0 ? ids.length : index }
+}
+
+/** The first message of a staged revert. */
+export function revertedMessageId({ db, schema, dialect }: Store, sessionId: string): string | null {
+  const table = dialect.sessionTable
+  if (!schema.has(table, 'revert')) return null
+  // The host writes the id first, before diffs that can be too large to parse.
+  const start = db.value(`SELECT substr(revert, 1, 200) FROM ${table} WHERE id = ?`, sessionId)
+  if (typeof start !== 'string') return null
+  return (
+    /^\{"messageID":"([^"\\]+)"/.exec(start)?.[1] ??
+    optionalText(db.value(`SELECT ${validJson('revert')} ->> 'messageID' FROM ${table} WHERE id = ?`, sessionId))
+  )
+}
+
+/** One message at a time, holding no lock in between. Any that were removed meanwhile are passed over. */
+export function* readMessages(store: Store, ids: Iterable<string>): Generator<Message> {
+  for (const id of ids) {
+    const message = store.dialect.message(id)
+    if (message) yield message
+  }
+}
+
+/** Undefined for a link to a file elsewhere, or a blob that is gone. */
+export function attachmentBytes({ db, schema }: Store, { uri }: Pick<Attachment, 'uri'>): Uint8Array | undefined {
+  if (uri.startsWith('media:')) {
+    const bytes = schema.has('blob') && db.value('SELECT data FROM blob WHERE hash = ?', uri.slice('media:'.length))
+    return bytes instanceof Uint8Array ? bytes : undefined
+  }
+  const comma = uri.indexOf(',')
+  if (!uri.startsWith('data:') || comma < 0) return undefined
+  const payload = uri.slice(comma + 1)
+  if (uri.slice(0, comma).endsWith(';base64')) return Buffer.from(payload, 'base64')
+  return Buffer.from(process.getBuiltinModule('node:querystring').unescape(payload))
+}

@@ -1,0 +1,29 @@
+import type { Message, Todo } from './model.ts'
+
+/** Where a part, or a whole message, is found. */
+export interface MessageAddress {
+  sessionId: string
+  messageId: string
+}
+
+/** Everything about reading conversations that differs between v1 and v2. */
+export interface Dialect {
+  readonly sessionTable: string
+  readonly messageTable: string
+  /** In conversation order. */
+  messageIds(sessionId: string): string[]
+  /** Undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
+  message(id: string): Message | undefined
+  /** Accepts a message id or a part id. */
+  locate(id: string): MessageAddress | undefined
+  /** Stored messages, less the end-of-turn marks that v2 keeps among them. */
+  messageCount(sessionId: string): number
+  /** The bytes of the conversation's rows, without the event log. */
+  conversationBytes(sessionId: string): number
+  /** The start of the first thing that the user typed. */
+  firstPrompt(sessionId: string): string | null
+  lastReply(sessionId: string): { agent: string | null; model: string | null }
+  todos(sessionId: string): Todo[]
+  /** Sessions that the store marks as in the middle of a turn. A crashed host leaves such claims behind. */
+  claimedIds(): string[]
+}

@@ -1,0 +1,157 @@
+import { blame } from '../support/errors.ts'
+import type { Fields } from '../support/narrow.ts'
+import { touchPrivate } from '../support/private-files.ts'
+
+export type SqlValue = string | number | bigint | Uint8Array | null
+export type Row = Fields
+
+/** What `bun:sqlite` and `node:sqlite` have in common. */
+interface Connection {
+  exec(sql: string): unknown
+  prepare(sql: string): Statement
+  close(): void
+}
+
+interface Statement {
+  all(...parameters: SqlValue[]): Row[]
+  get(...parameters: SqlValue[]): Row | null | undefined
+  run(...parameters: SqlValue[]): { changes: number | bigint; lastInsertRowid: number | bigint }
+  iterate(...parameters: SqlValue[]): Iterable<Row>
+  finalize?(): void
+}
+
+interface BunSqlite {
+  Database: new (path: string, options: { readonly: boolean; readwrite: boolean }) => Connection
+}
+
+export type Access = 'read' | 'write'
+
+const BUSY_TIMEOUT_MS = 5000
+
+function connect(path: string, access: Access): Connection {
+  const readOnly = access === 'read'
+  if (process.versions.bun) {
+    const { Database } = process.getBuiltinModule('bun:sqlite') as BunSqlite
+    return new Database(path, { readonly: readOnly, readwrite: !readOnly })
+  }
+  const { DatabaseSync } = process.getBuiltinModule('node:sqlite')
+  return new DatabaseSync(path, { readOnly, enableForeignKeyConstraints: false })
+}
+
+/** One SQLite connection, the same under Bun and Node: foreign keys off, statements cached, positional parameters. */
+export class Database {
+  readonly path: string
+  readonly #connection: Connection
+  readonly #statements = new Map<string, Statement>()
+  #inTransaction = false
+
+  /** The file must exist. */
+  constructor(path: string, access: Access) {
+    this.path = path
+    this.#connection = this.#naming(() => connect(path, access))
+    this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`)
+  }
+
+  /** Opens a file of our own for writing, creating it private. */
+  static own(path: string): Database {
+    return new Database(touchPrivate(path), 'write')
+  }
+
+  exec(sql: string): void {
+    this.#naming(() => this.#connection.exec(sql))
+  }
+
+  all(sql: string, ...parameters: SqlValue[]): Row[] {
+    return this.#naming(() => this.#statement(sql).all(...parameters))
+  }
+
+  get(sql: string, ...parameters: SqlValue[]): Row | undefined {
+    return this.#naming(() => this.#statement(sql).get(...parameters) ?? undefined)
+  }
+
+  /** The first column of the first row. */
+  value(sql: string, ...parameters: SqlValue[]): unknown {
+    return firstColumn(this.get(sql, ...parameters))
+  }
+
+  /** The first column of every row. */
+  column(sql: string, ...parameters: SqlValue[]): unknown[] {
+    return this.all(sql, ...parameters).map(firstColumn)
+  }
+
+  run(sql: string, ...parameters: SqlValue[]): { changes: number; rowid: number } {
+    const { changes, lastInsertRowid } = this.#naming(() => this.#statement(sql).run(...parameters))
+    return { changes: Number(changes), rowid: Number(lastInsertRowid) }
+  }
+
+  /** Streams rows. A read transaction is open until the loop ends, so never wait inside it. */
+  *iterate(sql: string, ...parameters: SqlValue[]): Generator<Row> {
+    // A statement of its own, so that loops can nest and an abandoned one leaves no lock behind.
+    const statement = this.#naming(() => this.#connection.prepare(sql))
+    try {
+      yield* statement.iterate(...parameters)
+    } catch (error) {
+      throw blame(error, this.path)
+    } finally {
+      statement.finalize?.()
+    }
+  }
+
+  /** Runs `work` on one consistent view. It locks a file for writing only once it writes to it. */
+  transaction<Result>(work: () => Result): Result {
+    return this.#within('BEGIN', work)
+  }
+
+  /** Runs `work` holding the write lock from the start, so what it checks cannot change before it writes. */
+  write<Result>(work: () => Result): Result {
+    return this.#within('BEGIN IMMEDIATE', work)
+  }
+
+  close(): void {
+    for (const statement of this.#statements.values()) statement.finalize?.()
+    this.#statements.clear()
+    this.#connection.close()
+  }
+
+  #within<Result>(begin: string, work: () => Result): Result {
+    if (this.#inTransaction) return work()
+    this.exec(begin)
+    this.#inTransaction = true
+    try {
+      const result = work()
+      this.exec('COMMIT')
+      return result
+    } catch (error) {
+      try {
+        this.exec('ROLLBACK')
+      } catch {
+        // After a full disk or an I/O error SQLite has rolled back by itself.
+      }
+      throw error
+    } finally {
+      this.#inTransaction = false
+    }
+  }
+
+  #statement(sql: string): Statement {
+    let statement = this.#statements.get(sql)
+    if (!statement) {
+      statement = this.#connection.prepare(sql)
+      this.#statements.set(sql, statement)
+    }
+    return statement
+  }
+
+  #naming<Result>(call: () => Result): Result {
+    try {
+      return call()
+    } catch (error) {
+      throw blame(error, this.path)
+    }
+  }
+}
+
+function firstColumn(row: Row | undefined): unknown {
+  for (const name in row) return row[name]
+  return undefined
+}

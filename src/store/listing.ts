@@ -1,0 +1,92 @@
+import { withTilde } from '../support/paths.ts'
+import { fold } from '../support/text.ts'
+import type { Session } from './model.ts'
+import { selectSessions } from './sessions.ts'
+import { JSON_LIST } from './sql.ts'
+import type { Store } from './store.ts'
+import { detachedIds, treeIds } from './tree.ts'
+
+export const SORT_KEYS = ['updated', 'created', 'name', 'size', 'cost'] as const
+export type SortKey = (typeof SORT_KEYS)[number]
+
+export const STATES = ['working', 'archived', 'all'] as const
+export type State = (typeof STATES)[number]
+
+export interface ListQuery {
+  state?: State
+  sort?: SortKey
+  limit?: number
+  /** Lists sub-agents too, instead of folding them under their parents. */
+  subagents?: boolean
+  filter?: (session: Session) => boolean
+}
+
+export interface SessionList {
+  sessions: Session[]
+  /** How many match, whatever the limit. */
+  total: number
+}
+
+const STATE_TESTS: Record<State, (column: string) => string> = {
+  working: (column) => `${column} IS NULL`,
+  archived: (column) => `${column} IS NOT NULL`,
+  all: () => '1',
+}
+
+export function listSessions(store: Store, query: ListQuery = {}): SessionList {
+  const { state = 'all', sort = 'updated', limit = Infinity, filter } = query
+  const { db, schema, dialect } = store
+  const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
+
+  return db.transaction(() => {
+    const parameters = query.subagents ? [] : [JSON.stringify(detachedIds(store))]
+    const level = query.subagents ? '1' : `(${column('parent_id')} IS NULL OR id IN ${JSON_LIST})`
+    const where = `WHERE ${level} AND ${STATE_TESTS[state](column('time_archived'))}`
+
+    if (!filter && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
+      const sessions = selectSessions(store, `${where} ORDER BY time_${sort} DESC, id LIMIT ?`, ...parameters, limit)
+      const count = (): number =>
+        Number(db.value(`SELECT count(*) FROM ${dialect.sessionTable} ${where}`, ...parameters))
+      return { sessions, total: sessions.length < limit ? sessions.length : count() }
+    }
+
+    const all = selectSessions(store, where, ...parameters)
+    const matches = filter ? all.filter(filter) : all
+    const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
+    return { sessions: sortSessions(matches, sort, weigh).slice(0, limit), total: matches.length }
+  })
+}
+
+/** The size in bytes, or the cost, of a session together with its sub-agents. */
+export function treeTotal(store: Store, id: string, measure: 'size' | 'cost'): number {
+  const ids = treeIds(store, id)
+  if (measure === 'size') return ids.reduce((sum, member) => sum + store.dialect.conversationBytes(member), 0)
+  const table = store.dialect.sessionTable
+  const cost = store.schema.columnOrNull(table, 'cost')
+  return Number(store.db.value(`SELECT total(${cost}) FROM ${table} WHERE id IN ${JSON_LIST}`, JSON.stringify(ids)))
+}
+
+type Sortable = Pick<Session, 'id' | 'label' | 'created' | 'updated'>
+
+/** Names ascending, the rest descending. `weigh` gives a session's size or cost, and is called only for those sorts. */
+export function sortSessions<Item extends Sortable>(
+  items: readonly Item[],
+  sort: SortKey,
+  weigh: (item: Item) => number,
+): Item[] {
+  const byId = (a: Item, b: Item): number => (a.id < b.id ? -1 : 1)
+  if (sort === 'name') {
+    const { compare } = new Intl.Collator(undefined, { numeric: true, sensitivity: 'base' })
+    return items.toSorted((a, b) => compare(a.label, b.label) || b.updated - a.updated || byId(a, b))
+  }
+  if (sort === 'updated' || sort === 'created') return items.toSorted((a, b) => b[sort] - a[sort] || byId(a, b))
+  return items
+    .map((item) => ({ item, weight: weigh(item) }))
+    .sort((a, b) => b.weight - a.weight || b.item.updated - a.item.updated || byId(a.item, b.item))
+    .map(({ item }) => item)
+}
+
+/** What a typed filter is matched against, as `filterText(session).includes(fold(typed))`. */
+export function filterText({ label, id, directory }: Pick<Session, 'label' | 'id' | 'directory'>): string {
+  return fold(`${label}\n${id}\n${directory}\n${withTilde(directory)}`)
+}

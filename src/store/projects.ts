@@ -1,0 +1,49 @@
+import { basename } from 'node:path'
+import { fs } from '../support/builtins.ts'
+import { optionalText, text } from '../support/narrow.ts'
+import { isWithin } from '../support/paths.ts'
+import type { Project, Session } from './model.ts'
+import type { Store } from './store.ts'
+
+export function readProjects({ db, schema }: Store): Map<string, Project> {
+  if (!schema.has('project')) return new Map()
+  const columns = ['worktree', 'vcs', 'name'].map((name) => `${schema.columnOrNull('project', name)} AS ${name}`)
+  const projects = db.all(`SELECT id, ${columns.join(', ')} FROM project`).map(
+    (row): Project => ({
+      id: text(row.id),
+      name: optionalText(row.name) ?? basename(text(row.worktree)),
+      worktree: text(row.worktree),
+      versioned: row.id !== 'global' && optionalText(row.vcs) !== null,
+    }),
+  )
+  return new Map(projects.map((project) => [project.id, project]))
+}
+
+type Placed = Pick<Session, 'projectId' | 'directory'>
+
+/** A project as people see it: a repository, or outside version control a single directory. */
+export interface ProjectScope {
+  /** Null outside version control, where v1 files every directory under one project. */
+  projectId: string | null
+  directory: string
+  name: string
+}
+
+export function scopeOf(projects: Map<string, Project>, { projectId, directory }: Placed): ProjectScope {
+  const project = projects.get(projectId)
+  if (project?.versioned) return { projectId, directory: project.worktree, name: project.name || project.worktree }
+  return { projectId: null, directory, name: basename(directory) || directory }
+}
+
+export function inScope(scope: ProjectScope, session: Placed): boolean {
+  return scope.projectId === null ? session.directory === scope.directory : session.projectId === scope.projectId
+}
+
+/** What `--project DIR` means: sessions in or under that folder, and all of the repository that it lies in. */
+export function projectMatcher(store: Store, folder: string): (session: Placed) => boolean {
+  const folders = [folder, fs.existsSync(folder) ? fs.realpathSync(folder) : folder]
+  const [repository] = [...readProjects(store).values()]
+    .filter(({ versioned, worktree }) => versioned && folders.some((path) => isWithin(path, worktree)))
+    .sort((a, b) => b.worktree.length - a.worktree.length)
+  return (session) => session.projectId === repository?.id || folders.some((path) => isWithin(session.directory, path))
+}

@@ -1,0 +1,106 @@
+import { UserError } from '../support/errors.ts'
+import { number, optionalNumber, optionalText, parseJson, text } from '../support/narrow.ts'
+import { maskSecrets } from '../support/secrets.ts'
+import { oneLine } from '../support/text.ts'
+import type { Row, SqlValue } from './driver.ts'
+import type { Session, SessionDetails } from './model.ts'
+import { parseModel } from './parse.ts'
+import type { Store } from './store.ts'
+
+const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/
+const PROMPT_LABEL_LENGTH = 80
+const TITLE_LABEL_LENGTH = 1000
+
+/** Never `*`: `revert` and `summary_diffs` can run to hundreds of megabytes. */
+function selection({ schema, dialect }: Store, columns: string[]): string {
+  return columns.map((column) => `${schema.columnOrNull(dialect.sessionTable, column)} AS ${column}`).join(', ')
+}
+
+const LIST_COLUMNS = [
+  'id',
+  'project_id',
+  'parent_id',
+  'directory',
+  'title',
+  'cost',
+  'time_created',
+  'time_updated',
+  'time_archived',
+]
+
+/** Sessions by a clause on the columns above, such as `WHERE parent_id = ? ORDER BY time_created`. */
+export function selectSessions(store: Store, clause: string, ...parameters: SqlValue[]): Session[] {
+  const sql = `SELECT ${selection(store, LIST_COLUMNS)} FROM ${store.dialect.sessionTable} ${clause}`
+  return store.db.all(sql, ...parameters).map((row) => toSession(store, row))
+}
+
+function toSession(store: Store, row: Row): Session {
+  const id = text(row.id)
+  const stored = text(row.title)
+  const title = stored.trim() === '' || PLACEHOLDER_TITLE.test(stored) ? null : stored
+  return {
+    id,
+    label: title === null ? promptLabel(store, id) : oneLine(title, TITLE_LABEL_LENGTH),
+    title,
+    projectId: text(row.project_id),
+    parentId: optionalText(row.parent_id),
+    directory: text(row.directory),
+    cost: number(row.cost),
+    created: number(row.time_created),
+    updated: number(row.time_updated),
+    archived: optionalNumber(row.time_archived),
+  }
+}
+
+function promptLabel(store: Store, id: string): string {
+  // Masked here because the cut could leave part of a key that no later mask would recognise.
+  return oneLine(maskSecrets(store.dialect.firstPrompt(id) ?? ''), PROMPT_LABEL_LENGTH) || 'Untitled session'
+}
+
+export function findSession(store: Store, id: string): Session | undefined {
+  return selectSessions(store, 'WHERE id = ?', id)[0]
+}
+
+/** An id means exactly that session, or an error. */
+export function requireSession(store: Store, id: string): Session {
+  const session = findSession(store, id)
+  if (session) return session
+  throw new UserError(
+    `No session has the id "${oneLine(id, 80)}"; ids must be exact, so copy the whole id from the list.`,
+  )
+}
+
+/** Each session once, in the order given. One unknown id fails them all. */
+export function requireSessions(store: Store, ids: readonly string[]): Session[] {
+  return [...new Set(ids)].map((id) => requireSession(store, id))
+}
+
+/** A session's direct sub-agents, oldest first. */
+export function childSessions(store: Store, id: string): Session[] {
+  return selectSessions(store, 'WHERE parent_id = ? AND id != parent_id ORDER BY time_created, id', id)
+}
+
+const TOKEN_COLUMNS = ['tokens_input', 'tokens_output', 'tokens_reasoning', 'tokens_cache_read', 'tokens_cache_write']
+const DETAIL_COLUMNS = ['slug', 'version', 'agent', 'model', 'share_url', 'fork_session_id', ...TOKEN_COLUMNS]
+
+export function sessionDetails(store: Store, id: string): SessionDetails {
+  const { db, dialect } = store
+  const row = db.get(`SELECT ${selection(store, DETAIL_COLUMNS)} FROM ${dialect.sessionTable} WHERE id = ?`, id) ?? {}
+  const stored = { agent: optionalText(row.agent), model: parseModel(parseJson(row.model)) }
+  const fallback = stored.agent && stored.model ? stored : dialect.lastReply(id)
+  return {
+    slug: text(row.slug),
+    version: text(row.version),
+    agent: stored.agent ?? fallback.agent,
+    model: stored.model ?? fallback.model,
+    tokens: {
+      input: number(row.tokens_input),
+      output: number(row.tokens_output),
+      reasoning: number(row.tokens_reasoning),
+      cacheRead: number(row.tokens_cache_read),
+      cacheWrite: number(row.tokens_cache_write),
+    },
+    shareUrl: optionalText(row.share_url),
+    forkOf: optionalText(row.fork_session_id),
+  }
+}

@@ -1,0 +1,87 @@
+import { fs } from '../support/builtins.ts'
+import { UserError } from '../support/errors.ts'
+import type { Dialect } from './dialect.ts'
+import { type Access, Database } from './driver.ts'
+import type { Generation } from './model.ts'
+import { Schema } from './schema.ts'
+import { v1Dialect } from './v1.ts'
+import { v2Dialect } from './v2.ts'
+
+export interface Store {
+  /** The real path, with links resolved. */
+  readonly path: string
+  readonly db: Database
+  readonly schema: Schema
+  readonly generation: Generation
+  /** Whether it holds both sets of tables. */
+  readonly migrated: boolean
+  readonly dialect: Dialect
+  close(): void
+}
+
+export interface OpenOptions {
+  /** Only `changes/` and what builds on it opens a store for writing. */
+  access?: Access
+  /** `v1` reads the old tables of a migrated store. */
+  generation?: Generation
+}
+
+const SESSION_COLUMNS = ['id', 'directory', 'time_created', 'time_updated']
+
+/** The real path of a store that exists. Our state is filed under it. */
+export function resolveStore(path: string): string {
+  const stats = fs.statSync(path, { throwIfNoEntry: false })
+  if (!stats) {
+    throw new UserError(
+      `There is no OpenCode store at ${path}; start OpenCode once, or point --db or OPENCODE_DB at its store.`,
+    )
+  }
+  if (!stats.isFile())
+    throw new UserError(`${path} is not a file; point --db or OPENCODE_DB at a file such as opencode.db.`)
+  return fs.realpathSync(path)
+}
+
+/** Opens a store, read-only unless asked, and never creates one. */
+export function openStore(file: string, options: OpenOptions = {}): Store {
+  const path = resolveStore(file)
+  const db = new Database(path, options.access ?? 'read')
+  try {
+    const schema = new Schema(db)
+    const holds = (sessions: string, ...tables: string[]): boolean =>
+      SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && tables.every((table) => schema.has(table))
+    const found = { v2: holds('session_v2', 'session_message'), v1: holds('session', 'message', 'part') }
+    const generation = options.generation ?? (schema.has('session_v2') ? 'v2' : 'v1')
+    if (!found[generation]) {
+      throw new UserError(
+        `${path} is not an OpenCode store, as it has no session tables; point --db or OPENCODE_DB at one.`,
+      )
+    }
+    const dialect = generation === 'v2' ? v2Dialect(db, schema) : v1Dialect(db, schema)
+    return { path, db, schema, generation, migrated: found.v1 && found.v2, dialect, close: () => db.close() }
+  } catch (error) {
+    db.close()
+    throw error
+  }
+}
+
+/** Opens a store for the length of `work`, which may be asynchronous. */
+export async function withStore<Result>(
+  file: string,
+  work: (store: Store) => Result | Promise<Result>,
+  options?: OpenOptions,
+): Promise<Result> {
+  const store = openStore(file, options)
+  try {
+    return await work(store)
+  } finally {
+    store.close()
+  }
+}
+
+/** Differs after any write to the file, and after the file is replaced. It needs no connection and takes no lock. */
+export function fileStamp(path: string): string {
+  return [path, `${path}-wal`]
+    .map((file) => fs.statSync(file, { throwIfNoEntry: false, bigint: true }))
+    .map((stats) => (stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''))
+    .join('/')
+}

@@ -1,0 +1,89 @@
+import { strings, text } from '../support/narrow.ts'
+import { JSON_LIST } from './sql.ts'
+import type { Store } from './store.ts'
+
+function parentColumn({ schema, dialect }: Store): string {
+  return schema.columnOrNull(dialect.sessionTable, 'parent_id')
+}
+
+/** The session and every sub-agent under it, at any depth, each after its parent. */
+export function treeIds(store: Store, id: string): string[] {
+  const table = store.dialect.sessionTable
+  return strings(
+    store.db.column(
+      `WITH RECURSIVE tree(member) AS (
+         SELECT id FROM ${table} WHERE id = ?
+         UNION SELECT id FROM tree JOIN ${table} ON ${parentColumn(store)} = member)
+       SELECT member FROM tree`,
+      id,
+    ),
+  )
+}
+
+/** The sessions above this one that still exist, nearest first. */
+export function ancestorIds(store: Store, id: string): string[] {
+  const line = new Set<string>()
+  for (let next: unknown = id; typeof next === 'string' && !line.has(next); ) {
+    const row = store.db.get(
+      `SELECT ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE id = ?`,
+      next,
+    )
+    if (row) line.add(next)
+    next = row?.parent
+  }
+  return [...line].slice(1)
+}
+
+/** Every sub-agent's parent, for work on the whole store. */
+export function parentMap(store: Store): Map<string, string> {
+  const rows = store.db.all(
+    `SELECT id, ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE parent IS NOT NULL`,
+  )
+  return new Map(rows.map((row) => [text(row.id), text(row.parent)]))
+}
+
+/** Sub-agents that no top-level session leads to: those whose parent is gone, and one member of each parent cycle. */
+export function detachedIds(store: Store): string[] {
+  const table = store.dialect.sessionTable
+  if (!store.schema.has(table, 'parent_id')) return []
+  // A cycle needs a parent stored no earlier than its child. Both tests run on indexes alone and pass few rows.
+  const suspects = store.db.all(
+    `SELECT (SELECT id FROM ${table} WHERE rowid = child.rowid) AS id, parent.rowid IS NULL AS orphan
+     FROM ${table} child LEFT JOIN ${table} parent ON parent.id = child.parent_id
+     WHERE child.parent_id >= '' AND (parent.rowid IS NULL OR parent.rowid >= child.rowid)`,
+  )
+  const ids = (orphan: number): string[] =>
+    strings(suspects.filter((row) => row.orphan === orphan).map((row) => row.id))
+  return [...ids(1), ...cycleHeads(store, ids(0))]
+}
+
+function cycleHeads(store: Store, suspects: string[]): string[] {
+  if (suspects.length === 0) return []
+  const table = store.dialect.sessionTable
+  const rows = store.db.all(
+    `WITH RECURSIVE line(id, parent) AS (
+       SELECT id, parent_id FROM ${table} WHERE id IN ${JSON_LIST}
+       UNION SELECT above.id, above.parent_id FROM line JOIN ${table} above ON above.id = line.parent)
+     SELECT * FROM line WHERE parent IS NOT NULL`,
+    JSON.stringify(suspects),
+  )
+  const parents = new Map(rows.map((row) => [text(row.id), text(row.parent)]))
+  const reachedFrom = new Map<string, string>()
+  return suspects
+    .filter((start) => {
+      let id: string | undefined = start
+      while (id !== undefined && !reachedFrom.has(id)) {
+        reachedFrom.set(id, start)
+        id = parents.get(id)
+      }
+      return id !== undefined && reachedFrom.get(id) === start
+    })
+    .map((start) => firstRepeated(start, parents))
+}
+
+function firstRepeated(start: string, parents: Map<string, string>): string {
+  const seen = new Set<string>()
+  let id = start
+  for (; !seen.has(id); id = parents.get(id) ?? id) seen.add(id)
+  return id
+}

@@ -1,0 +1,100 @@
+import { fields, number, optionalText, parseJson, strings, text } from '../support/narrow.ts'
+import type { Dialect } from './dialect.ts'
+import type { Database, Row } from './driver.ts'
+import type { Message, Todo } from './model.ts'
+import { LIMITED_DATA, MESSAGE_LIMIT, PROMPT_EXCERPT, parseModel, parseTodo } from './parse.ts'
+import type { Schema } from './schema.ts'
+import { validJson } from './sql.ts'
+import { parseV2Message } from './v2-message.ts'
+
+const READABLE = `octet_length(data) <= ${MESSAGE_LIMIT}`
+const JSON_DATA = validJson('data')
+
+export function v2Dialect(db: Database, schema: Schema): Dialect {
+  const hasParts = schema.has('session_part')
+
+  function partRows(messageId: string): Row[] {
+    if (!hasParts) return []
+    return db.all(`SELECT type, ${LIMITED_DATA} FROM session_part WHERE message_id = ? ORDER BY ordinal`, messageId)
+  }
+
+  function message(id: string): Message | undefined {
+    const row = db.get(
+      `SELECT id, session_id, type, time_created, ${LIMITED_DATA} FROM session_message WHERE id = ?`,
+      id,
+    )
+    return row && parseV2Message(row, partRows(id))
+  }
+
+  function writtenTodos(messageId: string): Todo[] | undefined {
+    for (const part of message(messageId)?.parts.toReversed() ?? []) {
+      if (part.type !== 'tool' || part.name !== 'todowrite' || part.status === 'error') continue
+      const { todos } = fields(part.input)
+      if (Array.isArray(todos)) return todos.map(parseTodo)
+    }
+    return undefined
+  }
+
+  return {
+    sessionTable: 'session_v2',
+    messageTable: 'session_message',
+    message,
+
+    messageIds: (sessionId) =>
+      strings(db.column('SELECT id FROM session_message WHERE session_id = ? ORDER BY seq', sessionId)),
+
+    locate(id) {
+      const messageId = id.replace(/#\d+$/, '')
+      const sessionId = optionalText(db.value('SELECT session_id FROM session_message WHERE id = ?', messageId))
+      return sessionId ? { sessionId, messageId } : undefined
+    },
+
+    messageCount: (sessionId) =>
+      number(db.value(`SELECT count(*) FROM session_message WHERE session_id = ? AND type != 'idle'`, sessionId)),
+
+    conversationBytes(sessionId) {
+      const bytes = (table: string): number =>
+        number(db.value(`SELECT sum(octet_length(data)) FROM ${table} WHERE session_id = ?`, sessionId))
+      return bytes('session_message') + (hasParts ? bytes('session_part') : 0)
+    },
+
+    firstPrompt: (sessionId) =>
+      optionalText(
+        db.value(
+          `SELECT substr(${JSON_DATA} ->> 'text', 1, ${PROMPT_EXCERPT}) AS prompt FROM session_message
+           WHERE session_id = ? AND type = 'user' AND ${READABLE} AND trim(prompt) != '' ORDER BY seq LIMIT 1`,
+          sessionId,
+        ),
+      ),
+
+    lastReply(sessionId) {
+      const row = db.get(
+        `SELECT ${JSON_DATA} ->> 'agent' AS agent, ${JSON_DATA} -> 'model' AS model FROM session_message
+         WHERE session_id = ? AND type = 'assistant' AND ${READABLE} ORDER BY seq DESC LIMIT 1`,
+        sessionId,
+      )
+      return { agent: optionalText(row?.agent), model: parseModel(parseJson(row?.model)) }
+    },
+
+    // v2 has no table of todos: the list is the input of the last call that wrote it.
+    todos(sessionId) {
+      const mentions = `${READABLE} AND data GLOB '*todowrite*'`
+      const inParts = hasParts ? `OR EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id AND ${mentions})` : ''
+      const candidates = db.iterate(
+        `SELECT id FROM session_message m WHERE session_id = ? AND type = 'assistant' AND (${mentions} ${inParts})
+         ORDER BY seq DESC`,
+        sessionId,
+      )
+      for (const { id } of candidates) {
+        const todos = writtenTodos(text(id))
+        if (todos) return todos
+      }
+      return []
+    },
+
+    claimedIds: () =>
+      schema.has('session_v2', 'time_suspended')
+        ? strings(db.column('SELECT id FROM session_v2 WHERE time_suspended IS NOT NULL'))
+        : [],
+  }
+}

@@ -1,0 +1,4 @@
+import { enableTypeScript } from './typescript.mjs'
+
+enableTypeScript()
+await import('./background-jobs.ts')

@@ -1,0 +1,69 @@
+import { basename, isAbsolute, join, resolve, sep } from 'node:path'
+import { os } from './builtins.ts'
+
+export function homeDir(): string {
+  return process.env.HOME || os.homedir()
+}
+
+function xdg(variable: string, fallback: string): string {
+  const value = process.env[variable]
+  return value && isAbsolute(value) ? value : join(homeDir(), fallback)
+}
+
+export const dataHome = (): string => xdg('XDG_DATA_HOME', '.local/share')
+export const configHome = (): string => xdg('XDG_CONFIG_HOME', '.config')
+export const stateHome = (): string => xdg('XDG_STATE_HOME', '.local/state')
+export const cacheHome = (): string => xdg('XDG_CACHE_HOME', '.cache')
+
+/** OpenCode's own data folder, which holds its stores. */
+export const hostDataDir = (): string => join(dataHome(), 'opencode')
+
+/** Everything of ours that must be kept, for all stores. */
+export const stateRoot = (): string => join(hostDataDir(), 'list-sessions')
+
+export function logDir(): string {
+  return pathFromEnv('OPENCODE_SESSION_LOG_DIR') ?? join(hostDataDir(), 'session-log')
+}
+
+export function toolOutputDir(): string {
+  return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
+}
+
+/** One store's undo file and snapshots. `storePath` is its real path. */
+export function stateDir(storePath: string): string {
+  return join(stateRoot(), storeKey(storePath))
+}
+
+/** One store's search index and caches, all of which can be rebuilt. */
+export function cacheDir(storePath: string): string {
+  const root = pathFromEnv('OPENCODE_SESSION_INDEX_DIR') ?? join(cacheHome(), 'opencode', 'list-sessions')
+  return join(root, storeKey(storePath))
+}
+
+/** A folder name for one store. Users' trash is filed under it, so it must never change. */
+export function storeKey(storePath: string): string {
+  const digest = process.getBuiltinModule('node:crypto').hash('sha256', storePath)
+  return `${basename(storePath)
+    .replace(/[^\w.-]/g, '_')
+    .slice(0, 40)}-${digest.slice(0, 12)}`
+}
+
+function pathFromEnv(variable: string): string | undefined {
+  const value = process.env[variable]
+  return value ? absolutePath(value) : undefined
+}
+
+/** A path as people type it, `~` included. */
+export function absolutePath(path: string, base = process.cwd()): string {
+  return resolve(base, path === '~' || path.startsWith('~/') ? homeDir() + path.slice(1) : path)
+}
+
+export function withTilde(path: string): string {
+  const home = resolve(homeDir())
+  return home !== sep && isWithin(path, home) ? `~${path.slice(home.length)}` : path
+}
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+}

@@ -1,0 +1,60 @@
+import { dirname } from 'node:path'
+import { fs } from './builtins.ts'
+import { UserError } from './errors.ts'
+import { formatBytes } from './format.ts'
+
+export const PRIVATE_FILE = 0o600
+
+export function makePrivateDir(path: string): string {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 })
+  return path
+}
+
+/** Creates an empty file unless it exists. SQLite would create it, and its WAL, readable by everyone. */
+export function touchPrivate(path: string): string {
+  // Closing any descriptor of a file drops this process's SQLite locks on it, so an existing one is never opened.
+  if (fs.existsSync(path)) return path
+  makePrivateDir(dirname(path))
+  fs.closeSync(fs.openSync(path, 'a', PRIVATE_FILE))
+  return path
+}
+
+/** Replaces a file in one step, so that no reader sees half of it. */
+export function writePrivate(path: string, content: string | Uint8Array): void {
+  makePrivateDir(dirname(path))
+  const partial = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.partial`
+  try {
+    fs.writeFileSync(partial, content, { mode: PRIVATE_FILE })
+    fs.renameSync(partial, path)
+  } finally {
+    fs.rmSync(partial, { force: true })
+  }
+}
+
+/** Flushes a file, or a folder's entries, to the disk. Not for a database that this process has open. */
+export function flushToDisk(path: string): void {
+  const descriptor = fs.openSync(path, 'r')
+  try {
+    fs.fsyncSync(descriptor)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+/** Zero for a file that does not exist. */
+export function fileSize(path: string): number {
+  return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0
+}
+
+export function freeSpace(folder: string): number {
+  const { bavail, bsize } = fs.statfsSync(folder)
+  return bavail * bsize
+}
+
+export function requireSpace(folder: string, bytes: number, purpose: string): void {
+  const free = freeSpace(folder)
+  if (free >= bytes) return
+  throw new UserError(
+    `The disk is too full: ${purpose} needs ${formatBytes(bytes)} in ${folder}, which has ${formatBytes(free)} free; free some space and try again.`,
+  )
+}

@@ -1,0 +1,64 @@
+const fs = process.getBuiltinModule('node:fs')
+const nodeModule = process.getBuiltinModule('node:module')
+const { dirname, isAbsolute, join } = process.getBuiltinModule('node:path')
+
+const PACKAGE_URL = new URL('../..', import.meta.url).href
+
+/** Lets this thread import the package's TypeScript quickly, wherever the package is installed. */
+export function enableTypeScript() {
+  if (process.versions.bun) return
+  silenceExperimentalWarnings()
+  const { XDG_CACHE_HOME = '' } = process.env
+  const cacheHome = isAbsolute(XDG_CACHE_HOME)
+    ? XDG_CACHE_HOME
+    : join(process.getBuiltinModule('node:os').homedir(), '.cache')
+  const cache = join(cacheHome, 'opencode', 'list-sessions', 'code')
+  unlessUnwritable(() => fs.mkdirSync(cache, { recursive: true, mode: 0o700 }))
+  nodeModule.enableCompileCache(cache)
+
+  // Node refuses to strip types from files under node_modules.
+  if (!PACKAGE_URL.includes('/node_modules/')) return
+  nodeModule.registerHooks({
+    load(url, context, nextLoad) {
+      if (!url.startsWith(PACKAGE_URL) || !url.endsWith('.ts')) return nextLoad(url, context)
+      return { format: 'module', shortCircuit: true, source: withoutTypes(new URL(url), cache) }
+    },
+  })
+}
+
+/** Node 22 announces SQLite and type stripping on stderr at every start. */
+function silenceExperimentalWarnings() {
+  const printers = process.listeners('warning')
+  process.removeAllListeners('warning')
+  process.on('warning', (warning) => {
+    if (warning.name !== 'ExperimentalWarning') for (const print of printers) print(warning)
+  })
+}
+
+/**
+ * @param {URL} url
+ * @param {string} cache
+ */
+function withoutTypes(url, cache) {
+  const source = fs.readFileSync(url, 'utf8')
+  const cached = join(cache, 'stripped', `${process.getBuiltinModule('node:crypto').hash('sha1', source)}.js`)
+  if (fs.existsSync(cached)) return fs.readFileSync(cached, 'utf8')
+
+  const stripped = nodeModule.stripTypeScriptTypes(source)
+  unlessUnwritable(() => {
+    const partial = `${cached}.${process.pid}-${Math.random()}`
+    fs.mkdirSync(dirname(cached), { recursive: true, mode: 0o700 })
+    fs.writeFileSync(partial, stripped, { mode: 0o600 })
+    fs.renameSync(partial, cached)
+  })
+  return stripped
+}
+
+/** @param {() => void} write */
+function unlessUnwritable(write) {
+  try {
+    write()
+  } catch {
+    // The cache only makes the next start quicker.
+  }
+}

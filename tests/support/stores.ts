@@ -1,0 +1,68 @@
+import { chmodSync, copyFileSync, mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
+import { REPO } from './home.ts'
+
+export const FIXTURES = join(REPO, 'tests/fixtures')
+
+const FILES = { v1: 'v1.db', v2: 'v2.db', migrated: 'v1-migrated-to-v2.db', running: 'v2-running.db' }
+
+/** For `describe.each`. */
+export const KINDS = ['v1', 'v2', 'migrated'] as const
+
+/** Copies a fixture, by default to where OpenCode keeps its store, in WAL mode like a live one. */
+export function copyFixture(kind: keyof typeof FILES, path = join(process.env.XDG_DATA_HOME!, 'opencode/opencode.db')) {
+  mkdirSync(dirname(path), { recursive: true })
+  copyFileSync(join(FIXTURES, FILES[kind]), path)
+  chmodSync(path, 0o600)
+  sql(path, 'PRAGMA journal_mode = WAL')
+  return path
+}
+
+/** Runs one statement as another program would, and returns its rows. */
+export function sql(path, statement, ...parameters) {
+  const db = new DatabaseSync(path, { timeout: 10_000, enableForeignKeyConstraints: false })
+  try {
+    return db
+      .prepare(statement)
+      .all(...parameters)
+      .map((row) => ({ ...row }))
+  } finally {
+    db.close()
+  }
+}
+
+export function sessionTable(path) {
+  return sql(path, `SELECT 1 FROM sqlite_schema WHERE name = 'session_v2'`).length > 0 ? 'session_v2' : 'session'
+}
+
+/** The id of the session with this title, or else of the first whose title starts with it. */
+export function idOf(path, title) {
+  const query = `SELECT id FROM ${sessionTable(path)} WHERE instr(title, ?) = 1 ORDER BY length(title)`
+  const [row] = sql(path, query, title)
+  if (!row) throw new Error(`no session is titled ${title}`)
+  return String(row.id)
+}
+
+export function sessionRow(path, id) {
+  return sql(path, `SELECT * FROM ${sessionTable(path)} WHERE id = ?`, id)[0]
+}
+
+/** Every row of every table, in an order that does not depend on when it was inserted. */
+export function dumpTables(path) {
+  const db = new DatabaseSync(path, { readOnly: true, timeout: 10_000 })
+  try {
+    const tables = db.prepare(`SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name`).all()
+    const rowsOf = (name) => db.prepare(`SELECT * FROM "${name}"`).all()
+    return Object.fromEntries(
+      tables.map(({ name }) => [
+        name,
+        rowsOf(name)
+          .map((row) => JSON.stringify(row))
+          .sort(),
+      ]),
+    )
+  } finally {
+    db.close()
+  }
+}

@@ -1,5 +1,4 @@
 // Real OpenCode, 2.x or 1.x, offline, in a throwaway home, talking to a scripted model.
-import { execFileSync } from 'node:child_process'
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
@@ -18,9 +17,11 @@ import {
   stopGroup,
   waitFor,
 } from './host-process.ts'
+import { makeRepository } from './host-project.ts'
 import { type Model, startModel } from './model.ts'
 
 export { type Generation, hostBinary, repository, run, runBun, waitFor } from './host-process.ts'
+export { makeRepository }
 
 export const generations = ['v2', 'v1'] as const
 
@@ -217,16 +218,6 @@ function offlineEnvironment(home: string, model: Model, { generation, env }: Hos
     npm_config_registry: model.url,
   }
   return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== undefined))
-}
-
-/** Makes a git repository whose root commit, and so its OpenCode project, is its own. */
-export function makeRepository(directory: string): string {
-  mkdirSync(directory, { recursive: true })
-  const git = (...args: string[]) =>
-    execFileSync('git', args, { cwd: directory, env: { PATH: process.env.PATH }, stdio: 'pipe' })
-  git('init')
-  git('-c', 'user.name=Test', '-c', 'user.email=test@localhost', 'commit', '--allow-empty', '-m', directory)
-  return directory
 }
 
 function withFolder(file: string): string {

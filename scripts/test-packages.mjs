@@ -1,0 +1,35 @@
+/** What the tests and benchmarks need beyond the window itself, each under its Debian name and its Arch name. */
+const NAMES = /** @type {const} */ ([
+  // Real OpenCode, which would download ripgrep if it found none.
+  ['git', 'git'],
+  ['ripgrep', 'ripgrep'],
+  // Displays, and the means to click, type and look.
+  ['xvfb', 'xorg-server-xvfb'],
+  ['xauth', 'xorg-xauth'],
+  ['xdotool', 'xdotool'],
+  ['xclip', 'xclip'],
+  ['imagemagick', 'imagemagick'],
+  ['sway', 'sway'],
+  ['grim', 'grim'],
+  ['wtype', 'wtype'],
+  // Finding widgets by their accessible names.
+  ['dbus', 'dbus'],
+  ['at-spi2-core', 'at-spi2-core'],
+  ['gir1.2-atspi-2.0', 'at-spi2-core'],
+  ['python3-gi', 'python-gobject'],
+  ['gsettings-desktop-schemas', 'gsettings-desktop-schemas'],
+  // Titles in every script.
+  ['fonts-dejavu-core', 'ttf-dejavu'],
+  ['fonts-cantarell', 'cantarell-fonts'],
+  ['fonts-noto-cjk', 'noto-fonts-cjk'],
+  ['fonts-noto-color-emoji', 'noto-fonts-emoji'],
+  // The terminal UI, completions and the launcher entry.
+  ['tmux', 'tmux'],
+  ['zsh', 'zsh'],
+  ['fish', 'fish'],
+  ['desktop-file-utils', 'desktop-file-utils'],
+  // Peak memory in the benchmarks.
+  ['time', 'time'],
+])
+
+export const TO_TEST = { apt: NAMES.map(([apt]) => apt), pacman: NAMES.map(([, pacman]) => pacman) }

@@ -63,7 +63,7 @@ function hosts() {
     const folder = join(root, 'tests/hosts', generation)
     if (isInstalled(folder)) continue
     console.error(`Installing OpenCode ${generation} for the tests.`)
-    runStep(['npm', 'ci', '--prefix', folder, '--ignore-scripts=false', '--no-audit', '--no-fund'], { cwd: folder })
+    npmInstall(folder, '--ignore-scripts=false')
   }
 }
 

@@ -25,5 +25,5 @@ export interface Dialect {
   lastReply(sessionId: string): { agent: string | null; model: string | null }
   todos(sessionId: string): Todo[]
   /** Sessions that the store marks as in the middle of a turn. A crashed host leaves such claims behind. */
-  claimedIds(): string[]
+  claimedIds(among?: readonly string[]): string[]
 }

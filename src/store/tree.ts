@@ -69,21 +69,12 @@ function cycleHeads(store: Store, suspects: string[]): string[] {
   )
   const parents = new Map(rows.map((row) => [text(row.id), text(row.parent)]))
   const reachedFrom = new Map<string, string>()
-  return suspects
-    .filter((start) => {
-      let id: string | undefined = start
-      while (id !== undefined && !reachedFrom.has(id)) {
-        reachedFrom.set(id, start)
-        id = parents.get(id)
-      }
-      return id !== undefined && reachedFrom.get(id) === start
-    })
-    .map((start) => firstRepeated(start, parents))
-}
-
-function firstRepeated(start: string, parents: Map<string, string>): string {
-  const seen = new Set<string>()
-  let id = start
-  for (; !seen.has(id); id = parents.get(id) ?? id) seen.add(id)
-  return id
+  const heads: string[] = []
+  for (const start of suspects) {
+    if (reachedFrom.has(start)) continue
+    let id: string | undefined = start
+    for (; id !== undefined && !reachedFrom.has(id); id = parents.get(id)) reachedFrom.set(id, start)
+    if (id !== undefined && reachedFrom.get(id) === start) heads.push(id)
+  }
+  return heads
 }

@@ -4,7 +4,7 @@ import type { Dialect } from './dialect.ts'
 import type { Database } from './driver.ts'
 import { LIMITED_DATA, MESSAGE_LIMIT, PROMPT_EXCERPT, parseModel, parseTodo, unreadableMessage } from './parse.ts'
 import type { Schema } from './schema.ts'
-import { validJson } from './sql.ts'
+import { JSON_LIST, validJson } from './sql.ts'
 import { parseV1Message } from './v1-message.ts'
 
 const field = (table: string, path: string): string =>
@@ -76,15 +76,16 @@ export function v1Dialect(db: Database, schema: Schema): Dialect {
         ? db.all('SELECT content, status FROM todo WHERE session_id = ? ORDER BY position', sessionId).map(parseTodo)
         : [],
 
-    claimedIds() {
+    claimedIds(among) {
       const since = Date.now() - CLAIM_LIFETIME
       // A prompt typed during a turn is stored after the reply that is still being written.
       return strings(
         db.column(
-          `SELECT id FROM session WHERE time_updated > ? AND (
+          `SELECT id FROM session WHERE ${among ? `id IN ${JSON_LIST} AND` : ''} time_updated > ? AND (
              SELECT ${field('message', '$.time.completed')} IS NULL AND ${field('message', 'error')} IS NULL FROM message
              WHERE session_id = session.id AND time_created > ? AND ${field('message', 'role')} = 'assistant'
              ${NEWEST_FIRST} LIMIT 1)`,
+          ...(among ? [JSON.stringify(among)] : []),
           since,
           since,
         ),

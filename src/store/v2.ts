@@ -92,9 +92,10 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
       return []
     },
 
-    claimedIds: () =>
-      schema.has('session_v2', 'time_suspended')
-        ? strings(db.column('SELECT id FROM session_v2 WHERE time_suspended IS NOT NULL'))
-        : [],
+    claimedIds(among) {
+      if (!schema.has('session_v2', 'time_suspended')) return []
+      const claimed = strings(db.column('SELECT id FROM session_v2 WHERE time_suspended IS NOT NULL'))
+      return among ? claimed.filter((id) => among.includes(id)) : claimed
+    },
   }
 }

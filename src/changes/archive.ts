@@ -1,0 +1,47 @@
+import type { Session } from '../store/model.ts'
+import { requireSessions } from '../store/sessions.ts'
+import { UserError } from '../support/errors.ts'
+import { type Task, UNWATCHED } from '../support/task.ts'
+import { runChange } from './change.ts'
+import { applyEdits } from './edits.ts'
+import { type ChangeResult, subject } from './result.ts'
+import type { SessionsRequest, Workspace } from './workspace.ts'
+
+export function archive(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, (workspace) =>
+    setArchived(workspace, requireSessions(workspace.store, request.ids), true),
+  )
+}
+
+export function restore(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, (workspace) =>
+    setArchived(workspace, requireSessions(workspace.store, request.ids), false),
+  )
+}
+
+export async function setArchived(
+  workspace: Workspace,
+  sessions: Session[],
+  archived: boolean,
+): Promise<Omit<ChangeResult, 'notes'>> {
+  const { schema, dialect } = workspace.store
+  if (!schema.has(dialect.sessionTable, 'time_archived')) {
+    throw new UserError('This store is from an OpenCode that has no archive; update OpenCode and start it once.')
+  }
+
+  const { due = [], settled = [] } = Object.groupBy(sessions, (session) =>
+    (session.archived !== null) === archived ? 'settled' : 'due',
+  )
+  const already = `${subject(settled)} ${settled.length === 1 ? 'is' : 'are'} ${archived ? 'already' : 'not'} archived.`
+  if (due.length === 0) return { changeId: null, summary: `Nothing changed: ${already}`, ids: [] }
+  if (settled.length > 0) workspace.notes.push(already)
+
+  const now = Date.now()
+  const set = { time_archived: archived ? now : null, time_updated: now }
+  const changeId = await applyEdits(
+    workspace,
+    archived ? 'archive' : 'restore',
+    due.map((session) => ({ session, set })),
+  )
+  return { changeId, summary: `${archived ? 'Archived' : 'Restored'} ${subject(due)}.`, ids: due.map(({ id }) => id) }
+}

@@ -1,0 +1,95 @@
+import { openStore, resolveStore, type Store } from '../store/store.ts'
+import { describeError, isSqliteFault } from '../support/errors.ts'
+import type { Task } from '../support/task.ts'
+import { settleEdits } from './edits.ts'
+import { Guard } from './guard.ts'
+import { selectChanges } from './history.ts'
+import { connectHost } from './host/host.ts'
+import { hostProcesses } from './host/processes.ts'
+import { lockChanges } from './lock.ts'
+import type { ChangeResult } from './result.ts'
+import { takeAutomaticSnapshot } from './snapshots.ts'
+import { PacedWriter } from './steps.ts'
+import { attachUndoFile, damagedUndoFile, undoFileIsSound } from './undo-file.ts'
+import type { ChangeRequest, Workspace } from './workspace.ts'
+
+export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'
+const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
+
+type Outcome = Omit<ChangeResult, 'notes'>
+
+/** Runs one change: alone, after finishing whatever an earlier one left half done. */
+export async function runChange(
+  request: ChangeRequest,
+  task: Task,
+  change: (workspace: Workspace) => Promise<Outcome>,
+): Promise<ChangeResult> {
+  const path = resolveStore(request.store)
+  const release = await lockChanges(path, task)
+  let store: Store | undefined
+  try {
+    store = openStore(path, { access: 'write' })
+    attachUndoFile(store)
+    return await changeAttached(await openWorkspace(store, request, task), change)
+  } finally {
+    store?.close()
+    release()
+  }
+}
+
+async function changeAttached(
+  workspace: Workspace,
+  change: (workspace: Workspace) => Promise<Outcome>,
+): Promise<ChangeResult> {
+  try {
+    await finishInterrupted(workspace)
+    const outcome = await change(workspace)
+    return { ...outcome, notes: [...workspace.notes, ...reloadNotes(workspace, outcome)] }
+  } catch (error) {
+    // Both files share the connection, so SQLite does not say which one is damaged.
+    const ours = isSqliteFault(error, 'corrupt') && !undoFileIsSound(workspace.db)
+    throw ours ? damagedUndoFile(workspace.store.path) : error
+  }
+}
+
+async function openWorkspace(store: Store, request: ChangeRequest, task: Task): Promise<Workspace> {
+  const { db } = store
+  // A trash copy is dropped once its rows are back, so they must be on the disk by then.
+  db.exec('PRAGMA main.synchronous = FULL')
+  const host = await connectHost(store)
+  return {
+    store,
+    db,
+    host,
+    guard: new Guard(store, host, request),
+    writer: new PacedWriter(db),
+    task,
+    notes: [],
+    unannounced: false,
+    prepare({ snapshot } = { snapshot: true }) {
+      db.write(() => db.exec(`DELETE FROM main.${store.dialect.sessionTable} WHERE 0`))
+      if (snapshot) takeAutomaticSnapshot(store.path, task)
+    },
+  }
+}
+
+async function finishInterrupted(workspace: Workspace): Promise<void> {
+  const { db } = workspace
+  for (const { id } of selectChanges(db, `WHERE state = 'pending'`)) settleEdits(workspace, id)
+  if (!db.get(`SELECT 1 FROM undo.trash WHERE state IN ('deleting', 'restoring', 'erasing')`)) return
+  const { finishTrashWork } = await import('./trash/resume.ts')
+  // A job that still cannot finish, say on a full disk, must not block the change that would make room.
+  await finishTrashWork(workspace).catch((error) => {
+    workspace.notes.push(
+      `An interrupted change could not be finished yet, and nothing of it is lost: ${describeError(error)}`,
+    )
+  })
+}
+
+function reloadNotes({ store, host, unannounced }: Workspace, { ids }: Outcome): string[] {
+  if (!unannounced && !(host && ids.length > 0)) return []
+  const open = hostProcesses(store.path)
+  if (!open) return [POSSIBLE_RELOAD_NOTE]
+  const uninformed = unannounced ? host !== undefined || open.length > 0 : open.some((pid) => pid !== host?.pid)
+  return uninformed ? [RELOAD_NOTE] : []
+}

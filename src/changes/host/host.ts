@@ -1,0 +1,93 @@
+import type { SqlValue } from '../../store/driver.ts'
+import type { Generation } from '../../store/model.ts'
+import { findSession } from '../../store/sessions.ts'
+import type { Store } from '../../store/store.ts'
+import { fields, isFields, optionalText } from '../../support/narrow.ts'
+import { type Call, callHost, type Endpoint, endpointsServing } from './endpoint.ts'
+
+export type ColumnValues = Record<string, SqlValue>
+
+/** A running OpenCode that serves the store. Its API tells open clients of a change, which SQL cannot. */
+export interface Host {
+  readonly pid: number
+  /** Undefined if it does not answer. `claimed` says where to ask a host that answers per directory. */
+  runningIds(claimed: string[]): Promise<string[] | undefined>
+  /** Each of these is false where the API cannot do it or did not. */
+  update(id: string, values: ColumnValues): Promise<boolean>
+  remove(id: string, treeSize: number): Promise<boolean>
+  /** Has the host tell its clients of a row that SQL has changed. */
+  announce(id: string): Promise<boolean>
+}
+
+type Ask = (path: string, call?: Call) => Promise<unknown>
+type Connect = (ask: Ask, pid: number, store: Store) => Promise<Host | undefined>
+
+const succeeds = async (reply: Promise<unknown>): Promise<boolean> => (await reply) !== undefined
+const removal = (treeSize: number): Call => ({ method: 'DELETE', timeout: 10_000 + 20 * treeSize })
+
+const connectV2: Connect = async (ask, pid) => {
+  if (fields(await ask('/api/info')).pid !== pid) return undefined
+  const route = (id: string): string => `/api/session/${encodeURIComponent(id)}`
+  const patch = (id: string, body: unknown): Promise<boolean> => succeeds(ask(route(id), { method: 'PATCH', body }))
+  return {
+    pid,
+    async runningIds() {
+      const { data } = fields(await ask('/api/session/active'))
+      return isFields(data) ? Object.keys(data) : undefined
+    },
+    async update(id, { time_archived, title }) {
+      if (time_archived !== undefined) return patch(id, { archived: time_archived !== null })
+      // An empty title would make the host pay a model for a new one.
+      return Boolean(optionalText(title)?.trim()) && patch(id, { title })
+    },
+    remove: (id, treeSize) => succeeds(ask(route(id), removal(treeSize))),
+    announce: async () => false,
+  }
+}
+
+const connectV1: Connect = async (ask, pid, store) => {
+  if (fields(await ask('/global/health')).healthy !== true) return undefined
+  const inDirectory = (id: string): string =>
+    `?directory=${encodeURIComponent(findSession(store, id)?.directory ?? '')}`
+  const route = (id: string): string => `/session/${encodeURIComponent(id)}${inDirectory(id)}`
+  const patch = (id: string, body: unknown): Promise<boolean> => succeeds(ask(route(id), { method: 'PATCH', body }))
+  const storedTitle = (id: string): unknown => store.db.value('SELECT title FROM session WHERE id = ?', id)
+  return {
+    pid,
+    async runningIds(claimed) {
+      const replies = await Promise.all(
+        [...new Set(claimed.map(inDirectory))].map((query) => ask(`/session/status${query}`)),
+      )
+      if (!replies.every(isFields)) return undefined
+      return replies.flatMap((statuses) => Object.keys(statuses).filter((id) => fields(statuses[id]).type !== 'idle'))
+    },
+    async update(id, { time_archived, title }) {
+      // Its API has no way to restore.
+      if (typeof time_archived === 'number') return patch(id, { time: { archived: time_archived } })
+      return optionalText(title) !== null && patch(id, { title })
+    },
+    remove: (id, treeSize) => succeeds(ask(route(id), removal(treeSize))),
+    // Setting the title that it already has makes v1 publish the whole row.
+    announce: (id) => patch(id, { title: storedTitle(id) }),
+  }
+}
+
+const CONNECT: Record<Generation, Connect> = { v1: connectV1, v2: connectV2 }
+
+export async function connectHost(store: Store): Promise<Host | undefined> {
+  for (const endpoint of endpointsServing(store.path)) {
+    const host = await CONNECT[store.generation](askUntilItFails(endpoint), endpoint.pid, store)
+    if (host) return host
+  }
+  return undefined
+}
+
+/** A hung host costs a batch one time-out, not one for each session. */
+function askUntilItFails(endpoint: Endpoint): Ask {
+  let failed = false
+  return async (path, call) => {
+    const reply = failed ? undefined : await callHost(endpoint, path, call)
+    failed ||= reply === undefined
+    return reply
+  }
+}

@@ -1,0 +1,50 @@
+import { fs } from '../../support/builtins.ts'
+
+/** A process can end, or belong to someone else, at any point of looking at it. */
+function inspect<Result>(look: () => Result): Result | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}
+
+function openFiles(pid: number): { descriptor: string; target: string }[] {
+  return (inspect(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).map((name) => {
+    const descriptor = `/proc/${pid}/fd/${name}`
+    return { descriptor, target: inspect(() => fs.readlinkSync(descriptor)) ?? '' }
+  })
+}
+
+/** Whether the process has this very file open for writing. Never true where there is no /proc to prove it. */
+export function writesTo(pid: number, storePath: string): boolean {
+  const writable = (descriptor: string): boolean => ((inspect(() => fs.lstatSync(descriptor).mode) ?? 0) & 0o200) !== 0
+  return openFiles(pid).some(({ descriptor, target }) => target === storePath && writable(descriptor))
+}
+
+/** The OpenCode processes that are using a store; undefined where the system cannot tell. */
+export function hostProcesses(storePath: string): number[] | undefined {
+  if (!fs.existsSync('/proc/self/fd')) return undefined
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter(
+      (pid) => pid > 0 && /opencode|^bun$/im.test(inspect(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8')) ?? ''),
+    )
+    .filter((pid) => writesTo(pid, storePath))
+}
+
+const LISTENING = '0A'
+const REACHED_ON_LOOPBACK = ['0100007F', '00000000']
+
+/** The ports on which this process itself answers at 127.0.0.1. */
+export function loopbackPorts(pid: number): number[] {
+  const sockets = new Set(openFiles(pid).map(({ target }) => target))
+  const table = inspect(() => fs.readFileSync('/proc/net/tcp', 'utf8')) ?? ''
+  return table.split('\n').flatMap((line) => {
+    const [, local = '', , state, , , , , , inode] = line.trim().split(/\s+/)
+    const [address = '', port = ''] = local.split(':')
+    const ours = state === LISTENING && REACHED_ON_LOOPBACK.includes(address) && sockets.has(`socket:[${inode}]`)
+    return ours ? [Number.parseInt(port, 16)] : []
+  })
+}

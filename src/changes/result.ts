@@ -1,0 +1,33 @@
+import type { Session } from '../store/model.ts'
+import { plural } from '../support/format.ts'
+import { maskSecrets } from '../support/secrets.ts'
+import { oneLine } from '../support/text.ts'
+
+export interface ChangeResult {
+  /** Pass it to `undo`. Null where nothing changed, or the change is one that cannot be undone. */
+  changeId: number | null
+  /** One sentence, such as `Archived "Fix the build".` */
+  summary: string
+  /** The sessions that changed. */
+  ids: string[]
+  /** What else the user should know, a sentence each. */
+  notes: string[]
+  /** Set where part of a batch was left as it was; a note says why. */
+  incomplete?: true
+}
+
+export type Named = Pick<Session, 'id' | 'label'>
+
+export function quoted(label: string): string {
+  return `"${oneLine(maskSecrets(label), 60)}"`
+}
+
+export function nameOf({ id, label }: Named): string {
+  return `${quoted(label)} (${oneLine(id)})`
+}
+
+/** `"Fix the build"` for one session, `3 sessions` for more. */
+export function subject(sessions: readonly Named[]): string {
+  const [only] = sessions
+  return only && sessions.length === 1 ? quoted(only.label) : plural(sessions.length, 'session')
+}

@@ -1,0 +1,144 @@
+import type { Session } from '../../store/model.ts'
+import { requireSessions, sessionDetails } from '../../store/sessions.ts'
+import { type Store, withStore } from '../../store/store.ts'
+import { ancestorIds, treeIds } from '../../store/tree.ts'
+import { describeError, UserError } from '../../support/errors.ts'
+import { plural } from '../../support/format.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { runChange } from '../change.ts'
+import { openGuard } from '../guard.ts'
+import { recordTreeChange, retractTree } from '../history.ts'
+import { type ChangeResult, nameOf, subject } from '../result.ts'
+import type { SessionsRequest, Workspace } from '../workspace.ts'
+import { dropEntries } from './copies.ts'
+import { setEntryState, type TrashEntry } from './entries.ts'
+import { eraseEntries } from './erase.ts'
+import { putBack } from './put-back.ts'
+import { removeSaved } from './remove.ts'
+import { saveToTrash, treeMessages } from './save.ts'
+
+export interface DeleteRequest extends SessionsRequest {
+  /** Keeps no copy, takes no snapshot, and cannot be undone. */
+  permanent?: boolean
+}
+
+export interface DeletePlan {
+  sessions: Session[]
+  /** Totals over all the sessions and their sub-agents. */
+  messages: number
+  subagents: number
+  /** Links that may stay public. */
+  shareUrls: string[]
+}
+
+/** Leaves out sessions that go anyway, as sub-agents of others in the batch. */
+function outermost(store: Store, sessions: readonly Session[]): Session[] {
+  const kept = new Set(sessions.map(({ id }) => id))
+  for (const { id } of sessions) if (ancestorIds(store, id).some((ancestor) => kept.has(ancestor))) kept.delete(id)
+  return sessions.filter(({ id }) => kept.has(id))
+}
+
+export function describeDelete(store: Store, chosen: readonly Session[]): DeletePlan {
+  const sessions = outermost(store, chosen)
+  const members = sessions.flatMap(({ id }) => treeIds(store, id))
+  return {
+    sessions,
+    messages: treeMessages(store, members),
+    subagents: members.length - sessions.length,
+    shareUrls: members.flatMap((id) => sessionDetails(store, id).shareUrl ?? []),
+  }
+}
+
+/** What a delete would take, for asking first. It refuses what the delete would refuse. */
+export function planDelete(request: SessionsRequest): Promise<DeletePlan> {
+  return withStore(request.store, async (store) => {
+    const sessions = requireSessions(store, request.ids)
+    await (await openGuard(store, request)).require(sessions, 'delete')
+    return describeDelete(store, sessions)
+  })
+}
+
+export function deleteSessions(request: DeleteRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, (workspace) =>
+    deleteTrees(workspace, requireSessions(workspace.store, request.ids), request.permanent ? 'permanent' : 'undoable'),
+  )
+}
+
+/** `unrecorded` is for a delete that is itself an undo. */
+export async function deleteTrees(
+  workspace: Workspace,
+  sessions: readonly Session[],
+  mode: 'undoable' | 'unrecorded' | 'permanent',
+): Promise<Omit<ChangeResult, 'notes'>> {
+  const { db, store, guard, notes } = workspace
+  const permanent = mode === 'permanent'
+  const roots = outermost(store, sessions)
+  await guard.require(roots, 'delete')
+  workspace.prepare({ snapshot: !permanent })
+  if (permanent) db.exec('PRAGMA main.secure_delete = ON')
+
+  const { entries, changeId } = db.transaction(() => {
+    const entries = saveToTrash(workspace, roots, permanent)
+    return { entries, changeId: mode === 'undoable' ? recordTreeChange(db, 'delete', entries) : null }
+  })
+
+  const { removed, failure } = await removeInTurn(workspace, entries, changeId !== null)
+  if (failure && removed.length === 0) throw failure
+  if (failure) notes.push(`${plural(entries.length - removed.length, 'session')} stayed: ${describeError(failure)}`)
+  await finishDelete(workspace, removed)
+
+  const ids = new Set(removed.map(({ id }) => id))
+  const subagents = removed.reduce((sum, { members }) => sum + members.length - 1, 0)
+  const what =
+    subject(roots.filter(({ id }) => ids.has(id))) + (subagents > 0 ? ` and ${plural(subagents, 'sub-agent')}` : '')
+  return {
+    changeId,
+    summary: permanent ? `Permanently deleted ${what}.` : `Moved ${what} to the trash.`,
+    ids: [...ids],
+    ...(failure ? { incomplete: true } : {}),
+  }
+}
+
+/** Stops at the first failure, and leaves that session and those after it in the store. */
+async function removeInTurn(
+  workspace: Workspace,
+  entries: TrashEntry[],
+  recorded: boolean,
+): Promise<{ removed: TrashEntry[]; failure?: unknown }> {
+  for (const [index, entry] of entries.entries()) {
+    let begun = false
+    try {
+      workspace.task.progress('Deleting', index, entries.length)
+      await removeSaved(workspace, entry, () => {
+        begun = true
+      })
+    } catch (failure) {
+      const untouched = entries.slice(begun ? index + 1 : index)
+      if (recorded) for (const { id } of untouched) retractTree(workspace.db, id)
+      dropEntries(workspace.db, untouched)
+      const removed = entries.slice(0, index)
+      if (!begun) return { removed, failure }
+      try {
+        await abandonDelete(workspace, entry, recorded)
+        return { removed, failure }
+      } catch {
+        const reason = `${describeError(failure)} The next change will finish deleting ${nameOf(entry)}.`
+        return { removed, failure: new UserError(reason) }
+      }
+    }
+  }
+  return { removed: entries }
+}
+
+/** Gives a session back whatever a delete has taken so far. */
+export async function abandonDelete(workspace: Workspace, entry: TrashEntry, recorded: boolean): Promise<void> {
+  if (!entry.permanent) await putBack({ ...workspace, task: UNWATCHED }, entry, { disarm: false })
+  if (recorded) retractTree(workspace.db, entry.id)
+  dropEntries(workspace.db, [entry])
+}
+
+export async function finishDelete(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
+  const { trashed = [], erased = [] } = Object.groupBy(entries, ({ permanent }) => (permanent ? 'erased' : 'trashed'))
+  setEntryState(workspace.db, trashed, 'deleted')
+  if (erased.length > 0) await eraseEntries(workspace, erased)
+}

@@ -1,0 +1,119 @@
+import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
+import { quote, validJson } from '../../store/sql.ts'
+import { plural } from '../../support/format.ts'
+import { number } from '../../support/narrow.ts'
+import { quoted } from '../result.ts'
+import type { Step } from '../steps.ts'
+import type { Workspace } from '../workspace.ts'
+import { chunkSteps, columnList, copyTable, IN_CHUNK } from './copies.ts'
+import type { SavedTable, TrashEntry } from './entries.ts'
+
+/** Something in a saved session that would start paid work by itself, and how it comes back instead. */
+interface Trigger {
+  table: string
+  column: string
+  when: string
+  /** The column's new value. Without one the row stays out. */
+  becomes?: string
+  note(count: number): string
+}
+
+const TRIGGERS: Trigger[] = [
+  {
+    table: 'session_v2',
+    column: 'time_suspended',
+    when: 'time_suspended IS NOT NULL',
+    becomes: 'NULL',
+    note: () => 'its run claim was cleared, so the interrupted turn will not resume',
+  },
+  {
+    table: 'schedule',
+    column: 'status',
+    when: `status = 'active'`,
+    becomes: `'paused'`,
+    note: (count) => `${plural(count, 'schedule')} came back paused`,
+  },
+  // At its next start the host wakes the parent for any such row, even that of a finished job.
+  {
+    table: 'job',
+    column: 'recovery',
+    when: `${validJson('recovery')} ->> 'kind' IS 'subagent'`,
+    note: (count) => `${plural(count, 'background sub-agent job')} will not be resumed`,
+  },
+]
+
+const QUEUED_INPUT: Record<string, string> = { session_inbox: '1', session_input: 'promoted_seq IS NULL' }
+
+function triggersOf({ table, columns }: SavedTable): Trigger[] {
+  return TRIGGERS.filter((trigger) => trigger.table === table && columns.includes(trigger.column))
+}
+
+function insertSteps({ db, store }: Workspace, entry: TrashEntry, saved: SavedTable, triggers: Trigger[]): Step[] {
+  const { table } = saved
+  const columns = store.schema.columns(table).filter(({ name, required }) => required || saved.columns.includes(name))
+  const values = columns.map(({ name, type }) => {
+    if (!saved.columns.includes(name)) return /int|real|num/i.test(type) ? '0' : `''`
+    const trigger = triggers.find(({ column, becomes }) => column === name && becomes)
+    return trigger ? `CASE WHEN ${trigger.when} THEN ${trigger.becomes} ELSE ${quote(name)} END` : quote(name)
+  })
+
+  const tests = [IN_CHUNK, ...triggers.filter(({ becomes }) => !becomes).map(({ when }) => `NOT (${when})`)]
+  if (store.schema.primaryKey(table).length === 0) {
+    const same = saved.key.map((name) => `stored.${quote(name)} IS copy.${quote(name)}`).join(' AND ')
+    tests.push(`NOT EXISTS (SELECT 1 FROM main.${quote(table)} stored WHERE ${same})`)
+  }
+  return chunkSteps(
+    db,
+    entry,
+    saved,
+    `INSERT INTO main.${quote(table)} (${columnList(columns.map(({ name }) => name))})
+     SELECT ${values.join(', ')} FROM ${copyTable(table)} copy WHERE ${tests.join(' AND ')} ORDER BY _row ON CONFLICT DO NOTHING`,
+  )
+}
+
+/** Inserts the saved rows that the store lacks, so it is safe to run again. `disarm` keeps them from starting work. */
+export async function putBack(workspace: Workspace, entry: TrashEntry, { disarm }: { disarm: boolean }): Promise<void> {
+  const { store, task } = workspace
+  // The sessions' own rows go last, so that the host never sees part of a conversation.
+  const rank = ({ table }: SavedTable): number => SESSION_TABLES.indexOf(table)
+  const steps = entry.tables
+    .filter(({ table }) => store.schema.has(table))
+    .sort((a, b) => rank(a) - rank(b))
+    .flatMap((saved) => insertSteps(workspace, entry, saved, disarm ? triggersOf(saved) : []))
+  task.progress('Restoring from the trash', 0, 0)
+  await workspace.writer.run(steps)
+  workspace.unannounced = true
+}
+
+function countSaved({ db }: Workspace, entry: TrashEntry, table: string, test: string): number {
+  return number(db.value(`SELECT count(*) FROM ${copyTable(table)} WHERE _entry = ? AND ${test}`, entry.entryId))
+}
+
+/** What differs from how the session was, for the user. */
+export function returnNotes(workspace: Workspace, entry: TrashEntry): string[] {
+  const remarks = entry.tables.flatMap((saved) => {
+    const count = (test: string): number => countSaved(workspace, entry, saved.table, test)
+    const disarmed = triggersOf(saved).flatMap(({ when, note }) => (count(when) > 0 ? [note(count(when))] : []))
+    const queued = count(QUEUED_INPUT[saved.table] ?? '0')
+    return queued > 0
+      ? [`it has ${plural(queued, 'queued input')}, which OpenCode will send with its next turn`]
+      : disarmed
+  })
+  return remarks.length > 0 ? [`${quoted(entry.label)} is back, and ${remarks.join('; ')}.`] : []
+}
+
+/** Tables whose saved rows are not all in the store: the table is gone, or other rows have taken their keys. */
+export function tablesNotPutBack(workspace: Workspace, entry: TrashEntry): string[] {
+  const { db, store } = workspace
+  const owned = new Map(ownedRows(store.schema).map(({ table, where }) => [table, where]))
+  return entry.tables
+    .filter((saved) => {
+      const where = owned.get(saved.table)
+      if (where === undefined) return !store.schema.has(saved.table)
+      const leftOut = triggersOf(saved).find(({ becomes }) => !becomes)
+      const expected = saved.rows - (leftOut ? countSaved(workspace, entry, saved.table, leftOut.when) : 0)
+      const count = `${WITH_MEMBERS} SELECT count(*) FROM main.${quote(saved.table)} WHERE ${where}`
+      return number(db.value(count, JSON.stringify(entry.members))) < expected
+    })
+    .map(({ table }) => table)
+}

@@ -1,0 +1,78 @@
+import { ownedRows, SESSION_TABLES } from '../../store/ownership.ts'
+import { findSession } from '../../store/sessions.ts'
+import { quote } from '../../store/sql.ts'
+import { UserError } from '../../support/errors.ts'
+import { nameOf } from '../result.ts'
+import type { Step } from '../steps.ts'
+import type { Workspace } from '../workspace.ts'
+import { chunkSteps, columnList, copyTable, IN_CHUNK } from './copies.ts'
+import type { SavedTable, TrashEntry } from './entries.ts'
+import { copyIsComplete } from './save.ts'
+
+/** Up to this size a session is checked and deleted in one transaction, ours or the host's. */
+const SMALL_ROWS = 3000
+const SMALL_BYTES = 8 * 1024 * 1024
+
+/** The host changes one of these with everything that it writes to a session. */
+const SIGNAL_TABLES = [...SESSION_TABLES, 'event_sequence']
+
+function deleteSteps({ db, store }: Workspace, entry: TrashEntry, tables: SavedTable[]): Step[] {
+  return tables.flatMap((saved) => {
+    const { table, key } = saved
+    const copies = `FROM ${copyTable(table)} copy WHERE ${IN_CHUNK}`
+    const match =
+      store.schema.primaryKey(table).length > 0
+        ? `(${columnList(key)}) IN (SELECT ${columnList(key)} ${copies})`
+        : `EXISTS (SELECT 1 ${copies} AND ${key.map((name) => `copy.${quote(name)} IS stored.${quote(name)}`).join(' AND ')})`
+    const unused = table === 'blob' ? 'AND NOT EXISTS (SELECT 1 FROM main.blob_ref WHERE hash = stored.hash)' : ''
+    return chunkSteps(db, entry, saved, `DELETE FROM main.${quote(table)} AS stored WHERE ${match} ${unused}`)
+  })
+}
+
+/**
+ * Deletes from the store the rows that an entry has saved, and no others. It is safe to run again.
+ * It throws a `UserError` if the session turns out to be in use. `onWrite` is called before rows can start to go.
+ */
+export async function removeSaved(
+  workspace: Workspace,
+  entry: TrashEntry,
+  onWrite: () => void = () => {},
+): Promise<void> {
+  const { store, guard, host, writer } = workspace
+  const owned = ownedRows(store.schema)
+  const saved = entry.tables.filter(({ table }) => table !== 'project' && store.schema.has(table))
+  const small = entry.bytes <= SMALL_BYTES && saved.reduce((sum, { rows }) => sum + rows, 0) <= SMALL_ROWS
+
+  const verify = (whole: boolean): void => {
+    guard.check([entry], 'delete')
+    if (copyIsComplete(workspace, entry, whole ? owned : owned.filter(({ table }) => SIGNAL_TABLES.includes(table))))
+      return
+    throw new UserError(`${nameOf(entry)} changed while it was being deleted, so it was kept; try again.`)
+  }
+  const verifyBeforeWriting = (whole: boolean): void => {
+    verify(whole)
+    onWrite()
+  }
+
+  await guard.refresh([entry.id])
+  if (!small) verify(true)
+
+  let removedByHost = false
+  if (host && findSession(store, entry.id)) {
+    // The host would delete it all in one transaction on its only thread, and would not overwrite the text.
+    const bulk = saved.filter(({ table }) => !SIGNAL_TABLES.includes(table))
+    if (!small || entry.permanent)
+      await writer.run(deleteSteps(workspace, entry, bulk), () => verifyBeforeWriting(small))
+    verifyBeforeWriting(true)
+    removedByHost = await host.remove(entry.id, entry.members.length)
+  }
+
+  // The sessions' own rows go first: from then on the host neither shows them nor can add to them.
+  const sessionsFirst = saved.toSorted(
+    (a, b) => Number(b.table === store.dialect.sessionTable) - Number(a.table === store.dialect.sessionTable),
+  )
+  await writer.run(deleteSteps(workspace, entry, sessionsFirst), (stepsDone) => {
+    if (stepsDone === 0 && !removedByHost) verifyBeforeWriting(small)
+  })
+  workspace.unannounced ||= !removedByHost
+}

@@ -1,0 +1,35 @@
+import { UserError } from '../../support/errors.ts'
+import { UNWATCHED } from '../../support/task.ts'
+import { subject } from '../result.ts'
+import type { Workspace } from '../workspace.ts'
+import { dropEntries } from './copies.ts'
+import { abandonDelete, finishDelete } from './delete.ts'
+import { selectEntries, type TrashEntry, type TrashState } from './entries.ts'
+import { removeSaved } from './remove.ts'
+import { finishUndelete } from './undelete.ts'
+
+/** Finishes the deletes, undeletes and erasures of a process that was killed. */
+export async function finishTrashWork(workspace: Workspace): Promise<void> {
+  const { db, notes } = workspace
+  const inState = (state: TrashState): TrashEntry[] => selectEntries(db, 'WHERE state = ? ORDER BY id', state)
+  dropEntries(db, inState('erasing'))
+
+  const removed: TrashEntry[] = []
+  for (const entry of inState('deleting')) {
+    if (entry.permanent) db.exec('PRAGMA main.secure_delete = ON')
+    try {
+      await removeSaved(workspace, entry)
+      removed.push(entry)
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error
+      await abandonDelete(workspace, entry, !entry.permanent)
+      notes.push(`An interrupted delete of ${subject([entry])} was called off, as the session has been used since.`)
+    }
+  }
+  await finishDelete(workspace, removed)
+  if (removed.length > 0) notes.push(`Finished an interrupted delete of ${subject(removed)}.`)
+
+  const restoring = inState('restoring')
+  await finishUndelete({ ...workspace, task: UNWATCHED }, restoring)
+  if (restoring.length > 0) notes.push(`Finished an interrupted undelete of ${subject(restoring)}.`)
+}

@@ -1,0 +1,30 @@
+import { nameOf } from '../../changes/result.ts'
+import { type DeletePlan, deleteSessions, planDelete } from '../../changes/trash/delete.ts'
+import { plural } from '../../support/format.ts'
+import { oneLine } from '../../support/text.ts'
+import { confirm, GUARD_OPTIONS, ONE_OR_MORE, report, sessionsRequest, YES_OPTION } from '../changing.ts'
+import { defineCommand } from '../command.ts'
+
+function describe({ sessions, messages, subagents, shareUrls }: DeletePlan, permanent = false): string {
+  const contents = `${plural(messages, 'message')} and ${plural(subagents, 'sub-agent')}`
+  return [
+    `${permanent ? 'This erases for good' : 'This moves to the trash'} ${plural(sessions.length, 'session')}, with ${contents}:`,
+    ...sessions.map((session) => `  ${nameOf(session)}`),
+    ...shareUrls.map((url) => `The shared link ${oneLine(url)} may stay public.`),
+  ].join('\n')
+}
+
+export default defineCommand({
+  usage: ['delete ID... [--yes] [--permanent]'],
+  summary: 'Move sessions, with their sub-agents, to the trash.',
+  arity: ONE_OR_MORE,
+  options: { ...YES_OPTION, permanent: { help: 'Keep no copy. This cannot be undone' }, ...GUARD_OPTIONS },
+  async run(invocation) {
+    const request = { ...sessionsRequest(invocation), permanent: invocation.options.permanent }
+    if (!invocation.options.yes) {
+      const plan = await planDelete(request)
+      await confirm(invocation, { value: plan, text: describe(plan, request.permanent), question: 'Delete?' })
+    }
+    report(invocation, await deleteSessions(request, invocation.task))
+  },
+})

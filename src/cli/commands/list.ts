@@ -1,0 +1,75 @@
+import { listSessions, SORT_KEYS, STATES } from '../../store/listing.ts'
+import { projectMatcher } from '../../store/projects.ts'
+import { withStore } from '../../store/store.ts'
+import { type SessionSummary, summarize } from '../../store/summaries.ts'
+import { formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
+import { absolutePath } from '../../support/paths.ts'
+import { oneLine } from '../../support/text.ts'
+import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
+import { alignColumns } from '../table.ts'
+import { styled, terminalWidth, warn } from '../terminal.ts'
+
+const DEFAULT_LIMIT = 30
+const TABLE_WIDTH = 170
+
+function markedTitle(session: SessionSummary): string {
+  const marks = [session.archived !== null && 'archived', session.parentId !== null && 'sub-agent']
+  return [...marks.filter(Boolean).map((mark) => `[${mark}]`), session.label].join(' ')
+}
+
+const todoCount = ({ todos }: SessionSummary): string => (todos.total > 0 ? `${todos.done}/${todos.total}` : '')
+
+function table(sessions: SessionSummary[]): string {
+  const rows = sessions.map((session) => [
+    ...[session.id, session.project, session.agent ?? '-', session.model ?? '-'].map((cell) => oneLine(cell, 40)),
+    formatCount(session.messages),
+    todoCount(session) || '-',
+    formatTime(session.created),
+    relativeTime(session.updated),
+    markedTitle(session),
+  ])
+  const header = ['ID', 'PROJECT', 'AGENT', 'MODEL', 'MESSAGES', 'TODOS', 'CREATED', 'UPDATED', 'TITLE']
+  return alignColumns([header, ...rows], [4, 5]).join('\n')
+}
+
+/** For a terminal too narrow for the table. */
+function stacked(sessions: SessionSummary[]): string {
+  const joined = (...facts: (string | null)[]): string => oneLine(facts.filter(Boolean).join(' · '))
+  const lines = sessions.flatMap((session) => [
+    styled('bold', markedTitle(session)),
+    `  ${joined(session.id, session.project, relativeTime(session.updated), plural(session.messages, 'message'))}`,
+    styled(
+      'dim',
+      `  ${joined(session.agent, session.model, todoCount(session) && `${todoCount(session)} todos`, `started ${formatTime(session.created)}`)}`,
+    ),
+  ])
+  return lines.join('\n')
+}
+
+export default defineCommand({
+  usage: ['[-n N] [--state STATE] [--project DIR] [--sort KEY] [--subagents]'],
+  summary: 'List sessions, the last used first.',
+  options: {
+    limit: { short: 'n', value: 'N', help: `How many to list (${DEFAULT_LIMIT})` },
+    state: { choices: STATES, help: 'Which to list (all)' },
+    project: { value: 'DIR', help: 'Only sessions of the project in this folder' },
+    sort: { choices: SORT_KEYS, help: 'The order (updated). Size and cost include sub-agents' },
+    subagents: { help: 'List sub-agent sessions too' },
+    ...RAW_OPTION,
+  },
+  run({ store: path, options, output }) {
+    const { state, sort, subagents, project } = options
+    const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
+    return withStore(path, (store) => {
+      const filter = project === undefined ? undefined : projectMatcher(store, absolutePath(project))
+      const { sessions, total } = listSessions(store, { state, sort, subagents, limit, filter })
+      const summaries = summarize(store, sessions)
+      output(summaries, () => {
+        if (total === 0) return project || state ? 'No sessions match.' : 'There are no sessions yet.'
+        return terminalWidth() < TABLE_WIDTH ? stacked(summaries) : table(summaries)
+      })
+      if (total > sessions.length)
+        warn(`Showing ${formatCount(sessions.length)} of ${formatCount(total)}; -n ${total} lists them all.`)
+    })
+  },
+})

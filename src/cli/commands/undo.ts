@@ -1,0 +1,16 @@
+import { undo } from '../../changes/undo.ts'
+import { GUARD_OPTIONS, report } from '../changing.ts'
+import { defineCommand } from '../command.ts'
+
+export default defineCommand({
+  usage: ['undo [--skip]'],
+  summary: 'Reverse the latest change; run it again for the one before.',
+  options: {
+    skip: { help: 'Keep the latest change, so that the next undo takes the one before it' },
+    ...GUARD_OPTIONS,
+  },
+  async run(invocation) {
+    const { skip, current, force } = invocation.options
+    report(invocation, await undo({ store: invocation.store, skip, current, force }, invocation.task))
+  },
+})

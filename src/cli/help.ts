@@ -1,0 +1,37 @@
+import { COMMON_OPTIONS, type Command, type Options } from './command.ts'
+import { COMMAND_NAMES, loadCommand } from './commands.ts'
+import { alignColumns } from './table.ts'
+
+const usageLines = ({ usage }: Command): string[] => usage.map((form) => `opencode-session ${form}`)
+
+function optionLines(options: Options): string[] {
+  const rows = Object.entries(options).map(([name, { short, value, choices, help }]) => [
+    `  ${short ? `-${short}, ` : ''}--${name} ${choices?.join('|') ?? value ?? ''}`,
+    help,
+  ])
+  return alignColumns(rows)
+}
+
+export function commandHelp(command: Command): string {
+  return [
+    ...usageLines(command),
+    '',
+    command.summary,
+    '',
+    ...optionLines({ ...command.options, ...COMMON_OPTIONS }),
+  ].join('\n')
+}
+
+export async function overallHelp(): Promise<string> {
+  const commands = await Promise.all(COMMAND_NAMES.map(loadCommand))
+  return [
+    'Restore, find, export and clean up OpenCode sessions.',
+    '',
+    ...commands.flatMap((command) => [...usageLines(command), `    ${command.summary}`]),
+    '',
+    'Every form takes these. `opencode-session COMMAND --help` has the rest.',
+    ...optionLines(COMMON_OPTIONS),
+    '',
+    'Exit status: 0 done, 1 refused or failed, 2 wrong usage.',
+  ].join('\n')
+}

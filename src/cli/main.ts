@@ -1,0 +1,41 @@
+import { locateStore } from '../store/locate.ts'
+import { describeError, UsageError } from '../support/errors.ts'
+import { maskSecrets } from '../support/secrets.ts'
+import { chooseCommand, parseArguments } from './arguments.ts'
+import { loadCommand } from './commands.ts'
+import { clearProgress, print, terminalTask, warn } from './terminal.ts'
+
+export async function main(argv: string[]): Promise<void> {
+  try {
+    await dispatch(argv)
+  } catch (error) {
+    warn(describeError(error))
+    process.exitCode = error instanceof UsageError ? 2 : 1
+  }
+  clearProgress()
+}
+
+async function dispatch(argv: string[]): Promise<void> {
+  const { name, rest } = chooseCommand(argv)
+  const command = await loadCommand(name ?? 'list')
+  const { args, options } = parseArguments(command, rest)
+  if (options.help) {
+    const { commandHelp, overallHelp } = await import('./help.ts')
+    return print(name ? commandHelp(command) : await overallHelp())
+  }
+
+  const guard = 'raw' in command.options && !options.raw ? maskSecrets : (text: string): string => text
+  await command.run({
+    args,
+    options,
+    json: options.json === true,
+    task: terminalTask(),
+    get store() {
+      return locateStore(options.db)
+    },
+    output(value, text) {
+      if (!options.json) print(guard(text()))
+      else print(JSON.stringify(value, (_, field) => (typeof field === 'string' ? guard(field) : field), 2))
+    },
+  })
+}

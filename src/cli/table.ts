@@ -1,0 +1,33 @@
+type StringWidth = typeof import('string-width')
+
+/** Latin letters and the ellipsis take one cell each. */
+const NARROW = /^[ -~\xa1-\xac\xae-\u02ff…]*$/
+
+export function displayWidth(text: string): number {
+  if (NARROW.test(text)) return text.length
+  // Loaded on demand: it costs a start more than the whole list does.
+  const require = process.getBuiltinModule('node:module').createRequire(import.meta.url)
+  return (require('string-width') as StringWidth).default(text)
+}
+
+/** One line for each row, in aligned columns. Cells must be printable single lines. */
+export function alignColumns(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
+  const needsWidth = (row: readonly string[], column: number): boolean =>
+    column < row.length - 1 || rightAligned.includes(column)
+  const measured = rows.map((row) =>
+    row.map((cell, column) => ({ cell, width: needsWidth(row, column) ? displayWidth(cell) : 0 })),
+  )
+  const widths: number[] = []
+  for (const row of measured)
+    for (const [column, { width }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width)
+
+  return measured.map((row) =>
+    row
+      .map(({ cell, width }, column) => {
+        const gap = ' '.repeat((widths[column] ?? 0) - width)
+        return rightAligned.includes(column) ? gap + cell : cell + gap
+      })
+      .join('  ')
+      .trimEnd(),
+  )
+}

@@ -1,0 +1,71 @@
+import { fs } from '../support/builtins.ts'
+import { errorCode } from '../support/errors.ts'
+import { formatCount } from '../support/format.ts'
+import { type Task, throttled } from '../support/task.ts'
+import { printable } from '../support/text.ts'
+
+export const STDIN = 0
+export const STDOUT = 1
+export const STDERR = 2
+
+export function isTerminal(descriptor: number): boolean {
+  return fs.fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(descriptor)
+}
+
+/** Waits for a slow reader, where `process.stdout` would queue the whole output in memory. Ends quietly if it leaves. */
+export function write(descriptor: number, content: string | Uint8Array): void {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += fs.writeSync(descriptor, bytes, written)
+    } catch (error) {
+      if (errorCode(error) === 'EPIPE' || errorCode(error) === 'ECONNRESET') process.exit()
+      if (errorCode(error) !== 'EAGAIN') throw error
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
+    }
+  }
+}
+
+let showingProgress = false
+
+export function clearProgress(): void {
+  if (showingProgress) write(STDERR, '\r\x1b[K')
+  showingProgress = false
+}
+
+/** A line on stdout, as it is: pass stored text through `printable` or `oneLine` first. */
+export function print(line: string): void {
+  clearProgress()
+  write(STDOUT, `${line}\n`)
+}
+
+/** A line on stderr. */
+export function warn(line: string): void {
+  clearProgress()
+  write(STDERR, `${printable(line)}\n`)
+}
+
+export function terminalTask(): Task {
+  return {
+    emit() {},
+    progress: throttled(({ label, done, total }) => {
+      if (!isTerminal(STDERR)) return
+      const share = total > 0 ? ` ${Math.floor((100 * done) / total)}% of ${formatCount(total)}` : ''
+      write(STDERR, `\r\x1b[K${printable(label)}…${share}`)
+      showingProgress = true
+    }),
+  }
+}
+
+const STYLES = { bold: 1, dim: 2, highlight: 7 }
+let coloured: boolean | undefined
+
+export function styled(style: keyof typeof STYLES, text: string): string {
+  coloured ??= !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isTerminal(STDOUT)
+  return coloured ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text
+}
+
+/** Unlimited in a pipe or a file. */
+export function terminalWidth(): number {
+  return (isTerminal(STDOUT) && process.stdout.columns) || Infinity
+}

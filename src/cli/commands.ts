@@ -1,7 +1,10 @@
+import { fs } from '../support/builtins.ts'
 import type { Command } from './command.ts'
 
-/** In the order of the help. Each is the default export of `commands/<name>.ts`, loaded only when it is run. */
-export const COMMAND_NAMES = ['list', 'archive', 'restore', 'rename', 'undo', 'delete', 'trash', 'undelete', 'backup']
+/** Each command is the default export of `commands/<name>.ts`, loaded only when it is run. */
+export const COMMAND_NAMES = fs
+  .readdirSync(new URL('./commands', import.meta.url))
+  .map((file) => file.replace(/\.ts$/, ''))
 
 export async function loadCommand(name: string): Promise<Command> {
   const module: { default: Command } = await import(`./commands/${name}.ts`)

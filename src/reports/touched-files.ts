@@ -1,0 +1,28 @@
+import type { ToolCall } from '../store/model.ts'
+import { fields, list, optionalText, text } from '../support/narrow.ts'
+
+export interface TouchedFile {
+  /** As the call gave it: absolute, or relative to the session's directory. */
+  path: string
+  action: 'read' | 'changed'
+}
+
+const READERS = ['read']
+const WRITERS = ['write', 'edit', 'multiedit']
+const PATCHERS = ['patch', 'apply_patch']
+const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\r?$/gm
+
+/** The files that a call of a built-in tool named, whether or not it succeeded. */
+export function touchedFiles({ name, input, metadata }: ToolCall): TouchedFile[] {
+  const { path, filePath, patchText } = fields(input)
+  if (PATCHERS.includes(name)) {
+    const named = Array.from(text(patchText).matchAll(PATCH_HEADER), ([, file]) => text(file))
+    const reported = list(metadata.files).map((entry) => text(fields(entry).filePath ?? fields(entry).file))
+    return [...new Set(named.length > 0 ? named : reported)]
+      .filter(Boolean)
+      .map((file) => ({ path: file, action: 'changed' }))
+  }
+  const file = optionalText(filePath) ?? optionalText(path)
+  if (file && READERS.includes(name)) return [{ path: file, action: 'read' }]
+  return file && WRITERS.includes(name) ? [{ path: file, action: 'changed' }] : []
+}

@@ -1,8 +1,13 @@
 #!/usr/bin/env node
-import { isSuitable } from './node-version.mjs'
+import { isSuitable } from '../src/setup/node-version.mjs'
 
-if (!isSuitable(process.version)) (await import('./runtime.mjs')).relaunch()
+const args = process.argv.slice(2)
+if (!isSuitable(process.version)) {
+  const { relaunch } = await import('../src/setup/node.mjs')
+  console.error(relaunch({ mayInstall: args[0] === 'setup' && !args.includes('--help') && !args.includes('-h') }))
+  process.exit(1)
+}
 const { enableTypeScript } = await import('../src/support/typescript.mjs')
 enableTypeScript()
 const { main } = await import('../src/cli/main.ts')
-await main(process.argv.slice(2))
+await main(args)

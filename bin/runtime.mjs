@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { isSuitable, NEEDED_NODE } from './node-version.mjs'
+import { isSuitable, NEEDED_NODE } from '../src/setup/node-version.mjs'
 
 /**
  * A Node that runs TypeScript and has SQLite: the checkout's own, else the first on PATH.

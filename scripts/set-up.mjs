@@ -1,13 +1,13 @@
 // Installs what a script needs and is not there yet: `node scripts/set-up.mjs NEED...`. Runs on Node 20.
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { buildAddon, describeNode, hasAddon } from '../src/setup/addon.mjs'
+import { buildAddon, hasAddon } from '../src/setup/addon.mjs'
+import { describeNode } from '../src/setup/node.mjs'
+import { PACKAGE_ROOT as root } from '../src/setup/package.mjs'
 import { npmInstall, runStep } from '../src/setup/programs.mjs'
-import { missingPackages, TO_BUILD_ADDON, TO_RUN_WINDOW } from '../src/setup/system-packages.mjs'
+import { installPackages, missingPackages, TO_BUILD_ADDON, TO_RUN_WINDOW } from '../src/setup/system-packages.mjs'
 import { TO_TEST } from './test-packages.mjs'
 
-const root = fileURLToPath(new URL('..', import.meta.url))
 const node = join(root, 'node_modules/node/bin/node')
 
 /** @param {string[]} path */
@@ -38,13 +38,13 @@ function systemPackages(...needs) {
   if (!missing) return console.error('There is no apt or pacman here; docs/install.md lists what must be installed.')
   if (missing.names.length === 0) return
   console.error(`System packages are missing. Installing them, which needs root:\n  ${missing.line}`)
-  const env = { DEBIAN_FRONTEND: 'noninteractive' }
-  for (const command of missing.commands) runStep(command, { env, interactive: true })
+  installPackages(missing)
 }
 
 /** @param {import('../src/setup/system-packages.mjs').PackageNames[]} alongside */
 function addon(...alongside) {
   const facts = describeNode(node)
+  if (!facts) throw new Error(`${node} does not run; delete node_modules and try again.`)
   if (hasAddon(facts)) return systemPackages(TO_RUN_WINDOW, ...alongside)
   systemPackages(TO_RUN_WINDOW, TO_BUILD_ADDON, ...alongside)
   console.error('Compiling the GTK addon, which takes about a minute.')

@@ -1,65 +1,75 @@
 // node-gtk's native addon. It fits one version of Node's ABI, so it is compiled here, for the Node that will load it.
-import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { npmInstall, runStep } from './programs.mjs'
+import { fetchNode, suitableNodes } from './node.mjs'
+import { libraryFolder } from './package.mjs'
+import { runStep } from './programs.mjs'
 
-/** @typedef {{ path: string, version: string, abi: string, target: string }} NodeFacts */
+/** @import { NodeFacts } from './node.mjs' */
 
-/** @param {string} node @returns {NodeFacts} */
-export function describeNode(node) {
-  const facts = `JSON.stringify({ path: process.execPath, version: process.versions.node,
-    abi: process.versions.modules, target: process.platform + '-' + process.arch })`
-  return JSON.parse(execFileSync(node, ['--print', facts], { encoding: 'utf8' }))
+const BINDINGS = 'lib/binding'
+
+/** @param {NodeFacts} node */
+const addonFile = ({ abi, target }) => join(BINDINGS, `node-v${abi}-${target}`, 'node_gtk.node')
+
+/** @param {NodeFacts} node */
+export function hasAddon(node) {
+  const library = libraryFolder('node-gtk')
+  return library !== undefined && existsSync(join(library, addonFile(node)))
 }
 
-/** The folder of a library that this package can import, if it is installed. @param {string} name */
-export function libraryFolder(name) {
-  const folders = createRequire(import.meta.url).resolve.paths(name) ?? []
-  return folders.map((folder) => join(folder, name)).find((folder) => existsSync(join(folder, 'package.json')))
+/** Whether it has been built for any Node, which shows that the user wants the window. */
+export function wasEverBuilt() {
+  const library = libraryFolder('node-gtk')
+  return library !== undefined && existsSync(join(library, BINDINGS)) && readdirSync(join(library, BINDINGS)).length > 0
 }
 
-/** @param {Pick<NodeFacts, 'abi' | 'target'>} node */
-export function hasAddon({ abi, target }) {
-  const folder = libraryFolder('node-gtk')
-  return folder !== undefined && existsSync(join(folder, `lib/binding/node-v${abi}-${target}/node_gtk.node`))
-}
-
-/** Takes about a minute. @param {NodeFacts} node */
-export function buildAddon(node) {
-  const folder = libraryFolder('node-gtk')
-  if (!folder) throw new Error('node-gtk is not installed.')
-  const builder = createRequire(join(folder, 'package.json')).resolve('@mapbox/node-pre-gyp/bin/node-pre-gyp')
-  const scratch = mkdtempSync(join(tmpdir(), 'node-headers-'))
-  try {
-    // Always named, since npm's own setting may point at the headers of another Node.
-    const prefix = dirname(dirname(node.path))
-    const headers =
-      [prefix, join(prefix, 'node_modules', `node-${node.target}`)].find(hasHeaders) ??
-      fetchNode(scratch, node.target, node.version)
-    runStep([node.path, builder, 'rebuild'], { cwd: folder, env: { npm_config_nodedir: headers, JOBS: 'max' } })
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
-    // Forty megabytes of object files.
-    rmSync(join(folder, 'build'), { recursive: true, force: true })
+/** The Node for the window: one that has its addon, else the one to build it for. */
+export function findWindowNode() {
+  let preferred
+  for (const node of suitableNodes()) {
+    if (hasAddon(node)) return node
+    preferred ??= node
   }
-}
-
-/** @param {string} prefix */
-function hasHeaders(prefix) {
-  return existsSync(join(prefix, 'include/node/node.h'))
+  return preferred
 }
 
 /**
- * Installs a release of Node from npm, and gives the folder that holds its `bin` and `include`.
- * @param {string} folder
- * @param {string} target such as `linux-x64`
- * @param {string} version
+ * Takes up to a minute. It works on a copy, so a build that is cut short, or runs beside another, spoils nothing.
+ * @param {NodeFacts} node
  */
-export function fetchNode(folder, target, version) {
-  mkdirSync(folder, { recursive: true, mode: 0o700 })
-  npmInstall(folder, `node-${target}@${version}`)
-  return join(folder, 'node_modules', `node-${target}`)
+export function buildAddon(node) {
+  const library = libraryFolder('node-gtk')
+  if (!library) throw new Error('node-gtk is not installed.')
+  const require = createRequire(join(library, 'package.json'))
+  const scratch = mkdtempSync(join(tmpdir(), 'node-gtk-'))
+  try {
+    const copy = join(scratch, 'node-gtk')
+    for (const name of ['package.json', 'binding.gyp', 'src']) {
+      cpSync(join(library, name), join(copy, name), { recursive: true })
+    }
+    // These come along because make cannot cope with the spaces that their own paths may have.
+    cpSync(dirname(require.resolve('nan/package.json')), join(copy, 'node_modules/nan'), { recursive: true })
+    symlinkSync(headersOf(node, join(scratch, 'fetched')), join(scratch, 'headers'))
+
+    // The headers are always named, since npm's own setting may point at those of another Node.
+    const env = { npm_config_nodedir: join(scratch, 'headers'), JOBS: 'max' }
+    runStep([node.path, require.resolve('@mapbox/node-pre-gyp/bin/node-pre-gyp'), 'rebuild'], { cwd: copy, env })
+
+    const installed = join(library, addonFile(node))
+    cpSync(join(copy, addonFile(node)), `${installed}.${process.pid}`)
+    renameSync(`${installed}.${process.pid}`, installed)
+  } finally {
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}
+
+/** @param {NodeFacts} node @param {string} folder where to put them if that Node came without any */
+function headersOf(node, folder) {
+  const prefix = dirname(dirname(node.path))
+  const places = [prefix, join(prefix, 'node_modules', `node-${node.target}`)]
+  const found = places.find((place) => existsSync(join(place, 'include/node/node.h')))
+  return found ?? fetchNode(folder, node.target, node.version)
 }

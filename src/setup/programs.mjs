@@ -1,7 +1,7 @@
 // Like every .mjs file here, this is plain JavaScript because it must run on Node 20, before anything is installed.
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 
 /** @param {string} name */
 export function programsOnPath(name) {
@@ -46,5 +46,7 @@ export function runStep(command, { cwd, env, interactive = false } = {}) {
  */
 export function npmInstall(folder, ...args) {
   const flags = ['--ignore-scripts', '--no-save', '--no-audit', '--no-fund', '--global=false', '--include=optional']
-  runStep(['npm', 'install', '--prefix', folder, ...flags, ...args], { cwd: folder })
+  // A Node that is not on PATH has its npm beside it.
+  const env = { PATH: [process.env.PATH, dirname(process.execPath)].join(delimiter) }
+  runStep(['npm', 'install', '--prefix', folder, ...flags, ...args], { cwd: folder, env })
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { asRoot, commandLine, programsOnPath } from './programs.mjs'
+import { asRoot, commandLine, programsOnPath, runStep } from './programs.mjs'
 
 /** @typedef {{ apt: string[], pacman: string[] }} PackageNames */
 
@@ -59,4 +59,9 @@ export function missingPackages(...needs) {
   const names = manager.missing([...new Set(needs.flatMap((need) => need[manager.name]))])
   const commands = names.length > 0 ? manager.install(names).map(asRoot) : []
   return { names, commands, line: commands.map(commandLine).join(' && ') }
+}
+
+/** @param {{ commands: string[][] }} missing */
+export function installPackages({ commands }) {
+  for (const command of commands) runStep(command, { env: { DEBIAN_FRONTEND: 'noninteractive' }, interactive: true })
 }

@@ -1,0 +1,49 @@
+// The extras that set-up adds only when asked to, since they touch the user's own files.
+import { existsSync } from 'node:fs'
+import { delimiter } from 'node:path'
+import { withTilde } from '../support/paths.ts'
+import { addHyprlandRule, hyprlandRule } from './hyprland.ts'
+import { addLauncher, launcherFile } from './launcher.ts'
+import { linkPrograms, linksFolder } from './links.ts'
+import { programsOnPath } from './programs.mjs'
+
+export interface Offer {
+  /** The option of `setup` that accepts it. */
+  option: 'link' | 'launcher' | 'hyprland-rule'
+  /** Follows "Add" and "Added". */
+  what: string
+  /** The text that it would write into a file of the user's. */
+  text?: string
+  present: boolean
+  add(): void
+}
+
+export function offers(): Offer[] {
+  const onPath = process.env.PATH?.split(delimiter).includes(linksFolder())
+  const all: Offer[] = [
+    {
+      option: 'link',
+      what: `links to both programs in ${withTilde(linksFolder())}${onPath ? '' : ' (which is not on your PATH)'}`,
+      present: programsOnPath('opencode-session').length > 0,
+      add: linkPrograms,
+    },
+    {
+      option: 'launcher',
+      what: `a launcher entry, ${withTilde(launcherFile())}`,
+      present: existsSync(launcherFile()),
+      add: addLauncher,
+    },
+  ]
+  const rule = hyprlandRule()
+  if (rule) {
+    const what = `a rule that floats the window to ${withTilde(rule.file)}`
+    all.push({
+      option: 'hyprland-rule',
+      what,
+      text: rule.text,
+      present: rule.present,
+      add: () => addHyprlandRule(rule),
+    })
+  }
+  return all
+}

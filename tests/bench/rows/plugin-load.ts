@@ -1,0 +1,52 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { repository, startHost } from '../../support/host.ts'
+import { median } from '../measure.ts'
+import type { RowGroup } from '../row.ts'
+
+/**
+ * A plugin that loads ours inside the real host, and adds up the time of the import and of each call to set it up.
+ * A host's whole start varies by far more than that, so the difference of two starts would say nothing.
+ */
+const stopwatch = (resultFile: string) => `
+import { writeFileSync } from 'node:fs'
+let total = 0
+async function timed(work) {
+  const start = performance.now()
+  const result = await work()
+  total += performance.now() - start
+  writeFileSync(${JSON.stringify(resultFile)}, String(total))
+  return result
+}
+const { default: plugin } = await timed(() => import(${JSON.stringify(join(repository, 'index.ts'))}))
+export default {
+  id: plugin.id,
+  setup: (...args) => timed(() => plugin.setup(...args)),
+  server: (...args) => timed(() => plugin.server(...args)),
+}`
+
+export default {
+  stores: ['v2-small', 'v1-small'],
+  async run(bench) {
+    const plugin = join(bench.scratch, 'stopwatch')
+    const resultFile = join(bench.scratch, 'milliseconds')
+    mkdirSync(plugin)
+    writeFileSync(join(plugin, 'index.ts'), stopwatch(resultFile))
+
+    const starts: number[] = []
+    const loads: number[] = []
+    for (let run = 0; run < 5; run++) {
+      const env = { HOME: process.env.HOME, OPENCODE_DB: bench.copy() }
+      const start = performance.now()
+      await using _host = await startHost({ generation: bench.store.generation, plugin, env })
+      starts.push(performance.now() - start)
+      loads.push(Number(readFileSync(resultFile, 'utf8')))
+    }
+    bench.report({
+      work: 'Plugin load',
+      baseline: { name: "the host's start", ms: median(starts) },
+      ours: { ms: median(loads) },
+      target: { underMs: 15 },
+    })
+  },
+} satisfies RowGroup

@@ -40,6 +40,8 @@ export interface HostOptions {
   service?: boolean
   /** A store to start from. It is copied; to serve a file in place, set `OPENCODE_DB` in `env`. */
   store?: string
+  /** Lets the host, and what it starts, install from the npm registry. */
+  registry?: boolean
 }
 
 export interface Host extends AsyncDisposable {
@@ -201,7 +203,11 @@ export async function startHost(options: HostOptions): Promise<Host> {
   }
 }
 
-function offlineEnvironment(home: string, model: Model, { generation, env }: HostOptions): Record<string, string> {
+function offlineEnvironment(
+  home: string,
+  model: Model,
+  { generation, env, registry }: HostOptions,
+): Record<string, string> {
   const all: Env = {
     PATH: process.env.PATH,
     LANG: 'C.UTF-8',
@@ -215,7 +221,7 @@ function offlineEnvironment(home: string, model: Model, { generation, env }: Hos
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_MODELS_FETCH: '1',
     OPENCODE_DISABLE_FREE_MODELS: '1',
-    npm_config_registry: model.url,
+    ...(!registry && { npm_config_registry: model.url }),
   }
   return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== undefined))
 }

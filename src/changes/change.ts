@@ -7,13 +7,12 @@ import { selectChanges } from './history.ts'
 import { connectHost } from './host/host.ts'
 import { hostProcesses } from './host/processes.ts'
 import { lockChanges } from './lock.ts'
-import type { ChangeResult } from './result.ts'
+import { type ChangeResult, RELOAD_NOTE } from './result.ts'
 import { takeAutomaticSnapshot } from './snapshots.ts'
 import { PacedWriter } from './steps.ts'
 import { attachUndoFile, damagedUndoFile, undoFileIsSound } from './undo-file.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
-export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'
 const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
 
 type Outcome = Omit<ChangeResult, 'notes'>

@@ -16,6 +16,8 @@ export interface ChangeResult {
   incomplete?: true
 }
 
+export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'
+
 export type Named = Pick<Session, 'id' | 'label'>
 
 export function quoted(label: string): string {

@@ -1,0 +1,86 @@
+// What the plugin tells the host about itself. Every request to a model pays for these words, so they are few.
+
+export const COMMAND = {
+  name: 'list_sessions',
+  description: 'Archive, restore, find and export sessions (--text lists them here; setup checks the window)',
+}
+
+export const NAMESPACE = { name: 'session_archive', description: 'Past OpenCode sessions.' }
+
+export interface Parameter {
+  type: 'string' | 'integer' | 'boolean' | 'array'
+  description?: string
+  enum?: readonly string[]
+  minimum?: number
+  items?: { type: 'string' }
+}
+
+export interface ToolDefinition {
+  description: string
+  parameters: Record<string, Parameter>
+  required?: readonly string[]
+}
+
+const string = { type: 'string' } as const
+const limit = { type: 'integer', minimum: 1 } as const
+const scope = { type: 'string', enum: ['project', 'all'] } as const
+const since = { type: 'string', description: '7d or 2027-01-31' } as const
+const session_ids = { type: 'array', items: string } as const
+
+export const TOOLS = {
+  list_sessions: {
+    description: 'List sessions, newest first. search matches title, id or directory.',
+    parameters: {
+      archived: { type: 'string', enum: ['active', 'only', 'all'] },
+      search: string,
+      directory: string,
+      since,
+      limit,
+      scope,
+      cursor: string,
+    },
+  },
+  list_archived: {
+    description: 'List archived sessions.',
+    parameters: { search: string, limit, scope, cursor: string },
+  },
+  archive: {
+    description: 'Archive sessions by exact id.',
+    parameters: { session_ids },
+    required: ['session_ids'],
+  },
+  unarchive: {
+    description: 'Restore archived sessions by exact id.',
+    parameters: { session_ids },
+    required: ['session_ids'],
+  },
+  read_transcript: {
+    description: "Read a session's messages in order, by id or title search. cursor -10 gives the last ten.",
+    parameters: { session_id: string, search: string, limit, scope, cursor: string },
+  },
+} as const satisfies Record<string, ToolDefinition>
+
+export type ToolName = keyof typeof TOOLS
+
+export const TOOL_NAMES = Object.keys(TOOLS) as ToolName[]
+
+export function inputSchema(name: ToolName): object {
+  const { parameters, required }: ToolDefinition = TOOLS[name]
+  return { type: 'object', properties: parameters, ...(required ? { required } : {}) }
+}
+
+type ValueOf<One> = One extends { enum: readonly (infer Choice)[] }
+  ? Choice
+  : One extends { type: keyof JsonTypes }
+    ? JsonTypes[One['type']]
+    : never
+type JsonTypes = { string: string; integer: number; boolean: boolean; array: string[] }
+type ParametersOf<Name extends ToolName> = (typeof TOOLS)[Name]['parameters']
+type RequiredOf<Name extends ToolName> = (typeof TOOLS)[Name] extends { required: readonly (infer Key)[] } ? Key : never
+
+/** A tool's arguments once they are checked. */
+export type Arguments<Name extends ToolName> = {
+  [Key in keyof ParametersOf<Name>]?: ValueOf<ParametersOf<Name>[Key]>
+} & {
+  [Key in keyof ParametersOf<Name> & RequiredOf<Name>]: ValueOf<ParametersOf<Name>[Key]>
+}

@@ -1,0 +1,79 @@
+import { filterText, listSessions, type State } from '../../store/listing.ts'
+import type { Session } from '../../store/model.ts'
+import { inScope } from '../../store/projects.ts'
+import { formatCount, plural, relativeTime } from '../../support/format.ts'
+import { absolutePath, isWithin, withTilde } from '../../support/paths.ts'
+import { maskSecrets } from '../../support/secrets.ts'
+import { checkQueryLength, fold, oneLine } from '../../support/text.ts'
+import { parseWhen } from '../../support/when.ts'
+import type { Caller } from '../call.ts'
+import type { Arguments } from '../definitions.ts'
+import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
+import { type Answer, leftOutNote, readAs, type Viewpoint } from './scope.ts'
+
+type ListArguments = Arguments<'list_sessions'>
+
+const DEFAULT_LIMIT = 20
+const STATE_OF = { active: 'working', only: 'archived', all: 'all' } satisfies Record<string, State>
+const NOUNS = { active: 'active session', only: 'archived session', all: 'session' }
+
+export interface Matches {
+  sessions: Session[]
+  /** How many more match in other projects. */
+  leftOut: number
+}
+
+export function matchSessions({ store, caller, project }: Viewpoint, args: ListArguments): Matches {
+  checkQueryLength(args.search ?? '')
+  const typed = fold(args.search?.trim() ?? '')
+  const since = args.since === undefined ? -Infinity : parseWhen(args.since)
+  const folder = args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory)
+
+  const { sessions: all } = listSessions(store, {
+    state: STATE_OF[args.archived ?? 'active'],
+    filter: (session) =>
+      session.updated >= since &&
+      (folder === undefined || isWithin(session.directory, folder)) &&
+      (typed === '' || filterText(session).includes(typed)),
+  })
+  const sessions = args.scope === 'all' ? all : all.filter((session) => inScope(project, session))
+  return { sessions, leftOut: all.length - sessions.length }
+}
+
+export function sessionLine(session: Session, callerId?: string): string {
+  const facts = [
+    oneLine(session.id),
+    JSON.stringify(oneLine(maskSecrets(session.label))),
+    oneLine(withTilde(session.directory), 300),
+    relativeTime(session.updated),
+    session.archived !== null && 'archived',
+    session.id === callerId && 'this session',
+  ]
+  return facts.filter(Boolean).join(' · ')
+}
+
+export function listPage({ caller }: Viewpoint, { sessions, leftOut }: Matches, args: ListArguments): Answer {
+  const start = Math.max(0, parseCursor(args.cursor).position)
+  const page = new Page()
+  const shown: Session[] = []
+  for (const session of sessions.slice(start, start + (args.limit ?? DEFAULT_LIMIT))) {
+    if (!page.add(`- ${sessionLine(session, caller.id)}`)) break
+    shown.push(session)
+  }
+
+  const end = start + shown.length
+  const found = `${plural(sessions.length, NOUNS[args.archived ?? 'active'])} ${args.scope === 'all' ? 'in all projects' : 'in this project'}`
+  const range =
+    shown.length === 0 ? 'none from this cursor on' : `showing ${formatCount(start + 1)} to ${formatCount(end)}`
+  const text = joinLines(
+    shown.length === sessions.length ? `${found}.` : `${found}; ${range}.`,
+    page.toString(),
+    end < sessions.length && moreAt(end),
+    leftOutNote(leftOut),
+  )
+  return { text, sessions: shown }
+}
+
+export function listForAgent({ caller, ...args }: ListArguments & { caller: Caller }): Promise<Reading> {
+  return readAs(caller, (viewpoint) => listPage(viewpoint, matchSessions(viewpoint, args), args))
+}

@@ -1,0 +1,80 @@
+import { readOutline } from '../../store/conversation.ts'
+import type { Session } from '../../store/model.ts'
+import { findSession, requireSession } from '../../store/sessions.ts'
+import type { Store } from '../../store/store.ts'
+import { UsageError } from '../../support/errors.ts'
+import { plural } from '../../support/format.ts'
+import { digestMessage } from '../../transcript/digest.ts'
+import type { Caller } from '../call.ts'
+import type { Arguments } from '../definitions.ts'
+import { listPage, matchSessions, sessionLine } from './list.ts'
+import { joinLines, moreAt, Page, parseCursor, QUOTE_NOTICE, quoteLines, type Reading } from './reply.ts'
+import { type Answer, readAs } from './scope.ts'
+
+type TranscriptArguments = Arguments<'read_transcript'>
+
+const DEFAULT_LIMIT = 40
+const TOOL_LIMIT = 500
+
+export function readTranscript({ caller, ...args }: TranscriptArguments & { caller: Caller }): Promise<Reading> {
+  return readAs(caller, (viewpoint) => {
+    const { store } = viewpoint
+    const { session_id: id, search, scope } = args
+    if (id !== undefined) return transcriptPage(store, requireSession(store, id), args)
+    if (!search?.trim()) throw new UsageError('read_transcript needs session_id or search.')
+
+    const exact = findSession(store, search.trim())
+    if (exact) return transcriptPage(store, exact, args)
+    // A piece of an id never picks a session to read, since it may be a slip for another.
+    const query = { search, scope, archived: 'all' } as const
+    const matches = matchSessions(viewpoint, query)
+    const [only] = matches.sessions
+    if (only && matches.sessions.length === 1 && !search.trim().startsWith('ses_'))
+      return transcriptPage(store, only, args)
+
+    const candidates = listPage(viewpoint, matches, query)
+    const verdict = only ? 'Nothing was read: pass one of these as session_id.' : 'No session matches that search.'
+    return {
+      ...candidates,
+      text: joinLines(verdict, candidates.text.replace(/^For the rest.*$/m, 'Narrow the search to see the rest.')),
+    }
+  })
+}
+
+function transcriptPage(
+  store: Store,
+  session: Session,
+  { cursor, limit = DEFAULT_LIMIT }: TranscriptArguments,
+): Answer {
+  const { ids, revertedFrom } = readOutline(store, session.id)
+  const digestAt = (index: number): string => {
+    const message = store.dialect.message(ids[index] ?? '')
+    return message ? digestMessage(message, { toolLimit: TOOL_LIMIT, reverted: index >= revertedFrom }) : ''
+  }
+
+  let { position, offset } = parseCursor(cursor)
+  if (position < 0) {
+    let wanted = -position
+    for (position = ids.length; position > 0 && wanted > 0; ) if (digestAt(--position)) wanted--
+  }
+
+  const page = new Page()
+  for (let shown = 0; position < ids.length; position++, offset = 0) {
+    const digest = digestAt(position)
+    if (digest === '') continue
+    if (shown++ === limit) break
+    if (page.isEmpty) {
+      // Only a message too long for any page is split.
+      offset = page.addQuoted(digest, offset)
+      if (offset < digest.length) break
+    } else if (!page.add(quoteLines(digest))) break
+  }
+
+  const text = joinLines(
+    `${sessionLine(session)} · ${plural(store.dialect.messageCount(session.id), 'message')}`,
+    QUOTE_NOTICE,
+    page.toString(),
+    position < ids.length ? moreAt(offset > 0 ? `${position}:${offset}` : position) : 'End of the session.',
+  )
+  return { text, sessions: [session] }
+}

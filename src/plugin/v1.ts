@@ -1,0 +1,88 @@
+import { permissionPatterns, type ToolCall } from './call.ts'
+import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
+
+type Reply<Data> = Promise<{ data?: Data; error?: unknown }>
+
+/** The part of OpenCode 1's plugin input that we use. */
+export interface V1Input {
+  client: {
+    session: {
+      get(request: { path: { id: string } }): Reply<{ title: string }>
+      update(request: { path: { id: string }; body: { title: string } }): Reply<unknown>
+    }
+  }
+}
+
+interface V1ToolCall {
+  sessionID: string
+  abort?: AbortSignal
+  ask(request: { permission: string; patterns: string[]; always: string[]; metadata: object }): Promise<unknown>
+}
+
+interface TextPart {
+  type: 'text'
+  text: string
+  synthetic?: boolean
+}
+
+const ACKNOWLEDGE = 'The user ran /list_sessions and can see the result above. Use no tools and reply only: Done.'
+
+const fullName = (name: ToolName): string => `${NAMESPACE.name}_${name}`
+
+export async function serveV1(input: V1Input): Promise<object> {
+  const tool = (name: ToolName): object => ({
+    description: TOOLS[name].description,
+    args: TOOLS[name].parameters,
+    async execute(args: unknown, call: V1ToolCall): Promise<string> {
+      const { runTool } = await import('./run-tool.ts')
+      return runTool(name, args, toolCall(input, call))
+    },
+  })
+
+  return {
+    tool: Object.fromEntries(TOOL_NAMES.map((name) => [fullName(name), tool(name)])),
+
+    // Left alone, v1 tells the model that every argument is required.
+    async 'tool.definition'({ toolID }: { toolID: string }, definition: { jsonSchema?: object }): Promise<void> {
+      const name = TOOL_NAMES.find((candidate) => fullName(candidate) === toolID)
+      if (name) definition.jsonSchema = inputSchema(name)
+    },
+
+    async config(config: { command?: Record<string, object> }): Promise<void> {
+      config.command = {
+        ...config.command,
+        [COMMAND.name]: { description: COMMAND.description, template: '$ARGUMENTS' },
+      }
+    },
+
+    // v1 calls the model after every command, so it is at least told that there is nothing to do.
+    async 'command.execute.before'(
+      { command, sessionID, arguments: typed }: { command: string; sessionID: string; arguments?: string },
+      { parts }: { parts: TextPart[] },
+    ): Promise<void> {
+      if (command !== COMMAND.name) return
+      const { runCommand } = await import('./command.ts')
+      const reply = await runCommand(typed ?? '', { sessionId: sessionID })
+      parts.splice(0, parts.length, { type: 'text', text: reply }, { type: 'text', text: ACKNOWLEDGE, synthetic: true })
+    },
+  }
+}
+
+function toolCall({ client }: V1Input, call: V1ToolCall): ToolCall {
+  return {
+    sessionId: call.sessionID,
+    signal: call.abort,
+    async permit(folders) {
+      const patterns = permissionPatterns(folders)
+      await call.ask({ permission: 'external_directory', patterns, always: patterns, metadata: {} })
+    },
+    // The terminal UI's server listens on no port, so only this client reaches it.
+    async announce(ids) {
+      for (const id of ids) {
+        const { data } = await client.session.get({ path: { id } })
+        if (!data || (await client.session.update({ path: { id }, body: { title: data.title } })).error) return false
+      }
+      return true
+    },
+  }
+}

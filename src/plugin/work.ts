@@ -1,0 +1,24 @@
+import { writesTo } from '../changes/host/processes.ts'
+import { hostStores, locateStore } from '../store/locate.ts'
+import { Background } from '../support/background.ts'
+import type { Caller, HostCall } from './call.ts'
+
+const IDLE_MS = 120_000
+
+const background = new Background<typeof import('./jobs.ts')>(new URL('./jobs.ts', import.meta.url))
+let idleTimer: NodeJS.Timeout | undefined
+
+/** All database work goes through here, off the host's thread. The worker's memory is given back once it is idle. */
+export const runJob: typeof background.run = (name, input, options) =>
+  background.run(name, input, options).finally(() => {
+    clearTimeout(idleTimer)
+    idleTimer = setTimeout(() => background.idle && background.stop(), IDLE_MS).unref()
+  })
+
+let ownStore: string | undefined
+
+export function callerOf({ sessionId, channel }: HostCall): Caller {
+  // OpenCode 1 does not tell its channel, but the file that this process writes to does.
+  if (!process.env.OPENCODE_DB) ownStore ??= hostStores().find((path) => writesTo(process.pid, path))
+  return { sessionId, store: ownStore ?? locateStore(undefined, channel) }
+}

@@ -1,6 +1,7 @@
+import { dirname } from 'node:path'
 import { blame } from '../support/errors.ts'
 import type { Fields } from '../support/narrow.ts'
-import { touchPrivate } from '../support/private-files.ts'
+import { fileSize, isWritable, touchPrivate } from '../support/private-files.ts'
 
 export type SqlValue = string | number | bigint | Uint8Array | null
 export type Row = Fields
@@ -21,21 +22,29 @@ interface Statement {
 }
 
 interface BunSqlite {
-  Database: new (path: string, options: { readonly: boolean; readwrite: boolean }) => Connection
+  Database: new (path: string, flags: number) => Connection
 }
 
 export type Access = 'read' | 'write'
 
 const BUSY_TIMEOUT_MS = 5000
+const OPEN_FLAGS = { read: 0x01, write: 0x02, uri: 0x40 }
+
+/** A file at rest in a read-only folder. SQLite reads one in WAL mode only if told that it cannot change. */
+function isFrozen(path: string): boolean {
+  return !isWritable(dirname(path)) && fileSize(`${path}-wal`) === 0 && fileSize(`${path}-shm`) === 0
+}
 
 function connect(path: string, access: Access): Connection {
   const readOnly = access === 'read'
+  const name =
+    readOnly && isFrozen(path) ? `${process.getBuiltinModule('node:url').pathToFileURL(path)}?immutable=1` : path
   if (process.versions.bun) {
     const { Database } = process.getBuiltinModule('bun:sqlite') as BunSqlite
-    return new Database(path, { readonly: readOnly, readwrite: !readOnly })
+    return new Database(name, OPEN_FLAGS.uri | OPEN_FLAGS[access])
   }
   const { DatabaseSync } = process.getBuiltinModule('node:sqlite')
-  return new DatabaseSync(path, { readOnly, enableForeignKeyConstraints: false })
+  return new DatabaseSync(name, { readOnly, enableForeignKeyConstraints: false })
 }
 
 /** One SQLite connection, the same under Bun and Node: foreign keys off, statements cached, positional parameters. */

@@ -1,5 +1,7 @@
+import { dirname } from 'node:path'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
+import { isWritable } from '../support/private-files.ts'
 import type { Dialect } from './dialect.ts'
 import { type Access, Database } from './driver.ts'
 import type { Generation } from './model.ts'
@@ -44,6 +46,9 @@ export function resolveStore(path: string): string {
 /** Opens a store, read-only unless asked, and never creates one. */
 export function openStore(file: string, options: OpenOptions = {}): Store {
   const path = resolveStore(file)
+  if (options.access === 'write' && !(isWritable(path) && isWritable(dirname(path)))) {
+    throw new UserError(`Cannot write: ${path} or its folder is read-only; make it writable and try again.`)
+  }
   const db = new Database(path, options.access ?? 'read')
   try {
     const schema = new Schema(db)

@@ -46,6 +46,15 @@ export function fileSize(path: string): number {
   return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0
 }
 
+export function isWritable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
 export function freeSpace(folder: string): number {
   const { bavail, bsize } = fs.statfsSync(folder)
   return bavail * bsize

@@ -63,7 +63,7 @@ export async function bringBack(workspace: Workspace, entries: readonly TrashEnt
 }
 
 export async function finishUndelete(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
-  const { db, store, notes, host } = workspace
+  const { db, store, notes } = workspace
   const whole: TrashEntry[] = []
   for (const entry of entries) {
     await putBack(workspace, entry, { disarm: true })
@@ -76,8 +76,7 @@ export async function finishUndelete(workspace: Workspace, entries: readonly Tra
         `Rows of ${quoted(entry.label)} no longer fit in ${missing.join(', ')}, so its copy stays in the trash too.`,
       )
     }
-    if (findSession(store, entry.id)) await host?.announce(entry.id)
-    else
+    if (!findSession(store, entry.id))
       notes.push(
         `${quoted(entry.label)} is back in the store's old v1 tables; opencode-session recover ${entry.id} brings it into view.`,
       )

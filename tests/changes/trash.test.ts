@@ -1,0 +1,169 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { rename } from '../../src/changes/rename.ts'
+import { listSnapshots } from '../../src/changes/snapshots.ts'
+import { deleteSessions, planDelete } from '../../src/changes/trash/delete.ts'
+import { listTrash } from '../../src/changes/trash/entries.ts'
+import { emptyTrash } from '../../src/changes/trash/erase.ts'
+import { undelete } from '../../src/changes/trash/undelete.ts'
+import { undo } from '../../src/changes/undo.ts'
+import { withStore } from '../../src/store/store.ts'
+import { stateDir } from '../../src/support/paths.ts'
+import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
+
+const trashOf = (store) => withStore(store, listTrash)
+
+/** Runs `interfere` after the copy is saved and before anything is deleted. */
+const justBeforeDeleting = (interfere) => ({ emit() {}, progress: (label) => label === 'Deleting' && interfere() })
+
+describe.each(KINDS)('in a %s store', (kind) => {
+  test('delete takes sub-agents and every row of theirs, and undelete gives back the same rows', async () => {
+    const store = copyFixture(kind)
+    const [parent, child] = [idOf(store, 'Delegate'), idOf(store, 'Survey the repo')]
+    const before = dumpTables(store)
+    const plan = await planDelete({ store, ids: [child, parent] })
+    expect(plan).toMatchObject({ sessions: [{ id: parent }], subagents: 1 })
+
+    await deleteSessions({ store, ids: [child, parent] })
+    const theirs = (row) => row.includes(parent) || row.includes(child)
+    const expected = Object.entries(before).map(([table, rows]) => [table, rows.filter((row) => !theirs(row))])
+    expect(dumpTables(store)).toEqual(Object.fromEntries(expected))
+    expect(await trashOf(store)).toMatchObject([
+      { id: parent, label: 'Delegate a survey', subagents: 1, messages: plan.messages },
+    ])
+    await expect(undelete({ store, ids: [child] })).rejects.toThrow('as a sub-agent of "Delegate a survey"')
+
+    await undelete({ store, ids: [parent] })
+    expect(dumpTables(store)).toEqual(before)
+    expect(await trashOf(store)).toEqual([])
+  })
+
+  test('tables and columns of a later OpenCode go and come back too', async () => {
+    const store = copyFixture(kind)
+    const id = idOf(store, 'Plain chat')
+    const table = sessionTable(store)
+    sql(
+      store,
+      `CREATE TABLE "odd note" (id TEXT PRIMARY KEY, owner TEXT REFERENCES ${table} ON DELETE CASCADE, big INTEGER)`,
+    )
+    sql(store, 'CREATE TABLE keyless (note TEXT REFERENCES "odd note"(id), body)')
+    sql(store, `INSERT INTO "odd note" VALUES ('mine', ?, 9007199254740993), ('other', NULL, 1)`, id)
+    sql(store, `INSERT INTO keyless VALUES ('mine', x'00ff'), ('mine', NULL), ('other', 1.0)`)
+    const odd = () =>
+      sql(store, 'SELECT quote(big), quote(body) FROM "odd note" JOIN keyless ON note = id ORDER BY 1, 2')
+    const before = { odd: odd(), row: sessionRow(store, id) }
+
+    await deleteSessions({ store, ids: [id] })
+    expect(sql(store, 'SELECT note FROM keyless')).toEqual([{ note: 'other' }])
+    sql(store, `ALTER TABLE ${table} ADD COLUMN mood TEXT NOT NULL DEFAULT 'calm'`)
+    await undelete({ store, ids: [id] })
+    expect({ odd: odd(), row: sessionRow(store, id) }).toEqual({ ...before, row: { ...before.row, mood: 'calm' } })
+  })
+
+  test('a message that arrives during a delete keeps the session', async () => {
+    const store = copyFixture(kind)
+    const id = idOf(store, 'Plain chat')
+    const insert =
+      kind === 'v1'
+        ? `INSERT INTO message VALUES ('msg_late', ?, 1, 1, '{}')`
+        : `INSERT INTO session_message VALUES ('msg_late', ?, 'user', 999, 1, 1, '{}')`
+    let expected = {}
+    const task = justBeforeDeleting(() => {
+      sql(store, insert, id)
+      expected = dumpTables(store)
+    })
+
+    await expect(deleteSessions({ store, ids: [id] }, task)).rejects.toThrow('changed while it was being deleted')
+    expect(dumpTables(store)).toEqual(expected)
+    expect(await trashOf(store)).toEqual([])
+    await expect(undo({ store })).rejects.toThrow('nothing to undo')
+  })
+
+  test.each(['--permanent', 'emptying the trash'])(
+    '%s erases the text from our files and names the snapshots',
+    async (how) => {
+      const store = copyFixture(kind)
+      const ids = [idOf(store, 'Fix the greeting')]
+      await rename({ store, id: ids[0]!, title: 'Secret title' })
+      if (how !== '--permanent') await deleteSessions({ store, ids })
+      const snapshots = listSnapshots(store)
+      const { notes } =
+        how === '--permanent' ? await deleteSessions({ store, ids, permanent: true }) : await emptyTrash({ store })
+
+      const files = readdirSync(stateDir(store), { withFileTypes: true }).filter((entry) => entry.isFile())
+      const kept = files.map(({ name }) => readFileSync(join(stateDir(store), name), 'latin1')).join()
+      expect(kept).toContain('CREATE TABLE')
+      expect(kept).not.toMatch(/Secret title|greeting|Write notes/)
+      expect(listSnapshots(store)).toEqual(snapshots)
+      for (const { path } of snapshots) expect(notes.join()).toContain(path.split('/').at(-1))
+      await expect(undo({ store })).rejects.toThrow('nothing to undo')
+    },
+  )
+})
+
+test('a fork and the images that it shares are spared', async () => {
+  const store = copyFixture('v2')
+  const [source, fork] = [idOf(store, 'Скриншот'), idOf(store, 'Plain chat (fork')]
+  sql(store, 'UPDATE session_v2 SET fork_session_id = ? WHERE id = ?', source, fork)
+  sql(store, `INSERT INTO blob_ref SELECT ?, 'msg_copy', min(hash), 1 FROM blob`, fork)
+  const before = dumpTables(store)
+
+  await deleteSessions({ store, ids: [source] })
+  expect(sessionRow(store, fork)).toBeDefined()
+  expect(sql(store, 'SELECT hash FROM blob')).toEqual(sql(store, 'SELECT hash FROM blob_ref'))
+  await deleteSessions({ store, ids: [fork] })
+  expect(sql(store, 'SELECT hash FROM blob')).toEqual([])
+  await undelete({ store, ids: [source, fork] })
+  expect(dumpTables(store)).toEqual(before)
+})
+
+test('a session that comes back starts no paid work, and the user is told', async () => {
+  const store = copyFixture('running')
+  const ids = [idOf(store, 'Still running')]
+  sql(
+    store,
+    `INSERT INTO schedule (id, session_id, action, "when", tz, time_created, time_updated) VALUES ('s', ?, '{}', '{}', 'UTC', 1, 1)`,
+    ...ids,
+  )
+  sql(store, `INSERT INTO session_inbox VALUES ('i', ?, 'user', '{}', 'queue', 99, 1)`, ...ids)
+  for (const job of ['subagent', 'shell']) {
+    const insert = `INSERT INTO job VALUES (?, 'j', ?, NULL, ?, NULL, 'completed', NULL, NULL, ?, 1, 1)`
+    sql(store, insert, job, ...ids, job, JSON.stringify({ kind: job }))
+  }
+
+  await deleteSessions({ store, ids, force: true })
+  const { notes } = await undelete({ store, ids })
+  expect(sessionRow(store, ids[0])!.time_suspended).toBeNull()
+  expect(sql(store, 'SELECT status FROM schedule')).toEqual([{ status: 'paused' }])
+  expect(sql(store, 'SELECT kind FROM job')).toEqual([{ kind: 'shell' }])
+  for (const told of ['run claim', '1 schedule', '1 queued input', '1 background sub-agent job'])
+    expect(notes.join()).toContain(told)
+  expect(await trashOf(store)).toEqual([])
+})
+
+test('a session that starts running during a batch delete stays, and Undo covers the rest', async () => {
+  const store = copyFixture('v2')
+  const ids = [idOf(store, 'Plain chat'), idOf(store, 'Reverted')]
+  const task = justBeforeDeleting(() => sql(store, 'UPDATE session_v2 SET time_suspended = 1 WHERE id = ?', ids[1]))
+  const result = await deleteSessions({ store, ids }, task)
+  expect(result).toMatchObject({
+    ids: [ids[0]],
+    incomplete: true,
+    notes: [expect.stringContaining('marked as running')],
+  })
+  expect((await undo({ store })).ids).toEqual([ids[0]])
+})
+
+test('undelete brings back a project that went meanwhile, and never overwrites a session', async () => {
+  const store = copyFixture('v2')
+  const ids = [idOf(store, 'Plain chat')]
+  await deleteSessions({ store, ids })
+  sql(store, 'DELETE FROM project WHERE worktree LIKE ?', '%alpha')
+  sql(store, 'UPDATE session_v2 SET id = ? WHERE title IS NULL AND cost = 0 AND directory LIKE ?', ...ids, '%alpha')
+  await expect(undelete({ store, ids })).rejects.toThrow('again has a session')
+
+  sql(store, 'DELETE FROM session_v2 WHERE id = ?', ...ids)
+  await undelete({ store, ids })
+  expect(sql(store, 'PRAGMA foreign_key_check')).toEqual([])
+})

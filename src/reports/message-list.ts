@@ -1,0 +1,49 @@
+import { readOutline } from '../store/conversation.ts'
+import type { Message, Part, Role } from '../store/model.ts'
+import { withStore } from '../store/store.ts'
+import { toolSummary } from '../transcript/tool-summary.ts'
+
+export interface ListedMessage {
+  id: string
+  role: Role
+  created: number
+  reverted: boolean
+  /** What was said, in full, and a line for each tool call, attachment and error. */
+  text: string
+}
+
+/** The last `limit` messages of a session, oldest first. */
+export function listMessages(request: { store: string; id: string; limit: number }): Promise<ListedMessage[]> {
+  return withStore(request.store, (store) => {
+    const { ids, revertedFrom } = readOutline(store, request.id)
+    const listed: ListedMessage[] = []
+    for (let index = ids.length - 1; index >= 0 && listed.length < request.limit; index--) {
+      const message = store.dialect.message(ids[index] ?? '')
+      if (!message || message.role === 'idle') continue
+      const { id, role, created } = message
+      listed.push({ id, role, created, reverted: index >= revertedFrom, text: textOf(message) })
+    }
+    return listed.reverse()
+  })
+}
+
+function textOf({ parts, error }: Message): string {
+  return [...parts.map(partText), error && `[error] ${error}`].filter(Boolean).join('\n')
+}
+
+function partText(part: Part): string | null {
+  switch (part.type) {
+    case 'text':
+      return part.text.trim()
+    case 'tool':
+      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(part)}`
+    case 'file':
+      return `[file] ${part.name ?? part.mime}`
+    case 'other':
+      return `[${part.kind}]`
+    case 'unreadable':
+      return `[error] ${part.problem}`
+    default:
+      return null
+  }
+}

@@ -1,0 +1,92 @@
+import { readOutline } from '../store/conversation.ts'
+import type { Message, Session } from '../store/model.ts'
+import type { Store } from '../store/store.ts'
+import type { Task } from '../support/task.ts'
+import { changedLines } from './changed-lines.ts'
+import { countKinds, countWork, noCounts, problemsOf } from './counts.ts'
+import { isCopy, type SpendEntry, spendOf } from './spend.ts'
+
+export interface Activity {
+  prompts: number
+  replies: number
+  toolCalls: number
+  shellCommands: number
+  attachments: number
+  compactions: number
+  errors: number
+  /** Messages that a staged revert hides. */
+  reverted: number
+  /** Messages that a fork took over from its source. They add nothing to its cost or time. */
+  copied: number
+}
+
+/** What one pass over a session's messages gathers. */
+class Reading {
+  readonly counts = noCounts()
+  readonly activity: Activity = {
+    prompts: 0,
+    replies: 0,
+    toolCalls: 0,
+    shellCommands: 0,
+    attachments: 0,
+    compactions: 0,
+    errors: 0,
+    reverted: 0,
+    copied: 0,
+  }
+  readonly lines = { additions: 0, deletions: 0 }
+  readonly times: number[] = []
+  readonly spend: SpendEntry[] = []
+  readonly copiedSpend: SpendEntry[] = []
+  readonly problems: string[] = []
+  bytes = 0
+  messages = 0
+  compacted: number | null = null
+
+  add(message: Message, session: Session, reverted: boolean): void {
+    this.bytes += message.bytes
+    if (message.role === 'idle') return
+    this.messages++
+    this.problems.push(...problemsOf(message))
+    countKinds(this.counts, message)
+    countWork(this.counts, message, session.directory)
+    this.#countActivity(message)
+    if (reverted) this.activity.reverted++
+    if (message.role === 'compaction') this.compacted = message.created
+
+    const copied = isCopy(message, session)
+    if (copied) this.activity.copied++
+    else this.times.push(message.created, message.completed ?? message.created)
+    const entry = spendOf(message)
+    if (entry) (copied ? this.copiedSpend : this.spend).push(entry)
+  }
+
+  #countActivity({ role, error, parts }: Message): void {
+    const { activity, lines } = this
+    if (role === 'user') activity.prompts++
+    if (role === 'assistant') activity.replies++
+    if (role === 'shell') activity.shellCommands++
+    if (role === 'compaction') activity.compactions++
+    if (error && role !== 'unreadable') activity.errors++
+    for (const part of parts) {
+      if (part.type === 'file') activity.attachments++
+      if (part.type !== 'tool' || role === 'shell') continue
+      activity.toolCalls++
+      for (const { additions, deletions } of changedLines(part)) {
+        lines.additions += additions
+        lines.deletions += deletions
+      }
+    }
+  }
+}
+
+export function readSession(store: Store, session: Session, task: Task): Reading {
+  const { ids, revertedFrom } = readOutline(store, session.id)
+  const reading = new Reading()
+  for (const [index, id] of ids.entries()) {
+    task.progress('Reading messages', index, ids.length)
+    const message = store.dialect.message(id)
+    if (message) reading.add(message, session, index >= revertedFrom)
+  }
+  return reading
+}

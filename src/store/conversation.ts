@@ -43,6 +43,11 @@ export function attachmentBytes({ db, schema }: Store, { uri }: Pick<Attachment,
     const bytes = schema.has('blob') && db.value('SELECT data FROM blob WHERE hash = ?', uri.slice('media:'.length))
     return bytes instanceof Uint8Array ? bytes : undefined
   }
+  return inlineBytes(uri)
+}
+
+/** Undefined for anything but a `data:` URI. */
+export function inlineBytes(uri: string): Buffer | undefined {
   const comma = uri.indexOf(',')
   if (!uri.startsWith('data:') || comma < 0) return undefined
   const payload = uri.slice(comma + 1)

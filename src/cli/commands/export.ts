@@ -1,0 +1,22 @@
+import { UsageError } from '../../support/errors.ts'
+import { exportSessions } from '../../transcript/export.ts'
+import { defineCommand } from '../command.ts'
+import { saveAndReport } from '../saving.ts'
+
+export default defineCommand({
+  usage: ['export ID...|--all [--out DIR] [--format v2]'],
+  summary: 'Save sessions, with their sub-agents, as JSON that OpenCode can import.',
+  arity: [0, Infinity],
+  options: {
+    all: { help: 'Every session; when run again, only what has changed' },
+    out: { value: 'DIR', help: 'The folder to write to (your download folder)' },
+    format: { choices: ['v2'], help: 'Convert OpenCode 1 sessions for OpenCode 2' },
+  },
+  run(invocation) {
+    const { args: ids, options } = invocation
+    const { all = false, out, format } = options
+    if (all === ids.length > 0) throw new UsageError('Give either session ids or --all.')
+    if (out === '-') throw new UsageError('An export can be several files, so --out takes a folder, not -.')
+    return saveAndReport(invocation, (task) => exportSessions({ store: invocation.store, ids, all, out, format }, task))
+  },
+})

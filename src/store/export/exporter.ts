@@ -1,0 +1,93 @@
+import { UserError } from '../../support/errors.ts'
+import { type Fields, fields, number, parseJson, text } from '../../support/narrow.ts'
+import type { Database, Row } from '../driver.ts'
+import type { Generation } from '../model.ts'
+import { quote } from '../sql.ts'
+import { sessionStamp } from '../stamps.ts'
+import type { Store } from '../store.ts'
+import { jsonColumns, type Pieces, StoredJson } from './stored-json.ts'
+
+export interface ExportRequest {
+  id: string
+  /** Stands in where the session has no title, without which an import is refused. */
+  title: string
+  /** Leaves out a parent that could never be imported first. */
+  detached: boolean
+  onMessage(): void
+  onProblem(description: string): void
+}
+
+/** Writes sessions in the format of one generation's own export. */
+export interface Exporter {
+  readonly format: Generation
+  document(request: ExportRequest): Pieces
+}
+
+/** The columns that can run to hundreds of megabytes. */
+const BULKY = ['revert', 'summary_diffs']
+
+/** A session's row, with the size of each bulky column in place of its value. */
+export function slimSessionRow({ db, schema, dialect }: Store, id: string): Row {
+  const columns = schema
+    .columnNames(dialect.sessionTable)
+    .map((name) => (BULKY.includes(name) ? `octet_length(${name}) AS ${name}` : quote(name)))
+  const row = db.get(`SELECT ${columns.join(', ')} FROM ${dialect.sessionTable} WHERE id = ?`, id)
+  if (row) return row
+  throw new UserError(`The session ${id} was deleted while it was being read; try again.`)
+}
+
+/** Differs after any change to a session. Finding it reads none of the messages' text. */
+export function sessionVersion(store: Store, id: string): string {
+  const tables = store.generation === 'v2' ? ['session_message', 'session_part'] : ['message', 'part']
+  const totals = tables
+    .filter((table) => store.schema.has(table))
+    .map((table) =>
+      store.db.get(
+        `SELECT count(*), sum(octet_length(data)), total(time_updated) FROM ${table} WHERE session_id = ?`,
+        id,
+      ),
+    )
+  return JSON.stringify([slimSessionRow(store, id), sessionStamp(store, id), totals])
+}
+
+/** Undefined where the column is empty, or broken, which is reported. */
+export function bulkyColumn(store: Store, row: Row, column: string, request: ExportRequest): StoredJson | undefined {
+  if (!row[column]) return undefined
+  const value = readJson(store.db, store.dialect.sessionTable, column, request.id)
+  if (value.readable) return value
+  request.onProblem(`The ${column} data of ${request.id} is unreadable and was left out.`)
+  return undefined
+}
+
+export function readJson(db: Database, table: string, column: string, id: string): StoredJson {
+  return new StoredJson(
+    db,
+    table,
+    column,
+    fields(db.get(`SELECT ${jsonColumns(column)} FROM ${table} WHERE id = ?`, id)),
+  )
+}
+
+/** The host leaves out what is absent, and refuses null in its place. */
+export function withoutNulls(members: Fields): Fields {
+  return Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null && value !== undefined))
+}
+
+/** The part of `info` that both generations write alike. */
+export function commonInfo(row: Row, request: ExportRequest): Fields {
+  return {
+    id: row.id,
+    projectID: row.project_id,
+    parentID: request.detached ? null : row.parent_id,
+    title: text(row.title).trim() === '' ? request.title : row.title,
+    agent: row.agent,
+    cost: number(row.cost),
+    tokens: {
+      input: number(row.tokens_input),
+      output: number(row.tokens_output),
+      reasoning: number(row.tokens_reasoning),
+      cache: { read: number(row.tokens_cache_read), write: number(row.tokens_cache_write) },
+    },
+    metadata: parseJson(row.metadata),
+  }
+}

@@ -1,0 +1,112 @@
+// JSON columns are copied into an export as bytes: parsing them would take most of the time and memory.
+import { UserError } from '../../support/errors.ts'
+import { type Fields, fields, number, parseJson } from '../../support/narrow.ts'
+import type { Database, Row } from '../driver.ts'
+
+export type Piece = string | Buffer
+export type Pieces = Iterable<Piece>
+
+/** A larger value is never held whole outside SQLite. */
+const LARGE_BYTES = 32 * 1024 * 1024
+
+/** SQLite loads the whole value for each slice, so their number is fixed and their size grows. */
+const SLICE_COUNT = 10
+
+/** For a SELECT: `expression` where the column is valid JSON and not large, else NULL. */
+export function ifParsable(column: string, expression: string): string {
+  return `CASE WHEN octet_length(${column}) > ${LARGE_BYTES} THEN NULL WHEN json_valid(${column}) THEN ${expression} END`
+}
+
+/** For a SELECT: what `StoredJson` is made from. */
+export function jsonColumns(column: string): string {
+  return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS BLOB)`)} AS json`
+}
+
+function asBuffer(value: unknown): Buffer | undefined {
+  return value instanceof Uint8Array ? Buffer.from(value.buffer, value.byteOffset, value.length) : undefined
+}
+
+/** One JSON value in one row. */
+export class StoredJson {
+  readonly size: number
+  /** Undefined where it is large or broken. */
+  readonly bytes: Buffer | undefined
+  readonly #slice: (offset: number, length: number) => Buffer
+
+  constructor(db: Database, table: string, column: string, row: Row) {
+    this.size = number(row.json_size)
+    this.bytes = asBuffer(row.json)
+    this.#slice = (offset, length) => {
+      const sql = `SELECT substr(CAST(${column} AS BLOB), ?, ?) FROM ${table} WHERE rowid = ? AND octet_length(${column}) = ?`
+      const slice = asBuffer(db.value(sql, offset + 1, length, number(row.json_rowid), this.size))
+      if (slice) return slice
+      throw new UserError('The session changed while it was being exported; wait until it is idle and try again.')
+    }
+  }
+
+  /** Checking all of a large value would double the memory that it takes, so it is judged by its ends. */
+  get readable(): boolean {
+    if (this.size <= LARGE_BYTES) return this.bytes !== undefined
+    const ends =
+      this.#slice(0, 1).toString() +
+      this.#slice(this.size - 64, 64)
+        .toString()
+        .trimEnd()
+        .slice(-1)
+    return ends === '{}' || ends === '[]'
+  }
+
+  /** Whether it is an object that has members. */
+  get isRecord(): boolean {
+    if (!this.bytes) return this.readable
+    if (this.bytes.toString('latin1', 0, 2) === '{"') return true
+    return Object.keys(this.parsed()).length > 0
+  }
+
+  /** Empty where it is large or broken. */
+  parsed(): Fields {
+    return fields(parseJson(this.bytes?.toString()))
+  }
+
+  /** What a broken value holds, so that an export can carry it along as text. */
+  salvage(): string | undefined {
+    return this.size > 0 && this.size <= LARGE_BYTES ? this.#slice(0, this.size).toString() : undefined
+  }
+
+  *slices(): Generator<Buffer> {
+    if (this.bytes) {
+      yield this.bytes
+      return
+    }
+    const length = Math.ceil(this.size / SLICE_COUNT)
+    for (let offset = 0; offset < this.size; offset += length) yield this.#slice(offset, length)
+  }
+}
+
+/** An object's JSON with its closing brace left off, so that members can follow. */
+export function* leftOpen(pieces: Pieces): Generator<Piece> {
+  let last: Piece = ''
+  for (const piece of pieces) {
+    if (last.length > 0) yield last
+    last = piece
+  }
+  const end = last.lastIndexOf('}')
+  yield typeof last === 'string' ? last.slice(0, end) : last.subarray(0, end)
+}
+
+/** A stored object with further members. They come last, so they win over any of the same name. */
+export function* extended(pieces: Pieces, members: Fields): Generator<Piece> {
+  yield* leftOpen(pieces)
+  yield `,${JSON.stringify(members).slice(1)}`
+}
+
+export function* jsonArray(items: Iterable<Pieces>): Generator<Piece> {
+  let separator = '\n'
+  yield '['
+  for (const item of items) {
+    yield separator
+    yield* item
+    separator = ',\n'
+  }
+  yield ']'
+}

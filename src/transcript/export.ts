@@ -1,0 +1,154 @@
+import { join } from 'node:path'
+import { type Exporter, sessionVersion } from '../store/export/exporter.ts'
+import { exporterFor } from '../store/export/formats.ts'
+import type { Session } from '../store/model.ts'
+import { findSession, requireSessions, selectSessions } from '../store/sessions.ts'
+import { type Store, withStore } from '../store/store.ts'
+import { ancestorIds, detachedIds } from '../store/tree.ts'
+import { formatCount, plural } from '../support/format.ts'
+import { withTilde } from '../support/paths.ts'
+import { type Task, UNWATCHED } from '../support/task.ts'
+import { downloadFolder } from './downloads.ts'
+import { family, type Member } from './family.ts'
+import { fileName } from './file-name.ts'
+import { companionFolder, digest, type OwnFiles, type Place } from './own-files.ts'
+import {
+  messageProgress,
+  ownerOf,
+  problemNotes,
+  type Saved,
+  type SavedFile,
+  type SaveRequest,
+  withOwnFiles,
+} from './saved.ts'
+
+export interface ExportSessionsRequest extends SaveRequest {
+  ids?: string[]
+  /** Every session; and of those that are already in the folder, only what has changed. */
+  all?: boolean
+  /** Converts v1 sessions, so that OpenCode 2 can import them. */
+  format?: 'v2'
+}
+
+interface Tree {
+  root: Session
+  members: Member[]
+}
+
+interface Job {
+  store: Store
+  exporter: Exporter
+  own: OwnFiles
+  all: boolean
+  advance(count?: number): void
+  problems: string[]
+}
+
+const ALL_FOLDER = 'opencode-sessions'
+const SUBAGENTS = '-subagents'
+const IMPORT_COMMANDS = { v1: 'opencode import FILE', v2: 'opencode session import FILE' }
+
+/** Writes sessions as files that OpenCode can import, one for each session and each sub-agent. */
+export function exportSessions(request: ExportSessionsRequest, task: Task = UNWATCHED): Promise<Saved> {
+  return withStore(request.store, (store) => save(store, request, task), { generation: request.generation })
+}
+
+function save(store: Store, { ids = [], all = false, format, out }: ExportSessionsRequest, task: Task): Promise<Saved> {
+  const roots = all ? everyRoot(store) : outermost(store, requireSessions(store, ids))
+  const trees = roots.map((root) => ({ root, members: family(store, root) }))
+  const everyId = trees.flatMap(({ members }) => members.map(({ session }) => session.id))
+  const advance = messageProgress(store, everyId, 'Exporting', task)
+
+  return withOwnFiles(all ? (out ?? join(downloadFolder(), ALL_FOLDER)) : out, async (own) => {
+    const job: Job = { store, exporter: exporterFor(store, format), own, all, advance, problems: [] }
+    const saved: SavedFile[][] = []
+    for (const tree of trees) saved.push(await saveTree(job, tree))
+    return describe(job, trees, saved.flat())
+  })
+}
+
+function everyRoot(store: Store): Session[] {
+  const topLevel = selectSessions(store, 'WHERE parent_id IS NULL ORDER BY time_created, id')
+  return [...topLevel, ...requireSessions(store, detachedIds(store))]
+}
+
+/** A sub-agent that was named along with its parent is written once, with the parent. */
+function outermost(store: Store, sessions: Session[]): Session[] {
+  const remaining = new Set(sessions.map(({ id }) => id))
+  return sessions.filter(({ id }) => {
+    if (ancestorIds(store, id).some((ancestor) => remaining.has(ancestor))) remaining.delete(id)
+    return remaining.has(id)
+  })
+}
+
+/** Whether the parent is one that can be imported first, rather than gone or part of a cycle. */
+function hasOuterParent(store: Store, { root: { parentId }, members }: Tree): boolean {
+  if (parentId === null || members.some(({ session }) => session.id === parentId)) return false
+  return findSession(store, parentId) !== undefined
+}
+
+/** No file of a tree appears until all of them are written. */
+async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
+  const { store, own, exporter } = job
+  const files: SavedFile[] = []
+  const written: { staged: string; place: Place; version: string; file: SavedFile }[] = []
+
+  for (const { session, place } of places(job, tree)) {
+    const { id, label } = session
+    const detached = id === tree.root.id && !hasOuterParent(store, tree)
+    const version = digest(sessionVersion(store, id) + detached)
+    const file = { id, path: place.path, unchanged: job.all && place.version === version }
+    files.push(file)
+    job.advance(file.unchanged ? store.dialect.messageCount(id) : 0)
+    await own.staging.breathe()
+    if (file.unchanged) continue
+
+    const onProblem = (problem: string): number => job.problems.push(problem)
+    const document = exporter.document({ id, title: label, detached, onMessage: job.advance, onProblem })
+    written.push({ staged: await own.staging.stream(document), place, version, file })
+  }
+
+  // The session's own file comes last, so where it is there, its sub-agents are too.
+  const paths = written.length > 0 ? own.publish(written.reverse()) : []
+  for (const [index, { file }] of written.entries()) file.path = paths[index] ?? file.path
+  return files
+}
+
+/** Sub-agents are named by their depth, so that the order of the names is one in which to import them. */
+function places({ store, own, exporter, all }: Job, { root, members }: Tree): { session: Session; place: Place }[] {
+  const wanted = ({ id }: Session) => ({ extension: '.json', owner: ownerOf(store, id, `${exporter.format} export`) })
+  const top = own.choose({
+    ...wanted(root),
+    folder: own.folder,
+    name: fileName(root.label),
+    companion: SUBAGENTS,
+    anyName: all,
+  })
+  const folder = companionFolder(top)
+  const byDepth = members.toSorted((a, b) => a.depth - b.depth)
+  const digits = Math.max(2, String(byDepth.at(-1)?.depth).length)
+  return byDepth.map(({ session, depth }) => {
+    if (depth === 0) return { session, place: top }
+    const name = fileName(`${String(depth).padStart(digits, '0')}-${session.id}`)
+    return { session, place: own.choose({ ...wanted(session), folder, name }) }
+  })
+}
+
+function describe({ store, own, exporter, all, problems }: Job, trees: Tree[], files: SavedFile[]): Saved {
+  const open = (trees.length === 1 && !all && files[0]?.path) || own.folder
+  const subagents = files.length - trees.length
+  const unchanged = files.filter((file) => file.unchanged).length
+  const what = plural(trees.length, 'session') + (subagents > 0 ? ` and ${plural(subagents, 'sub-agent')}` : '')
+  const changes =
+    unchanged > 0 ? ` (${formatCount(files.length - unchanged)} written, ${formatCount(unchanged)} unchanged)` : ''
+
+  const notes = problemNotes(problems)
+  if (subagents > 0) {
+    const order = `first a session's own file, then those in its ${SUBAGENTS} folder in order of name`
+    notes.push(`Import with "${IMPORT_COMMANDS[exporter.format]}": ${order}.`)
+  }
+  for (const { root } of trees.filter((tree) => hasOuterParent(store, tree))) {
+    notes.push(`${root.id} is a sub-agent; import its parent, ${root.parentId}, before it.`)
+  }
+  return { summary: `Exported ${what} to ${withTilde(open)}${changes}`, open, folder: own.folder, files, notes }
+}

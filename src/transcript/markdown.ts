@@ -1,0 +1,98 @@
+import { attachmentBytes, readMessages, readOutline } from '../store/conversation.ts'
+import type { Session } from '../store/model.ts'
+import { modelsUsed } from '../store/models-used.ts'
+import { findSession } from '../store/sessions.ts'
+import type { Store } from '../store/store.ts'
+import { formatCost, formatTime, plural } from '../support/format.ts'
+import { oneLine } from '../support/text.ts'
+import { family } from './family.ts'
+import type { ImageFolder } from './images.ts'
+import { heading, inline, messageBlocks, type Surroundings, speaker } from './message-markdown.ts'
+
+export interface MarkdownOptions {
+  reasoning: boolean
+  /** Without it, attachments are only named. */
+  images?: ImageFolder
+  onMessage(): void
+  onProblem(description: string): void
+}
+
+const anchor = (id: string): string => id.replace(/[^\w-]/g, '-')
+const link = ({ id, label }: Session): string => `[${inline(label)}](#${anchor(id)})`
+
+function code(text: string): string {
+  const line = oneLine(text, Infinity)
+  return line === '' || line.includes('`') ? inline(line) : `\`${line}\``
+}
+
+/** A session's transcript in pieces: its own conversation, then that of each sub-agent. The first member is the session. */
+export function* transcriptMarkdown(store: Store, members: Session[], options: MarkdownOptions): Generator<string> {
+  const sessions = new Map(members.map((session) => [session.id, session]))
+  const around: Surroundings = {
+    reasoning: options.reasoning,
+    problem: options.onProblem,
+    attach(attachment) {
+      const bytes = attachmentBytes(store, attachment)
+      return bytes && { path: options.images?.add(attachment, bytes) ?? null, bytes: bytes.length }
+    },
+    subagentLink(id) {
+      // A fork's calls were copied from its source, whose sub-agents then join the end of the document.
+      const outsider = sessions.has(id) ? undefined : findSession(store, id)
+      for (const { session } of outsider ? family(store, outsider) : []) sessions.set(session.id, session)
+      const session = sessions.get(id)
+      return session && link(session)
+    },
+  }
+
+  for (const session of sessions.values()) {
+    const isTop = session.id === members[0]?.id
+    const title = inline(session.title ?? session.label)
+    const target = `<a id="${anchor(session.id)}"></a>`
+    yield isTop ? `# ${title}\n\n` : `---\n\n# Sub-agent: ${title}\n\n`
+    if (!isTop || members.length > 1) yield `${target}\n\n`
+    yield `${facts(store, session, isTop ? members : [session], sessions.get(session.parentId ?? ''))}\n\n`
+    for (const block of conversation(store, session, around, options.onMessage)) {
+      yield block
+      yield '\n\n'
+    }
+  }
+}
+
+function facts(store: Store, session: Session, members: Session[], parent: Session | undefined): string {
+  const total = members.reduce((sum, { cost }) => sum + cost, 0)
+  const withSubagents = ` (${formatCost(total)} with ${plural(members.length - 1, 'sub-agent')})`
+  const rows = {
+    Session: code(session.id),
+    'Started by': parent ? link(parent) : session.parentId && code(session.parentId),
+    Directory: code(session.directory),
+    Created: formatTime(session.created),
+    Updated: formatTime(session.updated),
+    Archived: session.archived !== null && formatTime(session.archived),
+    Models: modelsUsed(store, session.id).map(code).join(', '),
+    Cost: formatCost(session.cost) + (members.length > 1 ? withSubagents : ''),
+  }
+  return Object.entries(rows)
+    .flatMap(([name, value]) => (value ? `- **${name}:** ${value}` : []))
+    .join('\n')
+}
+
+function* conversation(store: Store, { id }: Session, around: Surroundings, onMessage: () => void): Generator<string> {
+  const { ids, revertedFrom } = readOutline(store, id)
+  if (ids.length === 0) yield '*No messages.*'
+
+  for (const reverted of [false, true]) {
+    const section = reverted ? ids.slice(revertedFrom) : ids.slice(0, revertedFrom)
+    if (reverted && section.length > 0) yield '> **Reverted:** the messages from here on were undone in OpenCode.'
+    let previous: { name: string | null; error: string | null } = { name: null, error: null }
+    for (const message of readMessages(store, section)) {
+      onMessage()
+      const name = speaker(message)
+      // The steps of one reply share a heading, and the end of a turn does not repeat its error.
+      const continues = message.role === 'assistant' && name === previous.name
+      if (message.role === 'idle' && message.error === previous.error) message.error = null
+      if (name !== null && !continues) yield heading(name, message, reverted)
+      yield* messageBlocks(message, around)
+      previous = { name, error: message.error }
+    }
+  }
+}

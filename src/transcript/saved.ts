@@ -1,0 +1,68 @@
+// What the two writers take and give.
+import type { Generation } from '../store/model.ts'
+import type { Store } from '../store/store.ts'
+import { absolutePath } from '../support/paths.ts'
+import type { Task } from '../support/task.ts'
+import { downloadFolder } from './downloads.ts'
+import { OwnFiles } from './own-files.ts'
+
+export interface SaveRequest {
+  store: string
+  /** The folder to write to; the download folder by default. */
+  out?: string
+  /** `v1` reads the old tables of a migrated store. */
+  generation?: Generation
+}
+
+export interface SavedFile {
+  id: string
+  path: string
+  /** It was up to date, and so was not written again. */
+  unchanged: boolean
+}
+
+export interface Saved {
+  /** One sentence. */
+  summary: string
+  /** What to show the user: the file, or the folder where several sessions were saved. */
+  open: string
+  folder: string
+  /** Exports are in the order in which to import them. */
+  files: SavedFile[]
+  notes: string[]
+}
+
+export async function withOwnFiles<Result>(
+  out: string | undefined,
+  work: (files: OwnFiles) => Promise<Result>,
+): Promise<Result> {
+  const files = new OwnFiles(out === undefined ? downloadFolder() : absolutePath(out))
+  try {
+    return await work(files)
+  } finally {
+    files.close()
+  }
+}
+
+/** The same id in another store, or in the other tables of this one, may be another conversation. */
+export function ownerOf(store: Store, id: string, kind: string): string {
+  return [kind, store.path, store.generation, id].join('\n')
+}
+
+/** Returns a function that reports more of these sessions' messages as done. */
+export function messageProgress(store: Store, ids: string[], label: string, task: Task): (count?: number) => void {
+  const total = ids.reduce((sum, id) => sum + store.dialect.messageCount(id), 0)
+  let done = 0
+  return (count = 1) => {
+    done = Math.min(total, done + count)
+    task.progress(label, done, total)
+  }
+}
+
+const NOTE_LIMIT = 10
+
+/** Every problem is marked in its file as well, so a long list of them can be cut. */
+export function problemNotes(problems: string[]): string[] {
+  if (problems.length <= NOTE_LIMIT) return problems
+  return [...problems.slice(0, NOTE_LIMIT), `${problems.length - NOTE_LIMIT} more are marked where they occur.`]
+}

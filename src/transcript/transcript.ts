@@ -1,0 +1,92 @@
+import type { Session } from '../store/model.ts'
+import { requireSession, requireSessions } from '../store/sessions.ts'
+import { type Store, withStore } from '../store/store.ts'
+import { plural } from '../support/format.ts'
+import { text } from '../support/narrow.ts'
+import { withTilde } from '../support/paths.ts'
+import { type Task, UNWATCHED } from '../support/task.ts'
+import { family } from './family.ts'
+import { fileName } from './file-name.ts'
+import { ImageFolder } from './images.ts'
+import { type MarkdownOptions, transcriptMarkdown } from './markdown.ts'
+import { companionFolder, type OwnFiles } from './own-files.ts'
+import {
+  messageProgress,
+  ownerOf,
+  problemNotes,
+  type Saved,
+  type SavedFile,
+  type SaveRequest,
+  withOwnFiles,
+} from './saved.ts'
+
+export interface TranscriptRequest extends SaveRequest {
+  ids: string[]
+  reasoning?: boolean
+}
+
+const membersOf = (store: Store, root: Session): Session[] => family(store, root).map(({ session }) => session)
+
+/** Writes each session, with its sub-agents, to a Markdown file of its own. */
+export function saveTranscripts(request: TranscriptRequest, task: Task = UNWATCHED): Promise<Saved> {
+  return withStore(request.store, (store) => save(store, request, task), { generation: request.generation })
+}
+
+function save(store: Store, { ids, out, reasoning = false }: TranscriptRequest, task: Task): Promise<Saved> {
+  const trees = requireSessions(store, ids).map((root) => ({ root, members: membersOf(store, root) }))
+  const everyId = trees.flatMap(({ members }) => members.map(({ id }) => id))
+  const problems: string[] = []
+  const options: MarkdownOptions = {
+    reasoning,
+    onMessage: messageProgress(store, everyId, 'Writing the transcript', task),
+    onProblem: (problem) => problems.push(problem),
+  }
+
+  return withOwnFiles(out, async (own) => {
+    const files: SavedFile[] = []
+    for (const { root, members } of trees) files.push(await saveOne(store, own, root, members, options))
+    const only = files.length === 1 ? files[0]?.path : undefined
+    const what = only ? 'the transcript' : plural(files.length, 'transcript')
+    const open = only ?? own.folder
+    return {
+      summary: `Saved ${what} to ${withTilde(open)}`,
+      open,
+      folder: own.folder,
+      files,
+      notes: problemNotes(problems),
+    }
+  })
+}
+
+async function saveOne(
+  store: Store,
+  own: OwnFiles,
+  root: Session,
+  members: Session[],
+  options: MarkdownOptions,
+): Promise<SavedFile> {
+  const place = own.choose({
+    folder: own.folder,
+    name: fileName(root.label),
+    extension: '.md',
+    companion: '-images',
+    owner: ownerOf(store, root.id, 'transcript'),
+  })
+  const images = new ImageFolder(companionFolder(place), own.staging)
+  const staged = await own.staging.stream(transcriptMarkdown(store, members, { ...options, images }))
+  images.publish()
+  return { id: root.id, path: text(own.publish([{ staged, place }])[0]), unchanged: false }
+}
+
+/** Hands over one transcript piece by piece, and writes no files. Returns notes on what could not be read. */
+export function streamTranscript(
+  store: Store,
+  id: string,
+  reasoning: boolean,
+  write: (piece: string) => void,
+): string[] {
+  const problems: string[] = []
+  const options: MarkdownOptions = { reasoning, onMessage() {}, onProblem: (problem) => problems.push(problem) }
+  for (const piece of transcriptMarkdown(store, membersOf(store, requireSession(store, id)), options)) write(piece)
+  return problemNotes(problems)
+}

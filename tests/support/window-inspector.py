@@ -1,57 +1,88 @@
-"""Answers each line on stdin with one line of JSON: what the window shows, as a screen reader is told it."""
+"""Answers each line on stdin with one line of JSON: what the window shows, as a screen reader is told it.
+
+A line that names an item of an open menu also presses it. GTK 4.8 gives wrong positions for those, so the mouse cannot.
+It speaks AT-SPI over D-Bus itself, asking for a whole level of the tree at once, which libatspi cannot.
+"""
 import json
 import sys
 
-import gi
+from gi.repository import Gio, GLib
 
-gi.require_version("Atspi", "2.0")
-from gi.repository import Atspi, GLib
+ACCESSIBLE = "org.a11y.atspi.Accessible"
+DESKTOP = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
+IN_WINDOW = GLib.Variant("(u)", (1,))
+SENSITIVE = 1 << 24
+FOCUSED = 1 << 12
 
-WINDOW = Atspi.CoordType.WINDOW
+CHILDREN = (ACCESSIBLE, "GetChildren", None)
+NAME = ("org.freedesktop.DBus.Properties", "Get", GLib.Variant("(ss)", (ACCESSIBLE, "Name")))
+ROLE = (ACCESSIBLE, "GetRoleName", None)
+STATE = (ACCESSIBLE, "GetState", None)
+EXTENTS = ("org.a11y.atspi.Component", "GetExtents", IN_WINDOW)
+PRESS = ("org.a11y.atspi.Action", "DoAction", GLib.Variant("(i)", (0,)))
 
 
-def children(node):
-    found = (node.get_child_at_index(index) for index in range(node.get_child_count()))
-    return [child for child in found if child]
+def connect():
+    session = Gio.bus_get_sync(Gio.BusType.SESSION)
+    address = session.call_sync("org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus", "GetAddress", None, None, 0, -1)[0]
+    flags = Gio.DBusConnectionFlags.AUTHENTICATION_CLIENT | Gio.DBusConnectionFlags.MESSAGE_BUS_CONNECTION
+    return Gio.DBusConnection.new_for_address_sync(address, flags)
 
 
-def describe(node, window, control):
-    """Yields the node and all inside it. `control` is the button that it is part of, if any."""
-    box = node.get_extents(WINDOW)
-    if box.width <= 0 or box.height <= 0:
+def ask(addresses, *questions):
+    """For each address, the answers to the questions. One that has gone meanwhile answers None."""
+    answers = {}
+
+    def answered(_, result, key):
+        try:
+            answers[key] = bus.call_finish(result).unpack()[0]
+        except GLib.Error:
+            answers[key] = None
+
+    for row, address in enumerate(addresses):
+        for column, question in enumerate(questions):
+            bus.call(*address, *question, None, 0, -1, None, answered, (row, column))
+    while len(answers) < len(addresses) * len(questions):
+        GLib.MainContext.default().iteration(True)
+    return [[answers[row, column] for column in range(len(questions))] for row in range(len(addresses))]
+
+
+def read_tree(level):
+    tree = {}
+    while level:
+        answers = ask(level, CHILDREN, NAME, ROLE, STATE, EXTENTS)
+        if any(None in answer for answer in answers):
+            return None
+        tree.update(zip(level, answers))
+        level = [child for children, *_ in answers for child in children]
+    return tree
+
+
+def describe(tree, address, window, in_menu, to_press):
+    children, name, role, states, (x, y, width, height) = tree[address]
+    if width <= 0 or height <= 0:
         return
-    role = node.get_role_name()
-    states = node.get_state_set()
-    yield {
-        "name": node.get_name(),
-        "role": role,
-        "window": window,
-        "inControl": control,
-        "enabled": states.contains(Atspi.StateType.SENSITIVE),
-        "focused": states.contains(Atspi.StateType.FOCUSED),
-        "x": box.x,
-        "y": box.y,
-        "width": box.width,
-        "height": box.height,
-    }
-    for child in children(node):
-        yield from describe(child, window, control or role == "push button")
+    # GTK has its own names for roles, and changed some after 4.8.
+    role = {"push button": "button", "window": "frame"}.get(role, role)
+    if in_menu and role == "button" and name == to_press:
+        ask([address], PRESS)
+    state = {"enabled": bool(states[0] & SENSITIVE), "focused": bool(states[0] & FOCUSED)}
+    yield {"name": name, "role": role, "window": window, "x": x, "y": y, "width": width, "height": height, **state}
+    for child in children:
+        yield from describe(tree, child, window, in_menu or role == "menu", to_press)
 
 
-def shown():
-    for app in children(Atspi.get_desktop(0)):
-        app.set_cache_mask(Atspi.Cache.NONE)
-        if app.get_name() == "session-list-popup":
-            for window in children(app):
-                yield from describe(window, window.get_name(), False)
+def shown(to_press):
+    """None if the tree changed while it was read; the caller asks again."""
+    [[apps]] = ask([DESKTOP], CHILDREN)
+    ours = [windows for windows, name in ask(apps or [], CHILDREN, NAME) if name == "session-list-popup"]
+    windows = [window for of_one_app in ours for window in of_one_app or []]
+    tree = read_tree(windows)
+    if tree is None:
+        return None
+    return [node for window in windows for node in describe(tree, window, tree[window][1], False, to_press)]
 
 
-for _ in sys.stdin:
-    while GLib.MainContext.default().iteration(False):
-        pass
-    try:
-        nodes = list(shown())
-    except GLib.Error:
-        # A widget went away while it was being read; the caller asks again.
-        nodes = None
-    print(json.dumps(nodes), flush=True)
+bus = connect()
+for line in sys.stdin:
+    print(json.dumps(shown(line.strip())), flush=True)

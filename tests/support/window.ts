@@ -15,7 +15,6 @@ export interface Shown {
   role: string
   /** The title of the window that it is in. */
   window: string
-  inControl: boolean
   enabled: boolean
   focused: boolean
   x: number
@@ -74,9 +73,9 @@ export async function openWindow(display: Display, args: string[], env: Env) {
   })
   const answers = createInterface(inspector.stdout)[Symbol.asyncIterator]()
 
-  const shown = () =>
+  const shown = (menuItemToPress = '') =>
     waitFor('the accessibility tree', async () => {
-      inspector.stdin.write('\n')
+      inspector.stdin.write(`${menuItemToPress}\n`)
       return JSON.parse((await answers.next()).value) as Shown[] | null
     }) as Promise<Shown[]>
   const names = async () => (await shown()).map((node) => node.name).filter(Boolean)
@@ -136,7 +135,24 @@ export async function openWindow(display: Display, args: string[], env: Env) {
       const click = ['click', String(button)]
       await display.xdotool(...(holding ? ['keydown', holding, ...click, 'keyup', holding] : click))
     },
+    /** Opens a menu and takes one of its items. */
+    async choose(menu: string, item: string) {
+      await this.click(menu)
+      await find(/.*/, (node) => node.role === 'menu')
+      await shown(item)
+      await until('the menu to close', async () => !(await shown()).some((node) => node.role === 'menu'))
+    },
     type: (typed: string) => display.xdotool('type', '--delay', '25', '--', typed),
+    /** For text that the keyboard of the test display cannot type. */
+    async paste(pasted: string) {
+      const owner = spawn('xclip', ['-selection', 'clipboard'], {
+        env: environment,
+        stdio: ['pipe', 'ignore', 'ignore'],
+      })
+      owner.stdin.end(pasted)
+      await until('the clipboard', async () => (await this.clipboard()) === pasted)
+      await this.press('ctrl+v')
+    },
     press: (...keys: string[]) => display.xdotool('key', '--delay', '25', ...keys),
     clipboard: async () => (await run('xclip', ['-o', '-selection', 'clipboard'], { env: environment })).stdout,
     async screenshot(file: string, title?: string) {

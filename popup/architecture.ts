@@ -1,0 +1,48 @@
+import { join } from 'node:path'
+import { fs } from '../src/support/builtins.ts'
+import { UserError } from '../src/support/errors.ts'
+import { formatBytes } from '../src/support/format.ts'
+import { homeDir, withTilde } from '../src/support/paths.ts'
+import { downloadFolder } from '../src/transcript/downloads.ts'
+import { saveOwnFile } from '../src/transcript/own-files.ts'
+import { announceSaved } from './actions/saving.ts'
+import type { App } from './app.ts'
+import { blockWidget } from './preview/blocks.ts'
+import { markdownBlocks } from './preview/markdown.ts'
+import { SideWindow } from './side-window.ts'
+import { column } from './toolkit/widgets.ts'
+
+const NAME = 'opencode-architecture'
+const SHIPPED = join(import.meta.dirname, '..', `${NAME}.md`)
+const LARGEST = 200_000
+
+function findDocument(): string {
+  const copies = ['Documents/Default Project', 'Documents'].map((folder) => join(homeDir(), folder, `${NAME}.md`))
+  return copies.find((path) => fs.existsSync(path) && fs.statSync(path).isFile()) ?? SHIPPED
+}
+
+export function showArchitecture(app: App): void {
+  const path = findDocument()
+  const { size } = fs.statSync(path)
+  if (size > LARGEST) {
+    throw new UserError(
+      `${withTilde(path)} has ${formatBytes(size)} and the limit is ${formatBytes(LARGEST)}; shorten it.`,
+    )
+  }
+  const bytes = fs.readFileSync(path)
+
+  const save = async (): Promise<void> => {
+    const saved = await saveOwnFile(
+      { folder: downloadFolder(), name: NAME, extension: '.md', owner: 'architecture' },
+      bytes,
+    )
+    await announceSaved(window.shell, `Saved ${withTilde(saved)}.`, saved)
+  }
+  const window = new SideWindow(app, {
+    title: 'Architecture',
+    subtitle: path === SHIPPED ? 'The copy that came with the plugin' : withTilde(path),
+    width: 940,
+    actions: [{ label: 'Save', keys: '<Control>s', run: save }],
+  })
+  window.setContent(column('page', ...markdownBlocks(new TextDecoder().decode(bytes)).map(blockWidget)))
+}

@@ -1,0 +1,60 @@
+import type { App } from './app.ts'
+import { Changer } from './changer.ts'
+import { applies, type CommandName, commands, ROW_COMMANDS, refusal } from './commands.ts'
+import { installKeyboard } from './keyboard.ts'
+import { ListBar } from './list/list-bar.ts'
+import { listStatus } from './list/list-status.ts'
+import { Strip } from './list/strip.ts'
+import { Preview } from './preview/preview.ts'
+import { nextFrame } from './toolkit/gtk.ts'
+import { Work } from './work.ts'
+
+/** The parts of the main window that can wait until its first frame is on the screen. */
+export class Controls {
+  readonly work = new Work()
+  readonly changer: Changer
+  readonly preview: Preview
+  readonly rowStrip: Strip
+  readonly #app: App
+  readonly #bar: ListBar
+
+  constructor(app: App) {
+    this.#app = app
+    this.changer = new Changer(app, this.work)
+    this.preview = new Preview(app)
+    this.rowStrip = new Strip(app, ROW_COMMANDS)
+    this.#bar = new ListBar(app)
+    app.list.strip = this.rowStrip.widget
+    app.list.widget.append(this.#bar.widget)
+    app.panes.previewHolder.append(this.preview.widget)
+    app.panes.onChange = () => this.preview.update()
+    installKeyboard(app, this)
+  }
+
+  async run(name: CommandName): Promise<void> {
+    const command = commands[name]
+    const { items } = this.#app.list.selection
+    if (!applies(command, items)) return
+    const refused = refusal(this.#app, command, items)
+    if (refused) await this.#app.shell.notify({ text: refused, failed: true })
+    else await command.run(this.#app, items)
+  }
+
+  update(): void {
+    const { list } = this.#app
+    if (list.isOpen) this.rowStrip.update()
+    this.#bar.update()
+    this.preview.update()
+    void list.showStatus(listStatus(this.#app))
+  }
+
+  /** Rows have their new heights only once GTK has applied the new style. */
+  async restyle(): Promise<void> {
+    await nextFrame(this.#app.shell.window)
+    this.#app.list.remeasure()
+  }
+
+  finish(): Promise<void> {
+    return this.work.stop()
+  }
+}

@@ -1,0 +1,2 @@
+export { exportSessions } from '../../src/transcript/export.ts'
+export { saveTranscripts } from '../../src/transcript/transcript.ts'

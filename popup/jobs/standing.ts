@@ -1,0 +1,58 @@
+import { readProtections } from '../../src/changes/guard.ts'
+import { listTrash, type TrashedSession } from '../../src/changes/trash/entries.ts'
+import { filterText } from '../../src/store/listing.ts'
+import type { Generation } from '../../src/store/model.ts'
+import { type Store, withStore } from '../../src/store/store.ts'
+import { describeError } from '../../src/support/errors.ts'
+import { plural } from '../../src/support/format.ts'
+import type { Item } from '../list/item.ts'
+
+/** What is known of the sessions beyond their rows. */
+export interface Standing {
+  generation?: Generation
+  running: Set<string>
+  /** Why each protected session cannot be archived, deleted or moved. */
+  protections: Map<string, string>
+  trash: Item[]
+  trashError?: string
+}
+
+function trashItem(session: TrashedSession): Item {
+  const { id, label, directory, deleted, messages, subagents } = session
+  const note = plural(messages, 'message') + (subagents > 0 ? `, ${plural(subagents, 'sub-agent')}` : '')
+  const times = { created: deleted, updated: deleted }
+  return {
+    id,
+    label,
+    directory,
+    ...times,
+    place: 'trash',
+    text: filterText(session),
+    project: directory,
+    subagents: 0,
+    note,
+  }
+}
+
+/** A damaged undo file must not take the list of sessions down with it. */
+function readTrash(store: Store): Pick<Standing, 'trash' | 'trashError'> {
+  try {
+    return { trash: listTrash(store).map(trashItem) }
+  } catch (error) {
+    return { trash: [], trashError: describeError(error) }
+  }
+}
+
+export function standing({ db, current }: { db: string; current: string | undefined }): Promise<Standing> {
+  return withStore(db, async (store) => {
+    // Asked without the current session, which would hide that it is running as well.
+    const live = await readProtections(store, {})
+    const all = current === undefined ? live : await readProtections(store, { current })
+    return {
+      generation: store.generation,
+      running: new Set(live.keys()),
+      protections: new Map([...all].map(([id, { reason }]) => [id, reason])),
+      ...readTrash(store),
+    }
+  })
+}

@@ -1,0 +1,184 @@
+import type { SortKey } from '../../src/store/listing.ts'
+import { fileStamp, resolveStore } from '../../src/store/store.ts'
+import type { Background } from '../../src/support/background.ts'
+import { describeError } from '../../src/support/errors.ts'
+import type { Progress } from '../../src/support/task.ts'
+import type { Listing } from '../jobs/listing.ts'
+import type * as ReadingJobs from '../jobs/reading.ts'
+import type { Standing } from '../jobs/standing.ts'
+import { after } from '../toolkit/gtk.ts'
+import { readFirstScreen } from './first-screen.ts'
+import type { Item } from './item.ts'
+
+export type Reader = Background<typeof ReadingJobs>
+
+const CHECK_INTERVAL = 400
+/** A turn can start or end, and relative times grow old, with no write to the store. */
+const QUIET_INTERVAL = 15_000
+/** While OpenCode writes all the time, reading again takes at most this share of a core. */
+const READING_SHARE = 0.1
+
+/** What the window knows of one store. It follows the changes that anyone makes to it. */
+export class Catalog {
+  readonly db: string
+  error: string | undefined
+  progress: Progress | undefined
+  standing: Standing = { running: new Set(), protections: new Map(), trash: [] }
+  children = new Map<string, Item[]>()
+  current: string | undefined
+  sort: SortKey
+  readonly expanded = new Set<string>()
+  onChange: () => void = () => {}
+  onCounts: () => void = () => {}
+
+  readonly #items = new Map<string, Item>()
+  readonly #started = Promise.withResolvers<Reader>()
+  #firstScreen: Item[] = []
+  #listing: Listing | undefined
+  #sorted = new Map<SortKey, Item[]>()
+  #counts = new Map<string, number>()
+  /** The sessions whose count is up to date, or on its way. */
+  #counted = new Set<string>()
+  #uncounted: string[] = []
+  #stamp = ''
+  #readAt = 0
+  #reading: Promise<void> = Promise.resolve()
+  #queued = false
+  #closed = false
+
+  constructor(db: string, current: string | undefined, sort: SortKey) {
+    this.db = db
+    this.current = current
+    this.sort = sort
+    try {
+      ;({ items: this.#firstScreen, messageCounts: this.#counts } = readFirstScreen(db, sort))
+    } catch (error) {
+      this.error = describeError(error, db)
+    }
+  }
+
+  /** The thread for quick reads, once `follow` has started it. */
+  get reader(): Promise<Reader> {
+    return this.#started.promise
+  }
+
+  /** Whether every session is known, in the order asked for. */
+  get complete(): boolean {
+    return this.#listing?.orders[this.sort] !== undefined
+  }
+
+  get sessions(): Item[] {
+    const listing = this.#listing
+    if (!listing) return this.#firstScreen
+    const order = listing.orders[this.sort]
+    if (!order) return []
+    let sorted = this.#sorted.get(this.sort)
+    if (!sorted) {
+      sorted = []
+      for (const index of order) {
+        const item = this.#items.get(listing.ids[index] ?? '')
+        if (item) sorted.push(item)
+      }
+      this.#sorted.set(this.sort, sorted)
+    }
+    return sorted
+  }
+
+  find(id: string): Item | undefined {
+    return this.#items.get(id)
+  }
+
+  /** Messages are counted only for the rows in sight; `onCounts` says when there is news. */
+  messageCount(id: string): number | undefined {
+    if (this.#listing && !this.#counted.has(id)) {
+      this.#counted.add(id)
+      if (this.#uncounted.push(id) === 1) void this.#count()
+    }
+    return this.#counts.get(id)
+  }
+
+  async follow(): Promise<void> {
+    const { Background } = await import('../../src/support/background.ts')
+    this.#started.resolve(new Background(new URL('../jobs/reading.ts', import.meta.url)))
+    await this.reload()
+    after(CHECK_INTERVAL, () => this.#check())
+  }
+
+  /** Settles once the list shows the store as it is now. */
+  reload(): Promise<void> {
+    if (!this.#queued) this.#reading = this.#reading.then(() => this.#read())
+    this.#queued = true
+    return this.#reading
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    this.onChange = this.onCounts = () => {}
+    ;(await this.reader).stop()
+  }
+
+  async #check(): Promise<void> {
+    if (this.#closed) return
+    const start = Date.now()
+    if (this.#stamp !== (await this.#currentStamp()) || start - this.#readAt > QUIET_INTERVAL) await this.reload()
+    after(Math.max(CHECK_INTERVAL, (Date.now() - start) / READING_SHARE), () => this.#check())
+  }
+
+  async #currentStamp(): Promise<string> {
+    const { undoPath } = await import('../../src/changes/undo-file.ts')
+    try {
+      const path = resolveStore(this.db)
+      return `${fileStamp(path)} ${fileStamp(undoPath(path))}`
+    } catch {
+      // Reading the store will say what is wrong with it.
+      return ''
+    }
+  }
+
+  async #read(): Promise<void> {
+    const reader = await this.reader
+    this.#queued = false
+    this.#stamp = await this.#currentStamp()
+    if (this.#closed) return
+    const { db, sort, current } = this
+    const onEmit = (batch: unknown): void => {
+      for (const item of batch as Item[]) this.#items.set(item.id, item)
+    }
+    const onProgress = (progress: Progress): void => {
+      this.progress = progress
+      if (!this.complete) this.onChange()
+    }
+    try {
+      const input = { db, sort, expanded: [...this.expanded] }
+      this.#take(await reader.run('list', input, { onEmit, onProgress }))
+      this.onChange()
+      this.standing = await reader.run('standing', { db, current })
+    } catch (error) {
+      this.error = describeError(error, db)
+    }
+    this.#readAt = Date.now()
+    this.onChange()
+  }
+
+  #take(listing: Listing): void {
+    if (this.#items.size > listing.ids.length) {
+      const listed = new Set(listing.ids)
+      for (const id of this.#items.keys()) if (!listed.has(id)) this.#items.delete(id)
+    }
+    this.#listing = listing
+    this.children = listing.children
+    this.error = this.progress = undefined
+    this.#sorted.clear()
+    this.#counted.clear()
+  }
+
+  async #count(): Promise<void> {
+    const reader = await this.reader
+    const ids = this.#uncounted.splice(0)
+    if (this.#closed) return
+    // A store that cannot be read is reported by the next reload.
+    const counts = await reader.run('countMessages', { db: this.db, ids }).catch(() => [])
+    for (const [id, count] of counts) this.#counts.set(id, count)
+    this.onCounts()
+  }
+}

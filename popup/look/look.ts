@@ -1,0 +1,66 @@
+import { join } from 'node:path'
+import { fs } from '../../src/support/builtins.ts'
+import { configHome, stateHome } from '../../src/support/paths.ts'
+import { clampTextSize, readSetting, readTextSize, saveTextSize } from '../preferences.ts'
+import { after, Gdk, Gio, Gtk, userEnvironment } from '../toolkit/gtk.ts'
+import { DARK, LIGHT, omarchyPalette, type Palette } from './palette.ts'
+import { stylesheet } from './stylesheet.ts'
+
+const DESKTOP_SCHEMA = 'org.gnome.desktop.interface'
+const THEME_SETTLE_TIME = 200
+
+/** Where Omarchy 4 and Omarchy 3 keep the theme in use. */
+const omarchyFolders = (): string[] => [stateHome(), configHome()].map((base) => join(base, 'omarchy', 'current'))
+
+function desktopSettings(): InstanceType<typeof Gio.Settings> | undefined {
+  const schema = Gio.SettingsSchemaSource.getDefault()?.lookup(DESKTOP_SCHEMA, true)
+  return schema?.hasKey('color-scheme') ? new Gio.Settings({ schemaId: DESKTOP_SCHEMA }) : undefined
+}
+
+/** The colours and text size of every window. */
+export class Look {
+  textSize = readTextSize()
+  palette: Palette = LIGHT
+  onChange: () => void = () => {}
+  readonly #provider = new Gtk.CssProvider()
+  readonly #desktop = desktopSettings()
+
+  constructor() {
+    this.#apply()
+    const display = Gdk.Display.getDefault()
+    if (display)
+      Gtk.StyleContext.addProviderForDisplay(display, this.#provider, Gtk.STYLE_PROVIDER_PRIORITY_APPLICATION)
+  }
+
+  setTextSize(size: number): void {
+    this.textSize = clampTextSize(size)
+    this.#apply()
+    saveTextSize(this.textSize)
+  }
+
+  followDesktop(): void {
+    this.#desktop?.on('changed::color-scheme', () => this.#apply())
+    // A theme switch replaces the theme's folder, so its parent is watched.
+    for (const folder of omarchyFolders().filter((path) => fs.existsSync(path))) {
+      fs.watch(folder, () => after(THEME_SETTLE_TIME, () => this.#apply()))
+    }
+  }
+
+  #prefersDark(): boolean {
+    const scheme = this.#desktop?.getString('color-scheme') ?? 'default'
+    if (scheme !== 'default') return scheme === 'prefer-dark'
+    const settings = Gtk.Settings.getDefault()
+    const theme = userEnvironment.GTK_THEME ?? settings?.gtkThemeName ?? ''
+    return Boolean(settings?.gtkApplicationPreferDarkTheme) || /dark/i.test(theme)
+  }
+
+  #apply(): void {
+    const themes = omarchyFolders().map((folder) => omarchyPalette(readSetting(join(folder, 'theme', 'colors.toml'))))
+    this.palette = themes.find(Boolean) ?? (this.#prefersDark() ? DARK : LIGHT)
+    const css = stylesheet(this.palette, this.textSize)
+    // GTK 4.10 changed this call from taking bytes to taking a string and its length.
+    const source = Gtk.getMinorVersion() >= 10 ? [css, -1] : [Buffer.from(css)]
+    Reflect.apply(this.#provider.loadFromData, this.#provider, source)
+    this.onChange()
+  }
+}

@@ -1,0 +1,130 @@
+import { beforeNextFrame, type Gtk, type Widget, whenIdle } from '../toolkit/gtk.ts'
+import { button, centred, column, scrolled } from '../toolkit/widgets.ts'
+import { messageBox, pieceWidget } from './message-view.ts'
+import type { Page, PageRequest } from './page.ts'
+
+const PAGES_KEPT = 8
+/** New widgets are laid out at the next frame, so only so much text is added between two. */
+const TEXT_PER_FRAME = 5000
+const WIDGET_COST = 150
+
+/** One conversation. It holds a few pages, and reads on as it is scrolled, so its length does not matter. */
+export class ConversationView {
+  readonly widget: Widget
+  readonly #read: (at: PageRequest['at']) => Promise<Page>
+  readonly #earlier = centred(button('Show earlier messages', () => this.#extend('up'), 'flat accent small'))
+  readonly #holder = column('')
+  readonly #scroll: InstanceType<typeof Gtk.Adjustment>
+  readonly #pages: { page: Page; widget: Widget }[] = []
+  /** How far from its end the view is kept while pages come and go above it. */
+  #heldFromEnd: number | undefined
+  #busy = true
+  #atEnd = false
+  #closed = false
+
+  constructor(first: Page, atEnd: boolean, read: (at: PageRequest['at']) => Promise<Page>) {
+    this.#read = read
+    const scroller = scrolled(column('conversation', this.#earlier, this.#holder))
+    this.widget = scroller
+    this.#scroll = scroller.getVadjustment()
+    this.#scroll.on('value-changed', () => this.#readOnIfNearEnd())
+    this.#scroll.on('changed', () => beforeNextFrame(() => this.#resized()))
+    void this.#add(first, 'down', atEnd ? 0 : undefined)
+  }
+
+  close(): void {
+    this.#closed = true
+  }
+
+  /** The session may have gone on since its last page was read. */
+  lookForMore(): void {
+    this.#atEnd = false
+    this.#readOnIfNearEnd()
+  }
+
+  scrollByPages(pages: number): void {
+    this.#scroll.setValue(this.#scroll.getValue() + pages * this.#scroll.getPageIncrement())
+  }
+
+  get #toEnd(): number {
+    return this.#scroll.getUpper() - this.#scroll.getPageSize() - this.#scroll.getValue()
+  }
+
+  #resized(): void {
+    if (this.#closed) return
+    if (this.#heldFromEnd !== undefined)
+      this.#scroll.setValue(this.#scroll.getValue() + this.#toEnd - this.#heldFromEnd)
+    this.#readOnIfNearEnd()
+  }
+
+  #readOnIfNearEnd(): void {
+    if (this.#toEnd < this.#scroll.getPageSize()) void this.#extend('down')
+  }
+
+  async #extend(direction: 'up' | 'down'): Promise<void> {
+    const edge = (direction === 'up' ? this.#pages[0] : this.#pages.at(-1))?.page
+    if (this.#busy || this.#closed || !edge || (direction === 'down' && this.#atEnd)) return
+    this.#busy = true
+    const page = await this.#read(direction === 'up' ? { to: edge.from } : { from: edge.to })
+    if (page.from >= page.to) {
+      this.#atEnd = true
+      this.#busy = false
+      return
+    }
+    if (this.#pages.length >= PAGES_KEPT) await this.#drop(direction === 'up' ? 'down' : 'up')
+    await this.#add(page, direction, direction === 'up' ? this.#toEnd : undefined)
+  }
+
+  async #drop(side: 'up' | 'down'): Promise<void> {
+    const dropped = side === 'up' ? this.#pages.shift() : this.#pages.pop()
+    if (!dropped) return
+    this.#atEnd = false
+    this.#heldFromEnd = side === 'up' ? this.#toEnd : undefined
+    this.#holder.remove(dropped.widget)
+    this.#offerEarlier()
+    await this.#laidOut()
+  }
+
+  async #add(page: Page, side: 'up' | 'down', heldFromEnd: number | undefined): Promise<void> {
+    const widget = column('')
+    widget.setVisible(page.messages.length > 0)
+    this.#heldFromEnd = heldFromEnd
+    if (side === 'up') this.#holder.prepend(widget)
+    else this.#holder.append(widget)
+    this.#pages.splice(side === 'up' ? 0 : this.#pages.length, 0, { page, widget })
+    this.#offerEarlier()
+
+    let added = 0
+    for (const message of page.messages) {
+      const box = messageBox(message)
+      widget.append(box)
+      for (const piece of message.pieces) {
+        box.append(pieceWidget(piece))
+        added += WIDGET_COST + ('markup' in piece ? piece.markup.length : 0)
+        if (added < TEXT_PER_FRAME) continue
+        added = 0
+        await this.#laidOut()
+        if (this.#closed) return
+      }
+    }
+    await this.#laidOut()
+    this.#heldFromEnd = undefined
+    this.#busy = false
+    this.#readOnIfNearEnd()
+  }
+
+  async #laidOut(): Promise<void> {
+    await new Promise<void>((resolve) => {
+      this.widget.addTickCallback(() => {
+        resolve()
+        return false
+      })
+    })
+    await whenIdle()
+  }
+
+  #offerEarlier(): void {
+    const before = this.#pages[0]?.page.from ?? 0
+    this.#earlier.setVisible(before > 0)
+  }
+}

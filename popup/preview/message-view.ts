@@ -1,0 +1,59 @@
+import { type Box, GdkPixbuf, Gio, GLib, Gtk, type Widget } from '../toolkit/gtk.ts'
+import { column, fold, label, line, named, paragraph, row, selectable, styled, wide } from '../toolkit/widgets.ts'
+import { blockWidget } from './blocks.ts'
+import type { Piece, ShownMessage } from './page.ts'
+
+const LARGEST_PICTURE = { width: 440, height: 300 }
+
+/** Decodes off GTK's thread, since a screenshot takes longer than a frame. */
+function picture(name: string, bytes: Uint8Array): Widget {
+  const holder = column('', line(name, 'dim small'))
+  const stream = Gio.MemoryInputStream.newFromBytes(GLib.Bytes.new(bytes as unknown as number[]))
+  GdkPixbuf.Pixbuf.newFromStreamAsync(stream, null, (_source, result) => {
+    try {
+      const full = GdkPixbuf.Pixbuf.newFromStreamFinish(result)
+      if (!full) return
+      const scale = Math.min(1, LARGEST_PICTURE.width / full.getWidth(), LARGEST_PICTURE.height / full.getHeight())
+      const [width = 1, height = 1] = [full.getWidth(), full.getHeight()].map((side) => Math.ceil(side * scale))
+      const image = styled(named('Picture', `Image ${name}`), 'picture')
+      image.setPixbuf(full.scaleSimple(width, height, GdkPixbuf.InterpType.BILINEAR))
+      image.setSizeRequest(-1, height)
+      image.setHalign(Gtk.Align.START)
+      image.setOverflow(Gtk.Overflow.HIDDEN)
+      holder.prepend(image)
+    } catch {
+      holder.append(line('This image cannot be shown.', 'dim small'))
+    }
+  })
+  return holder
+}
+
+export function pieceWidget(piece: Piece): Widget {
+  switch (piece.kind) {
+    case 'fold': {
+      const title = row('spaced small', label(piece.title, 'strong'))
+      if (piece.failed) title.append(label('failed', 'danger strong'))
+      title.append(wide(line(piece.detail, 'dim')))
+      return fold(
+        `${piece.title} ${piece.detail}`,
+        title,
+        () => column('blocks section', ...piece.pieces.map(pieceWidget)),
+        piece.open,
+      )
+    }
+    case 'image':
+      return picture(piece.name, piece.bytes)
+    case 'remark':
+      return selectable(paragraph(piece.text, piece.failed ? 'danger small' : 'dim small'))
+    default:
+      return blockWidget(piece)
+  }
+}
+
+/** The frame of a message, for its pieces to be added to. */
+export function messageBox({ role, speaker, detail, hit }: ShownMessage): Box {
+  const box = column(`message ${role === 'user' ? 'prompt' : ''} ${hit ? 'hit' : ''} ${speaker ? '' : 'continued'}`)
+  if (speaker)
+    box.append(row('spaced small', label(speaker, role === 'user' ? 'strong accent' : 'strong'), line(detail, 'dim')))
+  return box
+}

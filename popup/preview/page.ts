@@ -1,0 +1,184 @@
+// A run of messages, made ready to show on the reader thread, so that GTK's thread only builds widgets.
+import { attachmentBytes, readOutline } from '../../src/store/conversation.ts'
+import type { Attachment, Message, Part, Role, ToolCall } from '../../src/store/model.ts'
+import { type Store, withStore } from '../../src/store/store.ts'
+import { formatCount, formatTime } from '../../src/support/format.ts'
+import { fields } from '../../src/support/narrow.ts'
+import { oneLine, truncate } from '../../src/support/text.ts'
+import type { Source } from '../list/item.ts'
+import { highlighter } from './highlight.ts'
+import { type Block, type Escape, markdownBlocks } from './markdown.ts'
+
+export type Piece =
+  | Block
+  | { kind: 'fold'; title: string; detail: string; failed: boolean; open: boolean; pieces: Piece[] }
+  | { kind: 'image'; name: string; bytes: Uint8Array }
+  | { kind: 'remark'; text: string; failed: boolean }
+
+export interface ShownMessage {
+  index: number
+  role: Role
+  /** Left out where the same speaker goes on. */
+  speaker: string | undefined
+  detail: string
+  hit: boolean
+  pieces: Piece[]
+}
+
+export interface Page {
+  messages: ShownMessage[]
+  /** The indexes that it covers, `to` not included. */
+  from: number
+  to: number
+  total: number
+}
+
+export interface PageRequest {
+  source: Source
+  sessionId: string
+  /** The page starts or ends at an index, or starts at the message that a search found. */
+  at: { from: number } | { to: number } | { messageId: string }
+  /** Search words to mark. */
+  query: string
+}
+
+const PAGE_MESSAGES = 12
+// Pango lays out a label whole, on GTK's thread.
+const LONGEST_TEXT = 24_000
+const LONGEST_OUTPUT = 6000
+const MOST_PARTS = 200
+const LARGEST_IMAGE = 20_000_000
+
+const SPEAKERS: Partial<Record<Role, string>> = { user: 'You', assistant: 'Assistant', shell: 'You ran' }
+const FOLDED_ROLES: Partial<Record<Role, string>> = { compaction: 'Summary of earlier messages', note: 'Note' }
+
+const remark = (text: string, failed = false): Piece => ({ kind: 'remark', text: oneLine(text, 2000), failed })
+const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? ''))
+
+class PieceMaker {
+  readonly #store: Store
+  readonly #escape: Escape
+  readonly #firstMatch: (text: string) => number
+
+  constructor(store: Store, query: string) {
+    this.#store = store
+    ;({ escape: this.#escape, firstMatch: this.#firstMatch } = highlighter(query))
+  }
+
+  message({ role, parts, error }: Message, hit: boolean): Piece[] {
+    const pieces = parts.slice(0, MOST_PARTS).flatMap((part) => this.#part(part, role, hit))
+    if (parts.length > MOST_PARTS) pieces.push(remark(`${parts.length - MOST_PARTS} more parts are in Transcript.md.`))
+    if (error) pieces.push(remark(error, true))
+    return pieces
+  }
+
+  #part(part: Part, role: Role, hit: boolean): Piece[] {
+    const folded = (title: string, text: string, pieces: Piece[]): Piece[] => {
+      const open = hit && this.#firstMatch(text) >= 0
+      return text.trim() ? [{ kind: 'fold', title, detail: oneLine(text, 160), failed: false, open, pieces }] : []
+    }
+    switch (part.type) {
+      case 'text': {
+        if (role === 'switch') return [remark(part.text)]
+        const title = FOLDED_ROLES[role] ?? (part.synthetic ? FOLDED_ROLES.note : undefined)
+        return title ? folded(title, part.text, this.#prose(part.text)) : this.#prose(part.text)
+      }
+      case 'reasoning':
+        return folded('Reasoning', part.text, this.#prose(part.text))
+      case 'file':
+        return [this.#attachment(part)]
+      case 'tool':
+        return this.#tool(part, hit)
+      case 'other':
+        return folded(oneLine(part.kind), asText(part.data), this.#code(asText(part.data)))
+      case 'unreadable':
+        return [remark(part.problem, true)]
+      case 'marker':
+        return []
+    }
+  }
+
+  /** Long text is cut to its start, or to the stretch around what was searched for. */
+  #cut(text: string, limit: number, render: (text: string) => Piece[]): Piece[] {
+    if (text.length <= limit) return render(text)
+    const match = this.#firstMatch(text)
+    const start = match < limit - 200 ? 0 : match - 200
+    const shown = `${start > 0 ? '…' : ''}${truncate(text.slice(start), limit)}`
+    const note = `Cut to ${formatCount(shown.length)} of ${formatCount(text.length)} characters; Transcript.md has them all.`
+    return [...render(shown), remark(note)]
+  }
+
+  #prose(text: string): Piece[] {
+    return this.#cut(text, LONGEST_TEXT, (shown) => markdownBlocks(shown, this.#escape))
+  }
+
+  #code(text: string): Piece[] {
+    if (!text.trim()) return []
+    return this.#cut(text.trimEnd(), LONGEST_OUTPUT, (shown) => [{ kind: 'code', markup: this.#escape(shown) }])
+  }
+
+  #attachment(attachment: Attachment): Piece {
+    const name = oneLine(attachment.name ?? attachment.mime)
+    const bytes = attachment.mime.startsWith('image/') ? attachmentBytes(this.#store, attachment) : undefined
+    // Copied, since a small Buffer is a view of a shared pool that would be sent along whole.
+    if (bytes && bytes.length <= LARGEST_IMAGE) return { kind: 'image', name, bytes: new Uint8Array(bytes) }
+    return remark(`Attached: ${name}`)
+  }
+
+  #tool(call: ToolCall, hit: boolean): Piece[] {
+    const given = fields(call.input)
+    const subject = [given.command, given.path, given.filePath, given.description, ...Object.values(given)]
+    const named = Object.entries(given).map(([name, value]) => `${name}: ${asText(value)}`)
+    const input = named.length > 0 ? named.join('\n') : typeof call.input === 'string' ? call.input : ''
+    const pieces = [...this.#code(input), ...this.#code(call.output), ...(call.error ? [remark(call.error, true)] : [])]
+    return [
+      {
+        kind: 'fold',
+        title: oneLine(call.name, 60),
+        detail: oneLine(subject.find((value) => typeof value === 'string') ?? '', 160),
+        failed: call.status === 'error',
+        open: hit && this.#firstMatch(`${input}\n${call.error}`) >= 0,
+        pieces: pieces.length > 0 ? pieces : [remark('No input or output.')],
+      },
+      ...call.attachments.map((attachment) => this.#attachment(attachment)),
+    ]
+  }
+}
+
+function range(at: PageRequest['at'], ids: string[]): { from: number; to: number } {
+  if ('to' in at) {
+    const to = Math.min(at.to, ids.length)
+    return { from: Math.max(0, to - PAGE_MESSAGES), to }
+  }
+  const from = 'from' in at ? at.from : Math.max(0, ids.indexOf(at.messageId))
+  return { from, to: Math.min(ids.length, from + PAGE_MESSAGES) }
+}
+
+export function readPage({ source, sessionId, at, query }: PageRequest): Promise<Page> {
+  const read = (store: Store): Page => {
+    const { ids, revertedFrom } = readOutline(store, sessionId)
+    const { from, to } = range(at, ids)
+    const maker = new PieceMaker(store, query)
+    const messages: ShownMessage[] = []
+    for (let index = from; index < to; index++) {
+      const message = store.dialect.message(ids[index] ?? '')
+      const hit = 'messageId' in at && at.messageId === message?.id
+      const pieces = message ? maker.message(message, hit) : []
+      if (!message || pieces.length === 0) continue
+      const goesOn = message.role === 'assistant' && messages.at(-1)?.role === 'assistant' && index !== revertedFrom
+      const details = [message.role === 'assistant' && message.model, formatTime(message.created)]
+      if (index >= revertedFrom) details.push('reverted')
+      const detail = oneLine(details.filter(Boolean).join(' · '))
+      messages.push({
+        index,
+        role: message.role,
+        speaker: goesOn ? undefined : SPEAKERS[message.role],
+        detail,
+        hit,
+        pieces,
+      })
+    }
+    return { messages, from, to, total: ids.length }
+  }
+  return withStore(source.db, read, { generation: source.generation })
+}

@@ -1,0 +1,117 @@
+import { describeError } from '../../src/support/errors.ts'
+import { formatTime } from '../../src/support/format.ts'
+import { printable } from '../../src/support/text.ts'
+import type { App } from '../app.ts'
+import type { Entry } from '../list/arrange.ts'
+import { isInStore } from '../list/item.ts'
+import type { Widget } from '../toolkit/gtk.ts'
+import { type Status, statusPage } from '../toolkit/status-page.ts'
+import { button, column, iconButton, line, row, wide } from '../toolkit/widgets.ts'
+import { ConversationView } from './conversation-view.ts'
+import type { Page, PageRequest } from './page.ts'
+
+const START = { from: 0 }
+const END = { to: Number.MAX_SAFE_INTEGER }
+
+const IN_TRASH: Status = { icon: 'user-trash', title: 'In the trash', text: 'Restore this session to read it.' }
+const EMPTY: Status = { icon: 'chat-message-new', title: 'No messages', text: 'Nothing was said in this session.' }
+
+/** The conversation of the session under the cursor. */
+export class Preview {
+  readonly widget: Widget
+  readonly #app: App
+  readonly #title = line('', 'strong')
+  readonly #started = line('', 'dim small')
+  readonly #resume: Widget
+  readonly #toolbar: Widget
+  readonly #holder = column('')
+  #entry: Entry | undefined
+  #shownKey: string | undefined
+  #view: ConversationView | undefined
+  /** What to show next. Holding down an arrow key skips the sessions that it passes while one is being read. */
+  #wanted: PageRequest['at'] | undefined
+  #loading = false
+
+  constructor(app: App) {
+    this.#app = app
+    this.#resume = button('Resume', () => app.run('resume'), 'suggested')
+    this.#toolbar = row(
+      'toolbar',
+      wide(column('', this.#title, this.#started)),
+      iconButton('go-top', 'Go to the first message', () => this.goTo('start')),
+      iconButton('go-bottom', 'Go to the last message', () => this.goTo('end')),
+      this.#resume,
+    )
+    this.#holder.setVexpand(true)
+    this.widget = column('', this.#toolbar, this.#holder)
+  }
+
+  update(): void {
+    const { list, catalog, panes } = this.#app
+    const entry = panes.previewShown ? list.selection.cursor : undefined
+    this.#entry = entry
+    this.#toolbar.setVisible(entry !== undefined && entry.item.place !== 'trash')
+    if (entry) {
+      this.#title.setLabel(entry.item.label)
+      this.#started.setLabel(`Started ${formatTime(entry.item.created)}`)
+      this.#resume.setVisible(isInStore(entry.item))
+    }
+    const key = entry && [catalog.db, list.view, entry.key, entry.hit?.messageId, entry.hit?.markup].join('\n')
+    if (key === this.#shownKey) {
+      this.#view?.lookForMore()
+      return
+    }
+    this.#shownKey = key
+    const messageId = entry?.hit?.messageId
+    void this.#load(messageId ? { messageId } : START)
+  }
+
+  goTo(place: 'start' | 'end'): void {
+    void this.#load(place === 'start' ? START : END)
+  }
+
+  scrollByPages(pages: number): void {
+    this.#view?.scrollByPages(pages)
+  }
+
+  async #load(at: PageRequest['at']): Promise<void> {
+    this.#wanted = at
+    if (this.#loading) return
+    this.#loading = true
+    while (this.#wanted) {
+      const wanted = this.#wanted
+      this.#wanted = undefined
+      const content = await this.#contentAt(wanted)
+      if (!this.#wanted) this.#show(content())
+    }
+    this.#loading = false
+  }
+
+  async #contentAt(at: PageRequest['at']): Promise<() => ConversationView | Status | undefined> {
+    const { catalog, list } = this.#app
+    if (!this.#entry) return () => undefined
+    const { item, hit } = this.#entry
+    if (item.place === 'trash') return () => IN_TRASH
+    const source = item.source ?? { db: catalog.db }
+    const request = { source, sessionId: hit?.sessionId ?? item.id, query: hit ? list.filter.query : '' }
+    const read = async (at: PageRequest['at']): Promise<Page> =>
+      (await catalog.reader).run('readPage', { ...request, at })
+    try {
+      const page = await read(at)
+      return () => (page.total === 0 ? EMPTY : new ConversationView(page, at === END, read))
+    } catch (error) {
+      return () => ({
+        icon: 'dialog-warning',
+        title: 'Cannot read this session',
+        text: printable(describeError(error)),
+      })
+    }
+  }
+
+  #show(content: ConversationView | Status | undefined): void {
+    this.#view?.close()
+    this.#holder.getFirstChild()?.unparent()
+    this.#view = content instanceof ConversationView ? content : undefined
+    if (content) this.#holder.append(content instanceof ConversationView ? content.widget : statusPage(content))
+  }
+}

@@ -1,0 +1,79 @@
+import { printable } from '../src/support/text.ts'
+import type { App } from './app.ts'
+import { textCommands } from './commands.ts'
+import { addShortcuts, type Shortcut } from './keyboard.ts'
+import { TEXT_SIZES } from './preferences.ts'
+import { showFloating } from './toolkit/floating.ts'
+import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
+import { headerBar } from './toolkit/header-bar.ts'
+import { Shell } from './toolkit/shell.ts'
+import { button, column, line, scrolled } from './toolkit/widgets.ts'
+
+export interface SideWindowOptions {
+  title: string
+  subtitle?: string
+  /** At the usual text size; it grows with larger text. */
+  width: number
+  actions?: { label: string; keys: string; run(): unknown }[]
+}
+
+const HEIGHT = 680
+
+const open = new Map<string, SideWindow>()
+
+/** A window for reading, which floats over the main one. It takes the place of an open one with the same titles. */
+export class SideWindow {
+  readonly shell: Shell
+  /** Aborted when the window closes. */
+  readonly signal: AbortSignal
+  readonly #holder = column('')
+
+  constructor(app: App, { title, subtitle, width, actions = [] }: SideWindowOptions) {
+    this.shell = new Shell(title, Math.round(width * Math.max(1, app.look.textSize / TEXT_SIZES.usual)), HEIGHT)
+    const { window, content } = this.shell
+    const titles = [
+      line(title, 'strong'),
+      ...(subtitle ? [line(printable(subtitle), 'dim small', Pango.EllipsizeMode.MIDDLE)] : []),
+    ]
+    for (const text of titles) text.setXalign(0.5)
+    const heading = column('', ...titles)
+    heading.setValign(Gtk.Align.CENTER)
+    const buttons = actions.map(({ label, run }) => button(label, run))
+    for (const made of buttons) made.setValign(Gtk.Align.CENTER)
+    const scroller = scrolled(this.#holder)
+    content.append(headerBar(window, buttons, heading, []))
+    content.append(scroller)
+
+    const key = `${title}\n${subtitle}`
+    const closed = new AbortController()
+    this.signal = closed.signal
+    open.get(key)?.shell.window.close()
+    open.set(key, this)
+    window.on('close-request', () => {
+      open.delete(key)
+      closed.abort()
+      return false
+    })
+
+    const shortcut = (keys: string, run: () => unknown): Shortcut => [
+      keys,
+      () => {
+        run()
+        return true
+      },
+    ]
+    addShortcuts(window, [
+      shortcut('Escape|<Control>w', () => window.close()),
+      ...actions.map(({ keys, run }) => shortcut(keys, run)),
+      ...Object.values(textCommands).map(({ keys, run }) => shortcut(keys, () => run(app))),
+    ])
+    window.setTransientFor(app.shell.window)
+    window.setFocus(scroller)
+    void showFloating(window)
+  }
+
+  setContent(content: Widget): void {
+    this.#holder.getFirstChild()?.unparent()
+    this.#holder.append(content)
+  }
+}

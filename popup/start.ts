@@ -1,0 +1,27 @@
+import { UserError } from '../src/support/errors.ts'
+import { App, type AppOptions } from './app.ts'
+import { handOver } from './instance.ts'
+import { Gtk, runMainLoop } from './toolkit/gtk.ts'
+
+/** Shows the window, or raises the one that is open on this store, and then calls `ready`. */
+export async function start(options: AppOptions, ready: () => void): Promise<App | undefined> {
+  if (await handOver(options.db, options.current)) {
+    ready()
+    return undefined
+  }
+  if (!Gtk.initCheck()) {
+    throw new UserError(
+      'There is no display to open the window on; run it in a desktop session, or use opencode-session.',
+    )
+  }
+
+  const app = new App(options)
+  runMainLoop()
+  await app.show()
+  const listening = await app.listen()
+  const outrun = !listening && (await handOver(options.db, options.current))
+  ready()
+  if (outrun) process.exit(0)
+  await app.finishStarting()
+  return app
+}

@@ -1,0 +1,124 @@
+// Short ways to make the plain widgets that every view is built from.
+import { type Box, type Button, Gtk, type Label, Pango, type Widget } from './gtk.ts'
+import { escapeMarkup } from './markup.ts'
+
+/** Adds the space-separated style classes. */
+export function styled<W extends Widget>(widget: W, classes: string): W {
+  for (const name of classes.split(' ')) if (name) widget.addCssClass(name)
+  return widget
+}
+
+export function setStyle(widget: Widget, name: string, on: boolean): void {
+  if (on) widget.addCssClass(name)
+  else widget.removeCssClass(name)
+}
+
+function filled(box: Box, classes: string, children: Widget[]): Box {
+  for (const child of children) box.append(child)
+  return styled(box, classes)
+}
+
+export function row(classes: string, ...children: Widget[]): Box {
+  return filled(new Gtk.Box(), classes, children)
+}
+
+export function column(classes: string, ...children: Widget[]): Box {
+  return filled(new Gtk.Box({ orientation: Gtk.Orientation.VERTICAL }), classes, children)
+}
+
+export function empty(box: Box): void {
+  for (let child = box.getFirstChild(); child; child = box.getFirstChild()) box.remove(child)
+}
+
+/** Takes the spare width of the row that it is in. */
+export function wide<W extends Widget>(widget: W): W {
+  widget.setHexpand(true)
+  return widget
+}
+
+export function centred<W extends Widget>(widget: W): W {
+  widget.setHalign(Gtk.Align.CENTER)
+  widget.setValign(Gtk.Align.CENTER)
+  return widget
+}
+
+/** Text that always shows whole. */
+export function label(text: string, classes = ''): Label {
+  return styled(new Gtk.Label({ label: text, xalign: 0 }), classes)
+}
+
+/** One line, cut with an ellipsis where it does not fit. */
+export function line(text: string, classes = '', ellipsize = Pango.EllipsizeMode.END): Label {
+  return styled(new Gtk.Label({ label: text, xalign: 0, ellipsize }), classes)
+}
+
+export function paragraph(text: string, classes = ''): Label {
+  const wrapped = new Gtk.Label({ label: text, xalign: 0, yalign: 0, wrap: true, wrapMode: Pango.WrapMode.WORD_CHAR })
+  return styled(wrapped, classes)
+}
+
+/** Can be selected with the mouse, without becoming a stop for the Tab key. */
+export function selectable(text: Label): Label {
+  text.setSelectable(true)
+  text.setCanFocus(false)
+  return text
+}
+
+const iconsWanted = Promise.withResolvers<void>()
+
+/** Icons stay blank until this is called: the first one loads the SVG library, which the first frame can do without. */
+export const showIcons = iconsWanted.resolve
+
+export function icon(name: string, classes = ''): InstanceType<typeof Gtk.Image> {
+  const image = styled(new Gtk.Image(), classes)
+  void iconsWanted.promise.then(() => image.setFromIconName(`${name}-symbolic`))
+  return image
+}
+
+type Nameable = 'Button' | 'Entry' | 'Expander' | 'DrawingArea' | 'Picture'
+
+/** A widget with an accessible name. GtkBuilder is the only safe way to give one: a GValue crashes node-gtk. */
+export function named<Type extends Nameable>(type: Type, name: string): InstanceType<(typeof Gtk)[Type]> {
+  const accessibility = `<accessibility><property name="label">${escapeMarkup(name)}</property></accessibility>`
+  const xml = `<interface><object class="Gtk${type}" id="it">${accessibility}</object></interface>`
+  return Gtk.Builder.newFromString(xml, -1).getObject('it') as InstanceType<(typeof Gtk)[Type]>
+}
+
+export function button(text: string, onClick: () => unknown, classes = ''): Button {
+  return styled(new Gtk.Button({ label: text }), classes).on('clicked', onClick)
+}
+
+export function iconButton(iconName: string, name: string, onClick: () => unknown): Button {
+  const made = named('Button', name)
+  made.setChild(icon(iconName))
+  made.setTooltipText(name)
+  made.setValign(Gtk.Align.CENTER)
+  return styled(made, 'flat icon').on('clicked', onClick)
+}
+
+/** Scrolls up and down. Content too wide for it is clipped, so it never forces the window off the screen. */
+export function scrolled(child: Widget): InstanceType<typeof Gtk.ScrolledWindow> {
+  const viewport = new Gtk.Viewport({ child, scrollToFocus: false })
+  return new Gtk.ScrolledWindow({ child: viewport, vexpand: true, hscrollbarPolicy: Gtk.PolicyType.EXTERNAL })
+}
+
+/** Scrolls sideways only, for code and tables. */
+export function sideways(child: Widget): Widget {
+  return new Gtk.ScrolledWindow({ child, vscrollbarPolicy: Gtk.PolicyType.NEVER })
+}
+
+/** A fold whose content is made when it is first opened. */
+export function fold(
+  name: string,
+  title: Widget,
+  content: () => Widget,
+  open: boolean,
+): InstanceType<typeof Gtk.Expander> {
+  const expander = named('Expander', name.trim())
+  expander.setLabelWidget(title)
+  expander.on('notify::expanded', () => {
+    if (!expander.getChild()) expander.setChild(content())
+  })
+  expander.setExpanded(open)
+  return expander
+}

@@ -1,0 +1,61 @@
+import { Background, type JobOptions } from '../src/support/background.ts'
+import type { Progress } from '../src/support/task.ts'
+import { after, guarded } from './toolkit/gtk.ts'
+import type { Shell } from './toolkit/shell.ts'
+import { progressToast } from './toolkit/toast.ts'
+
+const REDRAW_INTERVAL = 100
+/** Work that ends sooner shows no progress. */
+const QUIET_REDRAWS = 3
+/** Threads are let go after this long without work, since each holds a tenth of the window's memory. */
+const THREAD_IDLE_TIME = 30_000
+
+/** The jobs under way. Each shows its progress in a toast, from which it can be cancelled. */
+export class Work {
+  readonly #running = new Map<Promise<unknown>, AbortController>()
+  readonly #threads = new Map<string, Background<unknown>>()
+  readonly #rest = after(THREAD_IDLE_TIME, () => {
+    for (const thread of this.#threads.values()) if (thread.idle) thread.stop()
+  })
+
+  async watch<Result>(shell: Shell, title: string, job: (options: JobOptions) => Promise<Result>): Promise<Result> {
+    const cancel = new AbortController()
+    const toast = progressToast(() => cancel.abort())
+    let progress: Progress | undefined
+    let dismiss: (() => void) | undefined
+    let redraws = 0
+    const redraw = (): void => {
+      if (++redraws === QUIET_REDRAWS) dismiss = shell.float(toast.widget)
+      const text = cancel.signal.aborted ? 'Stopping' : (progress?.label ?? title)
+      toast.update(text, progress?.total ? progress.done / progress.total : undefined)
+    }
+    const timer = setInterval(guarded(redraw), REDRAW_INTERVAL)
+    const onProgress = (latest: Progress): void => {
+      progress = latest
+    }
+
+    const result = job({ signal: cancel.signal, onProgress })
+    this.#running.set(result, cancel)
+    try {
+      return await result
+    } finally {
+      this.#running.delete(result)
+      clearInterval(timer)
+      dismiss?.()
+      this.#rest.refresh()
+    }
+  }
+
+  /** The thread for one module of jobs/, so that one kind of work never waits behind another. */
+  thread<Jobs>(name: string): Background<Jobs> {
+    const thread = this.#threads.get(name) ?? new Background(new URL(`./jobs/${name}.ts`, import.meta.url))
+    this.#threads.set(name, thread)
+    return thread as Background<Jobs>
+  }
+
+  /** Cancels everything, and settles once all of it has tidied up. */
+  async stop(): Promise<void> {
+    for (const cancel of this.#running.values()) cancel.abort()
+    await Promise.allSettled(this.#running.keys())
+  }
+}

@@ -1,0 +1,46 @@
+// Opens the real window in this process, uses it, and prints how long each step took to reach the screen.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { enableTypeScript } from '../../src/support/typescript.mjs'
+import { median } from '../bench/measure.ts'
+
+enableTypeScript()
+const { start } = await import('../../popup/start.ts')
+const { nextFrame } = await import('../../popup/toolkit/gtk.ts')
+
+// The longest gap between the ticks of a 1 ms timer, from the first frame on.
+let stall = 0
+function watchForStalls() {
+  let last = performance.now()
+  setInterval(() => {
+    stall = Math.max(stall, performance.now() - last)
+    last = performance.now()
+  }, 1)
+}
+
+const app = (await start({ db: process.argv[2]!, current: undefined, demo: false }, watchForStalls))!
+
+async function untilDrawn(steps: (() => unknown)[]) {
+  const times: number[] = []
+  for (const step of steps) {
+    await sleep(200)
+    const begun = performance.now()
+    step()
+    await nextFrame(app.shell.window)
+    times.push(performance.now() - begun)
+  }
+  return median(times)
+}
+
+const typed = app.catalog.sessions.at(-1)!.label.slice(0, 6)
+const prefixes = [1, 2, 3, 4, 5, 6, 3, 1, 0].map((length) => typed.slice(0, length))
+const timings = {
+  Filter: await untilDrawn(prefixes.map((text) => () => app.header.search.setText(text))),
+  Sort: await untilDrawn(
+    (['name', 'created', 'updated', 'name', 'updated'] as const).map((sort) => () => app.setSort(sort)),
+  ),
+  'Select a row': await untilDrawn(
+    [1, 2, 3, 20, 21, 400, 401].map((index) => () => app.list.select((selection) => selection.only(index))),
+  ),
+}
+console.log(JSON.stringify({ rows: app.catalog.sessions.length, timings, stall }))
+await app.quit()

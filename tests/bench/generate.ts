@@ -25,7 +25,7 @@ export interface GeneratedStore extends Landmarks {
 }
 
 /** Raise this with any change to what is generated, so that cached stores are made again. */
-const REVISION = 1
+const REVISION = 2
 
 const PROJECT_NAMES = 'storefront billing-api mobile infra docs design-system crawler dotfiles ml auth cli game'.split(
   ' ',

@@ -41,6 +41,7 @@ export class StoreWriter {
   readonly #format: Format
   readonly #random: Random
   readonly #statements = new Map<string, StatementSync>()
+  #sessions = 0
 
   constructor(file: string, generation: Generation, random: Random) {
     this.#file = file
@@ -65,6 +66,8 @@ export class StoreWriter {
 
   beginSession(session: SessionDraft): SessionWriter {
     const format = this.#format.begin(session, this.#insert, this.#random)
+    // OpenCode stores a session's row as it starts, so a parent's comes before those of its sub-agents.
+    const rowid = ++this.#sessions
     const spends: Spend[] = []
     let updated = session.time
 
@@ -81,7 +84,7 @@ export class StoreWriter {
       finish: () => {
         const { columns, seq } = format.end(updated)
         this.#insert('event_sequence', { aggregate_id: session.id, seq })
-        this.#insert(this.#format.sessionTable, { ...sessionRow(session, spends, updated), ...columns })
+        this.#insert(this.#format.sessionTable, { rowid, ...sessionRow(session, spends, updated), ...columns })
       },
     }
   }

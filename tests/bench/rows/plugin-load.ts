@@ -44,9 +44,9 @@ export default {
     }
     bench.report({
       work: 'Plugin load',
-      baseline: { name: "the host's start", ms: median(starts) },
       ours: { ms: median(loads) },
       target: { underMs: 15 },
+      note: { text: `of a start of ${Math.round(median(starts))} ms` },
     })
   },
 } satisfies RowGroup

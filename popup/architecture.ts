@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { join } from 'node:path'
 import { fs } from '../src/support/builtins.ts'
 import { UserError } from '../src/support/errors.ts'
@@ -30,18 +31,16 @@ export function showArchitecture(app: App): void {
     )
   }
   const bytes = fs.readFileSync(path)
+  if (!isUtf8(bytes)) throw new UserError(`${withTilde(path)} is not UTF-8 text; save it again as UTF-8.`)
 
   const save = async (): Promise<void> => {
-    const saved = await saveOwnFile(
-      { folder: downloadFolder(), name: NAME, extension: '.md', owner: 'architecture' },
-      bytes,
-    )
+    const saved = saveOwnFile({ folder: downloadFolder(), name: NAME, extension: '.md', owner: 'architecture' }, bytes)
     await announceSaved(window.shell, `Saved ${withTilde(saved)}.`, saved)
   }
   const window = new SideWindow(app, {
     title: 'Architecture',
     subtitle: path === SHIPPED ? 'The copy that came with the plugin' : withTilde(path),
-    width: 940,
+    width: 820,
     actions: [{ label: 'Save', keys: '<Control>s', run: save }],
   })
   window.setContent(column('page', ...markdownBlocks(new TextDecoder().decode(bytes)).map(blockWidget)))

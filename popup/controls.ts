@@ -22,7 +22,7 @@ export class Controls {
     this.#app = app
     this.changer = new Changer(app, this.work)
     this.preview = new Preview(app)
-    this.rowStrip = new Strip(app, ROW_COMMANDS)
+    this.rowStrip = new Strip(app, ROW_COMMANDS, 5)
     this.#bar = new ListBar(app)
     app.list.strip = this.rowStrip.widget
     app.list.widget.append(this.#bar.widget)

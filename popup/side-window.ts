@@ -41,6 +41,7 @@ export class SideWindow {
     const buttons = actions.map(({ label, run }) => button(label, run))
     for (const made of buttons) made.setValign(Gtk.Align.CENTER)
     const scroller = scrolled(this.#holder)
+    scroller.setFocusable(true)
     content.append(headerBar(window, buttons, heading, []))
     content.append(scroller)
 

@@ -18,10 +18,11 @@ export async function start(options: AppOptions, ready: () => void): Promise<App
   const app = new App(options)
   runMainLoop()
   await app.show()
-  const listening = await app.listen()
-  const outrun = !listening && (await handOver(options.db, options.current))
   ready()
+  const outrun = !(await app.listen()) && (await handOver(options.db, options.current))
   if (outrun) process.exit(0)
   await app.finishStarting()
+  // Saved now, in case the window stays open until the desktop is shut down.
+  process.getBuiltinModule('node:module').flushCompileCache()
   return app
 }

@@ -18,8 +18,14 @@ export class Work {
     for (const thread of this.#threads.values()) if (thread.idle) thread.stop()
   })
 
-  async watch<Result>(shell: Shell, title: string, job: (options: JobOptions) => Promise<Result>): Promise<Result> {
+  async watch<Result>(
+    shell: Shell,
+    title: string,
+    job: (options: JobOptions) => Promise<Result>,
+    closed?: AbortSignal,
+  ): Promise<Result> {
     const cancel = new AbortController()
+    closed?.addEventListener('abort', () => cancel.abort())
     const toast = progressToast(() => cancel.abort())
     let progress: Progress | undefined
     let dismiss: (() => void) | undefined

@@ -44,7 +44,7 @@ export async function rename(app: App, [item]: Item[]): Promise<void> {
 function describeDelete({ messages, subagents, shareUrls: [shareUrl] }: DeletePlan): string {
   const link = shareUrl ? `The shared link ${oneLine(shareUrl)}` : 'A shared link, if there is one,'
   return [
-    `${plural(messages, 'message')} and ${plural(subagents, 'sub-agent')} go to the trash, from where they can be restored.`,
+    `${plural(messages, 'message')} and ${subagents > 0 ? plural(subagents, 'sub-agent') : 'no sub-agents'} go to the trash, from where they can be restored.`,
     `${link} may stay public.`,
   ].join('\n\n')
 }

@@ -12,6 +12,8 @@ import type { Item } from './item.ts'
 
 export type Reader = Background<typeof ReadingJobs>
 
+/** Left alone, V8 gives a busy thread 48 MB for its short-lived objects, and keeps it. */
+const READER_LIMITS = { maxYoungGenerationSizeMb: 3 }
 const CHECK_INTERVAL = 400
 /** A turn can start or end, and relative times grow old, with no write to the store. */
 const QUIET_INTERVAL = 15_000
@@ -99,7 +101,7 @@ export class Catalog {
 
   async follow(): Promise<void> {
     const { Background } = await import('../../src/support/background.ts')
-    this.#started.resolve(new Background(new URL('../jobs/reading.ts', import.meta.url)))
+    this.#started.resolve(new Background(new URL('../jobs/reading.ts', import.meta.url), READER_LIMITS))
     await this.reload()
     after(CHECK_INTERVAL, () => this.#check())
   }

@@ -1,4 +1,5 @@
-import { listSessions, type SortKey } from '../../src/store/listing.ts'
+import { type SortKey, sortSessions } from '../../src/store/listing.ts'
+import { newestSessions } from '../../src/store/newest.ts'
 import { openStore } from '../../src/store/store.ts'
 import { type Item, toItem } from './item.ts'
 
@@ -8,17 +9,23 @@ export interface FirstScreen {
 }
 
 const ROWS = 16
+const CANDIDATES = 100
 
-/** The only read on GTK's thread: enough rows for the first frame, before a worker could even start. */
+/**
+ * The only read on GTK's thread: rows for the first frame, before a worker could even start. They are picked from the
+ * newest sessions, so an old one that was taken up again joins them only with the whole list, a moment later.
+ */
 export function readFirstScreen(db: string, sort: SortKey): FirstScreen {
   const store = openStore(db)
   try {
-    // These orders are known only after a scan.
-    if (sort === 'size' || sort === 'cost') return { items: [], messageCounts: new Map() }
-    const { sessions } = listSessions(store, { state: 'working', sort, limit: ROWS })
-    if (sessions.length < ROWS) {
-      sessions.push(...listSessions(store, { state: 'archived', sort, limit: ROWS - sessions.length }).sessions)
+    const pick = (archived: boolean) => {
+      const newest = newestSessions(store, archived, CANDIDATES)
+      const inOrder = sort === 'updated' || sort === 'created' || (sort === 'name' && newest.length < CANDIDATES)
+      return inOrder ? sortSessions(newest, sort, () => 0) : undefined
     }
+    const working = pick(false)
+    const archived = working && working.length < ROWS ? pick(true) : undefined
+    const sessions = [...(working ?? []), ...(archived ?? [])].slice(0, ROWS)
     return {
       items: sessions.map(toItem),
       messageCounts: new Map(sessions.map(({ id }) => [id, store.dialect.messageCount(id)])),

@@ -35,7 +35,7 @@ export class ListBar {
 
   constructor(app: App) {
     this.#app = app
-    this.#strip = new Strip(app, FOR_SEVERAL)
+    this.#strip = new Strip(app, FOR_SEVERAL, 3)
     const deselect = button('Deselect', () => app.list.setOpen(false), 'flat accent small')
     this.#several = column('list-bar', row('caption', this.#count, deselect), this.#strip.widget)
     this.widget.append(this.#several)

@@ -10,12 +10,12 @@ export class Strip {
   readonly #buttons = new Map<CommandName, Button>()
   readonly #reason = paragraph('', 'dim small')
 
-  constructor(app: App, names: CommandName[]) {
+  constructor(app: App, names: CommandName[], perLine: number) {
     this.#app = app
     const flow = new Gtk.FlowBox({
       selectionMode: Gtk.SelectionMode.NONE,
       homogeneous: true,
-      maxChildrenPerLine: 5,
+      maxChildrenPerLine: perLine,
       rowSpacing: 4,
       columnSpacing: 4,
     })

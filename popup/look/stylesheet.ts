@@ -40,8 +40,8 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .numeric { font-feature-settings: "tnum"; }
     .danger { color: ${danger}; }
     .accent { color: ${accent}; }
-    .spaced { border-spacing: 6px; }
-    .roomy { border-spacing: 12px; }
+    .spaced { border-spacing: 0.45em; }
+    .roomy { border-spacing: 0.8em; }
     .page { padding: 18px 22px; border-spacing: 14px; }
     .card { background: ${ink(0.045)}; border-radius: 10px; padding: 10px 14px; }
 
@@ -88,7 +88,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
       background: ${accent}; border-color: ${accent}; color: ${background};
       -gtk-icon-source: -gtk-icontheme("object-select-symbolic");
     }
-    expander { min-width: 16px; min-height: 16px; margin-right: 6px; color: ${dim}; }
+    expander { min-width: 1em; min-height: 1em; -gtk-icon-size: 1em; margin-right: 0.4em; color: ${dim}; }
     expander { -gtk-icon-source: -gtk-icontheme("pan-end-symbolic"); }
     expander:checked { -gtk-icon-source: -gtk-icontheme("pan-down-symbolic"); }
     expander-widget > box > title { border-radius: 6px; padding: 3px 2px; }
@@ -110,9 +110,8 @@ export function stylesheet(palette: Palette, textSize: number): string {
     popover modelbutton:hover { background: ${ink(0.1)}; border-radius: 7px; }
     popover separator { margin: 5px 0; }
     tooltip { background: #1b1b1f; color: white; border-radius: 8px; padding: 6px 10px; }
-    .scrim { background: rgba(0, 0, 0, ${dark ? 0.5 : 0.28}); padding: 8px; }
-    .dialog { background: ${raised}; border-radius: 14px; padding: 22px; border-spacing: 16px; }
-    .dialog { margin: 10px; box-shadow: ${shadow}; }
+    .scrim { background: rgba(0, 0, 0, ${dark ? 0.5 : 0.28}); }
+    .dialog { background: ${raised}; border-radius: 14px; padding: 22px; border-spacing: 20px; box-shadow: ${shadow}; }
     .dialog .answers button { padding: 7px 16px; }
     .toasts { margin: 0 18px 54px; }
     .toast {
@@ -143,7 +142,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .summary .mono { font-size: 0.76em; }
     .heading button, .summary button { font-weight: normal; min-height: 0; padding: 0 6px; color: ${accent}; }
     .summary button { margin-right: -6px; font-size: 0.76em; }
-    .badge { border-radius: 99px; padding: 0 8px; font-size: 0.78em; font-weight: bold; ${badge(dim)} }
+    .badge { border-radius: 99px; padding: 0 0.7em; font-size: 0.78em; font-weight: bold; ${badge(dim)} }
     .badge.current { ${badge(accent)} }
     .badge.running { ${badge(success)} }
     .badge.warning { ${badge(warning)} }
@@ -160,8 +159,12 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .code { background: ${ink(0.055)}; border-radius: 8px; }
     .code label { padding: 9px 12px; }
     .quote { border-left: 3px solid ${ink(0.2)}; padding-left: 10px; color: ${dim}; }
-    .table { border-spacing: 18px 5px; padding-bottom: 4px; }
+    .table { border-spacing: 1.3em 0.35em; padding-bottom: 4px; }
     .section { margin-top: 6px; }
+    .plot { border-bottom: ${border}; }
+    .period { padding: 0 1px; border-radius: 3px 3px 0 0; }
+    .period:hover { background: ${ink(0.08)}; }
+    .bar { background: ${accent}; border-radius: 3px 3px 0 0; }
     .picture { border-radius: 8px; }
   `
 }

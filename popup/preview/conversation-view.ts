@@ -1,4 +1,4 @@
-import { beforeNextFrame, type Gtk, type Widget, whenIdle } from '../toolkit/gtk.ts'
+import { beforeNextFrame, type Gtk, laidOut, type Widget } from '../toolkit/gtk.ts'
 import { button, centred, column, scrolled } from '../toolkit/widgets.ts'
 import { messageBox, pieceWidget } from './message-view.ts'
 import type { Page, PageRequest } from './page.ts'
@@ -82,7 +82,7 @@ export class ConversationView {
     this.#heldFromEnd = side === 'up' ? this.#toEnd : undefined
     this.#holder.remove(dropped.widget)
     this.#offerEarlier()
-    await this.#laidOut()
+    await laidOut(this.widget)
   }
 
   async #add(page: Page, side: 'up' | 'down', heldFromEnd: number | undefined): Promise<void> {
@@ -103,24 +103,14 @@ export class ConversationView {
         added += WIDGET_COST + ('markup' in piece ? piece.markup.length : 0)
         if (added < TEXT_PER_FRAME) continue
         added = 0
-        await this.#laidOut()
+        await laidOut(this.widget)
         if (this.#closed) return
       }
     }
-    await this.#laidOut()
+    await laidOut(this.widget)
     this.#heldFromEnd = undefined
     this.#busy = false
     this.#readOnIfNearEnd()
-  }
-
-  async #laidOut(): Promise<void> {
-    await new Promise<void>((resolve) => {
-      this.widget.addTickCallback(() => {
-        resolve()
-        return false
-      })
-    })
-    await whenIdle()
   }
 
   #offerEarlier(): void {

@@ -31,9 +31,11 @@ function picture(name: string, bytes: Uint8Array): Widget {
 export function pieceWidget(piece: Piece): Widget {
   switch (piece.kind) {
     case 'fold': {
-      const title = row('spaced small', label(piece.title, 'strong'))
-      if (piece.failed) title.append(label('failed', 'danger strong'))
-      title.append(wide(line(piece.detail, 'dim')))
+      const title = row(
+        'spaced small',
+        label(piece.title, piece.failed ? 'strong danger' : 'strong'),
+        wide(line(piece.detail, 'dim')),
+      )
       return fold(
         `${piece.title} ${piece.detail}`,
         title,

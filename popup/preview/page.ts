@@ -5,6 +5,7 @@ import { type Store, withStore } from '../../src/store/store.ts'
 import { formatCount, formatTime } from '../../src/support/format.ts'
 import { fields } from '../../src/support/narrow.ts'
 import { oneLine, truncate } from '../../src/support/text.ts'
+import { toolSummary } from '../../src/transcript/tool-summary.ts'
 import type { Source } from '../list/item.ts'
 import { highlighter } from './highlight.ts'
 import { type Block, type Escape, markdownBlocks } from './markdown.ts'
@@ -126,16 +127,16 @@ class PieceMaker {
   }
 
   #tool(call: ToolCall, hit: boolean): Piece[] {
+    const title = oneLine(call.name, 60) || 'tool'
     const given = fields(call.input)
-    const subject = [given.command, given.path, given.filePath, given.description, ...Object.values(given)]
     const named = Object.entries(given).map(([name, value]) => `${name}: ${asText(value)}`)
     const input = named.length > 0 ? named.join('\n') : typeof call.input === 'string' ? call.input : ''
     const pieces = [...this.#code(input), ...this.#code(call.output), ...(call.error ? [remark(call.error, true)] : [])]
     return [
       {
         kind: 'fold',
-        title: oneLine(call.name, 60),
-        detail: oneLine(subject.find((value) => typeof value === 'string') ?? '', 160),
+        title,
+        detail: toolSummary(call).slice(title.length).replace(/^:? /, ''),
         failed: call.status === 'error',
         open: hit && this.#firstMatch(`${input}\n${call.error}`) >= 0,
         pieces: pieces.length > 0 ? pieces : [remark('No input or output.')],

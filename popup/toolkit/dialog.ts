@@ -1,4 +1,4 @@
-import { type Button, Gdk, Gtk, type Widget } from './gtk.ts'
+import { type Box, type Button, Gdk, Gtk, type Widget } from './gtk.ts'
 import type { Shell } from './shell.ts'
 import { button, centred, column, paragraph, row, wide } from './widgets.ts'
 
@@ -13,48 +13,52 @@ export interface Question<Value> {
   text?: string
   content?: Widget
   answers: Answer<Value>[]
-  /** The label of the button that dismisses the dialog. */
-  dismiss?: string
-  /** What has the focus at first. Without it, Enter dismisses the dialog. */
+  /** What has the focus at first. Without it, Enter cancels. */
   focus?: Widget
   width?: number
 }
 
+const USUAL_WIDTH = 460
+/** The dialog's own padding, and some room around it. */
+const SURROUND = 110
+
 /** A question laid over the window, which takes no input until it is answered. */
 export class Dialog<Value> {
-  /** Undefined when the dialog was dismissed. */
+  /** Undefined when the dialog was cancelled. */
   readonly answer: Promise<Value | undefined>
+  readonly #shell: Shell
+  readonly #width: number
+  readonly #body: Box
+  readonly #scroller = new Gtk.ScrolledWindow({ hscrollbarPolicy: Gtk.PolicyType.NEVER, overlayScrolling: false })
+  readonly #answers = row('answers spaced')
   readonly #buttons = new Map<Value, Button>()
   readonly #close: (value: Value | undefined) => void
 
   constructor(shell: Shell, question: Question<Value>) {
     const { promise, resolve } = Promise.withResolvers<Value | undefined>()
     this.answer = promise
+    this.#shell = shell
+    this.#width = question.width ?? USUAL_WIDTH
 
-    const dismiss = button(question.dismiss ?? 'Cancel', () => this.#close(undefined))
-    const answers = row('answers spaced', dismiss)
-    answers.setHomogeneous(true)
+    const cancel = button('Cancel', () => this.#close(undefined))
+    this.#answers.setHomogeneous(true)
+    this.#answers.append(cancel)
     for (const { label, value, style } of question.answers) {
       const choice = button(label, () => this.#close(value), style)
       this.#buttons.set(value, choice)
-      answers.append(choice)
+      this.#answers.append(choice)
     }
 
-    const body = column('roomy', paragraph(question.title, 'title'))
-    if (question.text) body.append(paragraph(question.text))
-    if (question.content) body.append(question.content)
-    const scroller = new Gtk.ScrolledWindow({ child: body, hscrollbarPolicy: Gtk.PolicyType.NEVER })
-    scroller.setPropagateNaturalHeight(true)
+    this.#body = column('roomy', paragraph(question.title, 'title'))
+    if (question.text) this.#body.append(paragraph(question.text))
+    if (question.content) this.#body.append(question.content)
+    this.#scroller.setChild(this.#body)
 
     const card = new Gtk.Box({ orientation: Gtk.Orientation.VERTICAL, accessibleRole: Gtk.AccessibleRole.DIALOG })
     card.addCssClass('dialog')
-    card.append(scroller)
-    card.append(answers)
-    const width = Math.min(question.width ?? 520, shell.window.getWidth() - 40)
-    // A box asks for the width of its longest unwrapped line; this one gets its least width, which is set here.
-    const holder = new Gtk.ScrolledWindow({ child: card, hscrollbarPolicy: Gtk.PolicyType.NEVER, widthRequest: width })
-    const scrim = row('scrim', wide(centred(holder)))
-    holder.setPropagateNaturalHeight(true)
+    card.append(this.#scroller)
+    card.append(this.#answers)
+    const scrim = row('scrim', wide(centred(card)))
 
     const keys = new Gtk.EventControllerKey({ propagationPhase: Gtk.PropagationPhase.CAPTURE })
     keys.on('key-pressed', (key: number) => {
@@ -68,7 +72,20 @@ export class Dialog<Value> {
       uncover()
       resolve(value)
     }
-    ;(question.focus ?? dismiss).grabFocus()
+    this.fit()
+    ;(question.focus ?? cancel).grabFocus()
+  }
+
+  /** Takes the height of its content, as far as the window allows. GTK would reckon it with the text unwrapped. */
+  fit(): void {
+    const { HORIZONTAL, VERTICAL } = Gtk.Orientation
+    const { window } = this.#shell
+    const wanted = Math.min(this.#width, window.getWidth() - SURROUND)
+    const width = Math.max(wanted, ...[this.#body, this.#answers].map((part) => part.measure(HORIZONTAL, -1)[0]))
+    const room = window.getHeight() - this.#answers.measure(VERTICAL, -1)[0] - SURROUND
+    const [height] = this.#body.measure(VERTICAL, width)
+    this.#scroller.setPolicy(Gtk.PolicyType.NEVER, height > room ? Gtk.PolicyType.ALWAYS : Gtk.PolicyType.EXTERNAL)
+    this.#scroller.setSizeRequest(width, Math.max(0, Math.min(height, room)))
   }
 
   allow(value: Value, allowed: boolean): void {

@@ -81,9 +81,14 @@ export function beforeNextFrame(callback: () => void): void {
   idle(GLib.PRIORITY_HIGH, callback)
 }
 
-/** Lets GTK handle input and draw. Awaiting it between steps keeps a long job from stalling the window. */
-export function whenIdle(): Promise<void> {
-  return new Promise((resolve) => idle(GLib.PRIORITY_DEFAULT_IDLE, resolve))
+/** Settles after the next frame and any waiting input. Awaiting it between steps keeps a long job from stalling. */
+export function laidOut(widget: Widget): Promise<void> {
+  return new Promise((resolve) => {
+    widget.addTickCallback(() => {
+      idle(GLib.PRIORITY_DEFAULT_IDLE, resolve)
+      return false
+    })
+  })
 }
 
 /** Settles once a shown window has been drawn again. */

@@ -41,7 +41,7 @@ export function popUpMenu(anchor: Widget, groups: MenuItem[][]): void {
     propagateNaturalWidth: true,
     maxContentHeight: TALLEST,
   })
-  const popover = new Gtk.Popover({ child: scroller, hasArrow: false })
+  const popover = new Gtk.Popover({ child: scroller, hasArrow: false, halign: Gtk.Align.END })
   for (const group of groups.filter((group) => group.length > 0)) {
     if (items.getFirstChild()) items.append(new Gtk.Separator())
     for (const item of group) items.append(menuItem(item, () => popover.popdown()))

@@ -11,7 +11,7 @@ export interface Notice {
 }
 
 const SHOWN_FOR = 10_000
-const WIDEST_TEXT = 72
+const WIDEST_TEXT = 54
 const LONGEST_TEXT = 600
 const MOST_NOTES = 5
 

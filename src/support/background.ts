@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads'
+import { type ResourceLimits, Worker } from 'node:worker_threads'
 import { Cancelled, UsageError, UserError } from './errors.ts'
 import type { Progress } from './task.ts'
 
@@ -40,12 +40,14 @@ const FAILURES: Record<string, new (message: string) => Error> = { Cancelled, Us
  */
 export class Background<Jobs> {
   readonly #module: URL
+  readonly #resourceLimits: ResourceLimits | undefined
   readonly #pending = new Map<number, PendingJob>()
   #worker: Worker | undefined
   #nextId = 0
 
-  constructor(module: URL) {
+  constructor(module: URL, resourceLimits?: ResourceLimits) {
     this.#module = module
+    this.#resourceLimits = resourceLimits
   }
 
   get idle(): boolean {
@@ -80,7 +82,9 @@ export class Background<Jobs> {
   }
 
   #start(): Worker {
-    const worker = new Worker(new URL('./background-thread.mjs', import.meta.url))
+    const worker = new Worker(new URL('./background-thread.mjs', import.meta.url), {
+      resourceLimits: this.#resourceLimits,
+    })
     const failed = (error: Error): void => {
       if (this.#worker === worker) this.stop(error)
     }

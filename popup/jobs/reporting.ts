@@ -1,0 +1,14 @@
+import { databaseReport } from '../../src/reports/database.ts'
+import { databaseDocument } from '../../src/reports/database-document.ts'
+import type { ReportDocument } from '../../src/reports/document.ts'
+import { sessionStats } from '../../src/reports/session.ts'
+import { sessionDocument } from '../../src/reports/session-document.ts'
+import type { Task } from '../../src/support/task.ts'
+
+export async function session(request: { store: string; id: string }, task: Task): Promise<ReportDocument> {
+  return sessionDocument(await sessionStats(request, task))
+}
+
+export async function database(request: { store: string }, task: Task): Promise<ReportDocument> {
+  return databaseDocument(await databaseReport(request, task))
+}

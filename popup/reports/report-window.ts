@@ -1,0 +1,52 @@
+import type { ReportDocument, Section } from '../../src/reports/document.ts'
+import { renderText } from '../../src/reports/text.ts'
+import type { JobOptions } from '../../src/support/background.ts'
+import { describeError } from '../../src/support/errors.ts'
+import { printable } from '../../src/support/text.ts'
+import { copy } from '../actions/copy.ts'
+import type { App } from '../app.ts'
+import { SideWindow } from '../side-window.ts'
+import { laidOut } from '../toolkit/gtk.ts'
+import { statusPage } from '../toolkit/status-page.ts'
+import { column } from '../toolkit/widgets.ts'
+import { reportSection } from './report-blocks.ts'
+
+export interface ReportPart {
+  /** What the progress toast says. */
+  doing: string
+  read(options: JobOptions): Promise<ReportDocument>
+}
+
+/** Opens at once, and shows each part of the report as it is ready. */
+export async function showReport(app: App, title: string, subtitle: string, parts: ReportPart[]): Promise<void> {
+  const { work } = await app.controls
+  const sections: Section[] = []
+  const copyAll = (): Promise<void> =>
+    copy(window.shell, renderText({ title: `${title}: ${subtitle}`, sections }), 'the whole report')
+  const window = new SideWindow(app, {
+    title,
+    subtitle,
+    width: 820,
+    actions: [{ label: 'Copy', keys: '<Control><Shift>c', run: copyAll }],
+  })
+  const page = column('page')
+  window.setContent(page)
+
+  try {
+    for (const { doing, read } of parts) {
+      const document = await work.watch(window.shell, doing, read, window.signal)
+      sections.push(...document.sections)
+      for (const section of document.sections) {
+        if (window.signal.aborted) return
+        page.append(reportSection(section))
+        if (!section.folded) await laidOut(page)
+      }
+    }
+  } catch (error) {
+    if (window.signal.aborted) return
+    const text = printable(describeError(error))
+    if (sections.length > 0) return window.shell.notify({ text, failed: true })
+    const next = { label: 'Try again', run: () => showReport(app, title, subtitle, parts) }
+    window.setContent(statusPage({ icon: 'dialog-warning', title: 'No report', text, next }))
+  }
+}

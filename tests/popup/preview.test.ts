@@ -1,0 +1,94 @@
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { highlighter } from '../../popup/preview/highlight.ts'
+import { markdownBlocks } from '../../popup/preview/markdown.ts'
+import { generateStore } from '../bench/generate.ts'
+import { home } from '../support/home.ts'
+import { idOf, KINDS, sql } from '../support/stores.ts'
+import { open, openFixture, openRow } from './setup.ts'
+
+describe.each(KINDS)('on a %s store', (kind) => {
+  test('the preview shows the selected conversation, rendered, with its tool calls folded', async () => {
+    const { db, window } = await openFixture(kind)
+    await openRow(window, idOf(db, 'Plain chat'))
+    await window.find('What is a write-ahead log?')
+    await window.find('A write-ahead log records changes before they reach the main file.')
+    await window.find('PRAGMA journal_mode = WAL;')
+
+    await openRow(window, idOf(db, 'Delegate a su'))
+    const call = /^(task|subagent) \w/
+    await window.find(call)
+    expect((await window.names()).filter((name) => name.includes('prompt: '))).toEqual([])
+    await window.click(call)
+    await window.find(/prompt: /)
+  })
+})
+
+test('images from the blob table are drawn', async () => {
+  const { db, window } = await openFixture('v2')
+  await openRow(window, idOf(db, 'Скриншот'))
+  const { x, y } = await window.find('Image green.png')
+  await expect.poll(() => window.pixel(x + 30, y + 30)).toMatch(/^#[0-4].[9A-C].[4-6].$/)
+})
+
+test('a long conversation is read as it is scrolled, and both its ends are a click away', async () => {
+  const db = join(home(), 'long.db')
+  const shape = { sessions: 2, subagentShare: 0, projects: 1, messages: 2, toolOutputBytes: 10 }
+  const { largest } = generateStore(db, 'v2', { ...shape, giant: { messages: 9000, toolOutputBytes: 10 } }, 1)
+  const numbered = `json_object('text', 'Number ' || seq, 'time', json_object('created', 1))`
+  sql(db, `UPDATE session_message SET type = 'user', data = ${numbered} WHERE session_id = ?`, largest)
+  const all = sql(db, 'SELECT seq FROM session_message WHERE session_id = ? ORDER BY seq', largest)
+  const text = (index) => `Number ${all.at(index).seq}`
+
+  const window = await open(db)
+  await openRow(window, largest)
+  await window.find(text(0))
+  await window.click('Go to the last message')
+  await window.find(text(-1), ({ y }) => y < 660)
+  await window.press('ctrl+Up', 'ctrl+Up', 'ctrl+Up')
+  await window.click('Show earlier messages')
+  await window.find(text(-24))
+  await window.find(text(-12), ({ y }) => y > 80 && y < 300)
+
+  await window.click('Go to the first message')
+  await window.find(text(0))
+  const scrolledOn = async () => {
+    await window.press('ctrl+Down', 'ctrl+Down', 'ctrl+Down')
+    return window.names()
+  }
+  await expect.poll(scrolledOn, { timeout: 40_000 }).toContain(text(125))
+  expect(await window.names()).not.toContain(text(0))
+})
+
+test('any Markdown gives well-formed markup with only our own tags, whatever is highlighted in it', () => {
+  const pieces = [
+    '*',
+    '**',
+    '`',
+    '```',
+    '\n',
+    '> ',
+    '- ',
+    '|',
+    '---',
+    '[',
+    '](https://a?b&c"',
+    ')',
+    '<b>',
+    '&amp;',
+    '\0',
+    'a',
+  ]
+  const source = fc.array(fc.constantFrom(...pieces), { maxLength: 40 }).map((parts) => parts.join(''))
+  const markupOf = (block) => block.markup ?? block.rows?.flat() ?? block.blocks?.flatMap(markupOf) ?? []
+  const innermost = /<(b|i|s|a|span)( [^<>]*)?>[^<>]*<\/\1>/
+  const wellFormed = (markdown, query) => {
+    for (let markup of markdownBlocks(markdown, highlighter(query).escape).flatMap(markupOf)) {
+      expect(markup).not.toMatch(/&(?!#\d+;)|\0/)
+      while (innermost.test(markup)) markup = markup.replace(innermost, '')
+      expect(markup).not.toMatch(/[<>]/)
+    }
+  }
+  fc.assert(fc.property(source, source, wellFormed), { seed: 1, numRuns: 500 })
+})

@@ -6,12 +6,19 @@ export interface MessageAddress {
   messageId: string
 }
 
+export interface MessageVersion {
+  id: string
+  version: number
+}
+
 /** Everything about reading conversations that differs between v1 and v2. */
 export interface Dialect {
   readonly sessionTable: string
   readonly messageTable: string
   /** In conversation order. */
   messageIds(sessionId: string): string[]
+  /** Newest first, each with a version that differs after the host has written to it. Reads no message. */
+  messageVersions(sessionId: string): MessageVersion[]
   /** Undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
   message(id: string): Message | undefined
   /** Accepts a message id or a part id. */

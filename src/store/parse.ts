@@ -1,6 +1,7 @@
 // Pieces of message JSON that both generations write alike.
 import { formatBytes } from '../support/format.ts'
 import { type Fields, fields, isFields, number, optionalNumber, optionalText, text } from '../support/narrow.ts'
+import type { MessageVersion } from './dialect.ts'
 import type { Row } from './driver.ts'
 import type { Message, Role, Todo, Tokens } from './model.ts'
 
@@ -9,6 +10,9 @@ export const MESSAGE_LIMIT = 100 * 1024 * 1024
 
 /** For a SELECT: `bytes`, and `data` unless it is over the limit. */
 export const LIMITED_DATA = `octet_length(data) AS bytes, CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN data END AS data`
+
+/** A row's share of its message's version. Summed over rows, it stays exact in a double. */
+export const ROW_VERSION = 'coalesce(time_updated % 4294967296 + octet_length(data) * 7, 0)'
 
 /** How much of a first prompt is fetched to label a session. */
 export const PROMPT_EXCERPT = 2000
@@ -35,6 +39,10 @@ export function parseError(value: unknown): string | null {
   if (!isFields(value)) return optionalText(value)
   const message = optionalText(value.message) ?? optionalText(fields(value.data).message)
   return message ?? optionalText(value.name) ?? optionalText(value.type) ?? JSON.stringify(value)
+}
+
+export function parseVersion(row: Row): MessageVersion {
+  return { id: text(row.id), version: number(row.version) }
 }
 
 export function parseTodo(value: unknown): Todo {

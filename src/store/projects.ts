@@ -19,7 +19,7 @@ export function readProjects({ db, schema }: Store): Map<string, Project> {
   return new Map(projects.map((project) => [project.id, project]))
 }
 
-type Placed = Pick<Session, 'projectId' | 'directory'>
+export type Placed = Pick<Session, 'projectId' | 'directory'>
 
 /** A project as people see it: a repository, or outside version control a single directory. */
 export interface ProjectScope {

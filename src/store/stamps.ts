@@ -7,3 +7,14 @@ export function sessionStamp({ db, schema }: Store, id: string): number {
     ? number(db.value('SELECT seq FROM event_sequence WHERE aggregate_id = ?', id))
     : 0
 }
+
+/** SQL for each session's id, time_updated and a `stamp` that differs once its title, place or messages do. */
+export function stampedSessions({ schema, dialect }: Store): string {
+  const column = (name: string): string => `coalesce(${schema.columnOrNull(dialect.sessionTable, name)}, '')`
+  const messages = `SELECT count(*) || '/' || total(time_updated) FROM main.${dialect.messageTable} WHERE session_id = s.id`
+  const writes = schema.has('event_sequence')
+    ? 'SELECT seq FROM main.event_sequence WHERE aggregate_id = s.id'
+    : messages
+  const facts = [`coalesce((${writes}), '')`, ...['time_updated', 'project_id', 'directory', 'title'].map(column)]
+  return `SELECT id, time_updated, ${facts.join(` || ':' || `)} AS stamp FROM main.${dialect.sessionTable} s`
+}

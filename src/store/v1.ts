@@ -2,7 +2,16 @@ import { DAY } from '../support/format.ts'
 import { fields, number, optionalText, parseJson, strings, text } from '../support/narrow.ts'
 import type { Dialect } from './dialect.ts'
 import type { Database } from './driver.ts'
-import { LIMITED_DATA, MESSAGE_LIMIT, PROMPT_EXCERPT, parseModel, parseTodo, unreadableMessage } from './parse.ts'
+import {
+  LIMITED_DATA,
+  MESSAGE_LIMIT,
+  PROMPT_EXCERPT,
+  parseModel,
+  parseTodo,
+  parseVersion,
+  ROW_VERSION,
+  unreadableMessage,
+} from './parse.ts'
 import type { Schema } from './schema.ts'
 import { JSON_LIST, validJson } from './sql.ts'
 import { parseV1Message } from './v1-message.ts'
@@ -34,6 +43,15 @@ export function v1Dialect(db: Database, schema: Schema): Dialect {
       if (number(row.part_bytes) > MESSAGE_LIMIT) return unreadableMessage(row, number(row.part_bytes))
       return parseV1Message(row, db.all(`SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`, id))
     },
+
+    messageVersions: (sessionId) =>
+      db
+        .all(
+          `SELECT id, ${ROW_VERSION} + (SELECT total(${ROW_VERSION}) FROM part WHERE message_id = message.id) AS version
+           FROM message WHERE session_id = ? ${NEWEST_FIRST}`,
+          sessionId,
+        )
+        .map(parseVersion),
 
     locate(id) {
       const row =

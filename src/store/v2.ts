@@ -2,7 +2,15 @@ import { fields, number, optionalText, parseJson, strings, text } from '../suppo
 import type { Dialect } from './dialect.ts'
 import type { Database, Row } from './driver.ts'
 import type { Message, Todo } from './model.ts'
-import { LIMITED_DATA, MESSAGE_LIMIT, PROMPT_EXCERPT, parseModel, parseTodo } from './parse.ts'
+import {
+  LIMITED_DATA,
+  MESSAGE_LIMIT,
+  PROMPT_EXCERPT,
+  parseModel,
+  parseTodo,
+  parseVersion,
+  ROW_VERSION,
+} from './parse.ts'
 import type { Schema } from './schema.ts'
 import { validJson } from './sql.ts'
 import { parseV2Message } from './v2-message.ts'
@@ -42,6 +50,13 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
 
     messageIds: (sessionId) =>
       strings(db.column('SELECT id FROM session_message WHERE session_id = ? ORDER BY seq', sessionId)),
+
+    messageVersions(sessionId) {
+      const overridden = hasParts && db.get('SELECT 1 FROM session_part WHERE session_id = ?', sessionId)
+      const parts = overridden ? `(SELECT total(${ROW_VERSION}) FROM session_part WHERE message_id = m.id)` : '0'
+      const sql = `SELECT id, ${ROW_VERSION} + ${parts} AS version FROM session_message m WHERE session_id = ? ORDER BY seq DESC`
+      return db.all(sql, sessionId).map(parseVersion)
+    },
 
     locate(id) {
       const messageId = id.replace(/#\d+$/, '')

@@ -17,6 +17,7 @@ export class Cancelled extends UserError {
 }
 
 const SQLITE_CODES = {
+  generic: 1,
   busy: 5,
   locked: 6,
   readOnly: 8,

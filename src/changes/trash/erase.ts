@@ -1,4 +1,6 @@
 import { join } from 'node:path'
+import { forgetSessions } from '../../reports/cache.ts'
+import { forgetInIndex } from '../../search/index/forget.ts'
 import { findSession } from '../../store/sessions.ts'
 import { JSON_LIST } from '../../store/sql.ts'
 import { withStore } from '../../store/store.ts'
@@ -39,6 +41,8 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
   const gone = entries.flatMap(({ members }) => members).filter((id) => !findSession(store, id))
   const ids = JSON.stringify(gone)
 
+  forgetInIndex(store.path, gone)
+  forgetSessions(store.path, gone)
   db.transaction(() => {
     for (const table of ['change_value', 'change_tree', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)

@@ -1,0 +1,89 @@
+import { hitKind, skippedNote } from '../../search/notes.ts'
+import { type Group, SEARCH_ROLES, type SearchResult } from '../../search/request.ts'
+import { search } from '../../search/search.ts'
+import { snippetText } from '../../search/snippet.ts'
+import { UsageError } from '../../support/errors.ts'
+import { plural, relativeTime } from '../../support/format.ts'
+import { absolutePath, withTilde } from '../../support/paths.ts'
+import { oneLine } from '../../support/text.ts'
+import { parseWhen } from '../../support/when.ts'
+import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
+import { styled, warn } from '../terminal.ts'
+
+const DEFAULT_LIMIT = 20
+
+function describe({ session, hits, subagents }: Group): string {
+  const facts = [session.id, withTilde(session.directory), relativeTime(session.updated)]
+  if (session.archived !== null) facts.push('archived')
+  const lines = hits.flatMap((hit) => {
+    const subagent = subagents.find(({ id }) => id === hit.sessionId)
+    const where = [hitKind(hit), hit.partId, subagent && `in sub-agent "${subagent.label}" (${subagent.id})`]
+    return [
+      `    ${snippetText(hit.snippet, (match) => styled('highlight', match))}`,
+      `      ${styled('dim', oneLine(where.filter(Boolean).join(' · '), 2000))}`,
+    ]
+  })
+  return [styled('bold', session.label), `  ${oneLine(facts.join(' · '), 2000)}`, ...lines, ''].join('\n')
+}
+
+function notes({ more, toolOutput, skipped, unindexed }: SearchResult): string[] {
+  return [
+    more && 'There are more matches; raise -n, or narrow the search.',
+    !toolOutput && 'Tool output was not searched; --tool-output includes it.',
+    skippedNote(skipped),
+    unindexed > 0 && `${plural(unindexed, 'session')} had to be scanned; they are now being indexed in the background.`,
+  ].filter((note) => typeof note === 'string')
+}
+
+function indexInBackground(store: string): void {
+  const { spawn } = process.getBuiltinModule('node:child_process')
+  const args = [process.argv[1] ?? '', 'index', '--new', '--db', store]
+  spawn(process.execPath, args, { detached: true, stdio: 'ignore' }).unref()
+}
+
+export default defineCommand({
+  usage: ['-s TEXT [--regex] [--tool-output] [--project DIR] [--session ID] [--since WHEN]'],
+  summary: 'Search titles, conversations and tool inputs. Words match in any order; quote a "phrase".',
+  arity: [0, Infinity],
+  options: {
+    search: { short: 's', value: 'TEXT', help: 'What to find' },
+    regex: { help: 'Take it as a regular expression. This scans the store' },
+    'tool-output': { help: 'Search tool output too. This scans the store' },
+    project: { value: 'DIR', help: 'Only in the project in this folder' },
+    session: { value: 'ID', help: 'Only in this session and its sub-agents' },
+    since: { value: 'WHEN', help: 'Only from then on: 12h, 7d, 2w, 2027-01-31' },
+    until: { value: 'WHEN', help: 'Only before then' },
+    role: { choices: SEARCH_ROLES, help: 'Only in such messages' },
+    tool: { value: 'NAME', help: 'Only in calls of this tool' },
+    file: { value: 'PATH', help: 'Only in sessions that read or changed a file whose path contains this' },
+    limit: { short: 'n', value: 'N', help: `How many sessions, or hits with --session (${DEFAULT_LIMIT})` },
+    ...RAW_OPTION,
+  },
+  async run({ store, args, options, json, task, output }) {
+    const { regex, 'tool-output': toolOutput, session, role, tool, file, raw } = options
+    const query = [options.search ?? [], args].flat().join(' ')
+    if (query === '' && !file) throw new UsageError('There is nothing to search for; usage: opencode-session -s TEXT')
+
+    let streamed = 0
+    const show = (group: Group): void => output(group, () => describe(group))
+    const stream = (group: unknown): void => {
+      show(group as Group)
+      streamed++
+    }
+    const result = await search(
+      {
+        ...{ store, query, regex, toolOutput, session, role, tool, file, raw },
+        project: options.project && absolutePath(options.project),
+        since: options.since === undefined ? undefined : parseWhen(options.since),
+        until: options.until === undefined ? undefined : parseWhen(options.until),
+        limit: parseCount('limit', options.limit, DEFAULT_LIMIT),
+      },
+      json ? task : { ...task, emit: stream },
+    )
+
+    if (result.unindexed > 0) indexInBackground(store)
+    if (json || result.groups.length === 0) output(result, () => 'Nothing matches.')
+    else if (streamed === 0) output(result, () => result.groups.map(describe).join('\n'))
+    for (const note of notes(result)) warn(note)
+  },
+})

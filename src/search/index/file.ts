@@ -1,0 +1,105 @@
+import { join } from 'node:path'
+import { Database } from '../../store/driver.ts'
+import type { Store } from '../../store/store.ts'
+import { fs } from '../../support/builtins.ts'
+import { isSqliteFault } from '../../support/errors.ts'
+import { cacheDir } from '../../support/paths.ts'
+
+/** Raise it whenever a message would be indexed differently. An index of another format is built anew. */
+const FORMAT = 1
+
+/**
+ * The index keeps no text and no positions, only which messages have which runs of three characters. That keeps it
+ * small, finds any part of a word in any script, and leaves the last word on every hit to the store itself.
+ */
+const TRIGRAMS = `fts5(text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1')`
+
+/** The trigram table for each source that is indexed. Their rowids are those of `indexed_message`. */
+export const TEXT_TABLES = { conversation: 'conversation_text', 'tool input': 'tool_text' } as const
+export type IndexedSource = keyof typeof TEXT_TABLES
+export const INDEXED_SOURCES = Object.keys(TEXT_TABLES) as IndexedSource[]
+
+const TABLES = `
+  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, current_at TEXT);
+  CREATE TABLE indexed_place (id INTEGER PRIMARY KEY, project TEXT NOT NULL, directory TEXT NOT NULL, UNIQUE (project, directory));
+  CREATE TABLE indexed_session (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL UNIQUE, place INTEGER, title TEXT, time INTEGER, stamp TEXT);
+  CREATE INDEX indexed_session_stamp ON indexed_session (session, stamp);
+  CREATE TABLE indexed_message (
+    id INTEGER PRIMARY KEY, session INTEGER NOT NULL, message TEXT NOT NULL, time INTEGER NOT NULL, role TEXT NOT NULL,
+    tools TEXT, skipped INTEGER, version NOT NULL, digest INTEGER NOT NULL);
+  CREATE INDEX indexed_message_session ON indexed_message (session);
+  CREATE INDEX indexed_message_time ON indexed_message (time);
+  CREATE INDEX indexed_message_skipped ON indexed_message (session) WHERE skipped;
+  CREATE TABLE indexed_files (message INTEGER PRIMARY KEY, session INTEGER NOT NULL, paths TEXT NOT NULL);
+  ${Object.values(TEXT_TABLES)
+    .map(
+      (table) => `CREATE VIRTUAL TABLE ${table} USING ${TRIGRAMS};
+      CREATE VIRTUAL TABLE ${table}_trigram USING fts5vocab(${table}, instance);
+      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 16000000), ('automerge', 8);`,
+    )
+    .join('\n')}
+  PRAGMA user_version = ${FORMAT}`
+
+export function indexPath(storePath: string): string {
+  return join(cacheDir(storePath), 'search.db')
+}
+
+export function removeIndex(storePath: string): void {
+  for (const suffix of ['-wal', '-shm', '']) fs.rmSync(indexPath(storePath) + suffix, { force: true })
+}
+
+/** Marks an index that cannot serve this store, though SQLite finds nothing wrong with it. */
+export class OutdatedIndex extends Error {}
+
+export function connectIndex(storePath: string): Database {
+  const db = Database.own(indexPath(storePath))
+  try {
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000')
+    return db
+  } catch (error) {
+    db.close()
+    throw error
+  }
+}
+
+function prepare(db: Database, store: Store): void {
+  const format = (): unknown => db.value('PRAGMA user_version')
+  if (format() === 0) {
+    db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
+    db.write(() => {
+      if (format() !== 0) return
+      db.exec(TABLES)
+      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL)', store.generation, Date.now())
+    })
+  }
+  if (format() !== FORMAT || db.value('SELECT generation FROM index_state') !== store.generation)
+    throw new OutdatedIndex()
+}
+
+function needsRebuild(error: unknown, store: Store): boolean {
+  if (error instanceof OutdatedIndex) return true
+  const inStore = error instanceof Error && 'path' in error && error.path === store.path
+  return !inStore && isSqliteFault(error, 'corrupt', 'notADatabase', 'generic')
+}
+
+/** Runs `work` on the store's index, which is created if missing, and started afresh if it turns out to be damaged. */
+export async function withIndex<Result>(
+  store: Store,
+  work: (index: Database) => Result | Promise<Result>,
+): Promise<Result> {
+  const attempt = async (): Promise<Result> => {
+    const index = connectIndex(store.path)
+    try {
+      prepare(index, store)
+      return await work(index)
+    } finally {
+      index.close()
+    }
+  }
+  return attempt().catch((error) => {
+    if (!needsRebuild(error, store)) throw error
+    removeIndex(store.path)
+    return attempt()
+  })
+}

@@ -1,0 +1,121 @@
+import type { Database } from '../../store/driver.ts'
+import { findSession } from '../../store/sessions.ts'
+import { JSON_LIST } from '../../store/sql.ts'
+import type { Store } from '../../store/store.ts'
+import { number, strings, text } from '../../support/narrow.ts'
+import type { Task } from '../../support/task.ts'
+import type { Finder, Found } from '../finder.ts'
+import { bestFirst, Ranking } from '../ranking.ts'
+import type { Reach } from '../reach.ts'
+import { type Candidate, type Condition, candidatePages, newestAfter } from './candidates.ts'
+import { INDEXED_SOURCES, type IndexedSource } from './file.ts'
+
+const FIRST_PAGE = 64
+const LARGEST_PAGE = 2048
+
+export interface Lookup {
+  store: Store
+  index: Database
+  finder: Finder
+  reach: Reach
+  /** Sessions whose rows in the index are out of date. */
+  unindexed: string[]
+  task: Task
+}
+
+/** The best hits in the sessions that the index covers, with the first that there was no room for. */
+export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
+  const { store, index, finder } = lookup
+  const ranking = new Ranking<Found>(store, finder.request)
+  return index.transaction(() =>
+    store.db.transaction(() => {
+      const sessions = sessionConditions(lookup)
+      if (finder.wantsTitles) rankTitles(lookup, sessions, ranking)
+      for (const source of finder.request.tool ? (['tool input'] as const) : INDEXED_SOURCES) {
+        if (!ranking.surplus) rankMessages(lookup, source, [...sessions, ...messageConditions(finder)], ranking)
+      }
+      const skipped = select(
+        index,
+        'm.message FROM indexed_message m CROSS JOIN indexed_session s ON s.id = m.session',
+        [['m.skipped'], ...sessions],
+      )
+      return { hits: [...[...ranking.groups.values()].flat(), ...(ranking.surplus ? [ranking.surplus] : [])], skipped }
+    }),
+  )
+}
+
+function select(index: Database, what: string, conditions: Condition[], order = ''): string[] {
+  const where = conditions.map(([sql]) => sql).join(' AND ')
+  return strings(
+    index.column(`SELECT ${what} WHERE ${where} ${order}`, ...conditions.flatMap(([, ...values]) => values)),
+  )
+}
+
+function sessionConditions({ index, finder, reach, unindexed }: Lookup): Condition[] {
+  const conditions: Condition[] = []
+  if (unindexed.length > 0) conditions.push([`s.session NOT IN ${JSON_LIST}`, JSON.stringify(unindexed)])
+  if (reach.tree) conditions.push([`+s.session IN ${JSON_LIST}`, JSON.stringify(reach.tree)])
+  if (reach.place) {
+    const places = index
+      .all('SELECT id, project, directory FROM indexed_place')
+      .filter((row) => reach.place?.({ projectId: text(row.project), directory: text(row.directory) }))
+    conditions.push([`s.place IN ${JSON_LIST}`, JSON.stringify(places.map((row) => number(row.id)))])
+  }
+  if (finder.file) {
+    const touching = index.column('SELECT DISTINCT session FROM indexed_files WHERE instr(paths, ?)', finder.file)
+    conditions.push([`+s.id IN ${JSON_LIST}`, JSON.stringify(touching)])
+  }
+  return conditions
+}
+
+function messageConditions({ request: { since, until, role, tool } }: Finder): Condition[] {
+  const conditions: (Condition | false)[] = [
+    since !== undefined && ['+m.time >= ?', since],
+    until !== undefined && ['+m.time < ?', until],
+    role !== undefined && ['m.role = ?', role],
+    tool !== undefined && ['instr(m.tools, ?)', `\n${tool}\n`],
+  ]
+  return conditions.filter((condition) => condition !== false)
+}
+
+function rankTitles({ store, index, finder }: Lookup, sessions: Condition[], ranking: Ranking<Found>): void {
+  const terms = finder.query.terms.slice(0, 8).map((term): Condition => ['instr(s.title, ?)', term])
+  for (const id of select(
+    index,
+    's.session FROM indexed_session s',
+    [...terms, ...sessions],
+    'ORDER BY s.time DESC, s.session DESC',
+  )) {
+    const session = findSession(store, id)
+    for (const hit of session ? finder.inTitle(session) : []) ranking.add(hit)
+    if (ranking.surplus) return
+  }
+}
+
+/** Reads candidates from the store strictly newest first, and no more of them than the ranking needs. */
+function rankMessages(lookup: Lookup, source: IndexedSource, conditions: Condition[], ranking: Ranking<Found>): void {
+  const { store, index, finder, task } = lookup
+  const nextPage = candidatePages(index, source, finder.query.terms, conditions)
+  const satisfied = new Set<string>()
+  let waiting: Candidate[] = []
+  let after = 0
+
+  for (let count = FIRST_PAGE; ; count = Math.min(2 * count, LARGEST_PAGE)) {
+    const page = nextPage(after, count, [...satisfied])
+    after = page.at(-1)?.rowid ?? after
+    const isLast = page.length < count
+    const unread = isLast ? -Infinity : newestAfter(index, after)
+
+    waiting = waiting.concat(page).sort((a, b) => b.time - a.time || (a.messageId < b.messageId ? 1 : -1))
+    const ready = isLast ? waiting.length : waiting.findLastIndex(({ time }) => time > unread) + 1
+    for (const { sessionId, messageId } of waiting.splice(0, ready)) {
+      task.progress('Searching', 0, 0)
+      const message = ranking.hasEnoughOf(sessionId) ? undefined : store.dialect.message(messageId)
+      for (const hit of (message ? finder.inMessage(message) : []).sort(bestFirst))
+        if (hit.source === source) ranking.add(hit)
+      if (ranking.surplus) return
+      if (ranking.hasEnoughOf(sessionId)) satisfied.add(sessionId)
+    }
+    if (isLast || (unread < (finder.request.since ?? -Infinity) && waiting.length === 0)) return
+  }
+}

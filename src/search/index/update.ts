@@ -1,0 +1,65 @@
+import type { Database } from '../../store/driver.ts'
+import { fileStamp, type Store } from '../../store/store.ts'
+import { fs } from '../../support/builtins.ts'
+import { isSqliteFault } from '../../support/errors.ts'
+import { type Backlog, readBacklog } from './backlog.ts'
+import { IndexWriter, removeSession } from './writer.ts'
+
+/** Works off the front of a backlog, in one transaction, for about this long. */
+export function workOff(store: Store, index: Database, backlog: Backlog, milliseconds: number, reread = false): void {
+  const deadline = Date.now() + milliseconds
+  const { stale, gone } = backlog
+  let [removed, updated] = [0, 0]
+  index.write(() => {
+    index.run('UPDATE index_state SET current_at = NULL')
+    const writer = new IndexWriter(store, index)
+    store.db.transaction(() => {
+      for (const session of stale) {
+        // Reading everything again cannot resume within a session, so there each is finished.
+        if (!writer.update(session, reread ? Infinity : deadline, reread)) break
+        updated++
+        if (Date.now() > deadline) break
+      }
+    })
+    writer.flush()
+    for (const id of gone) {
+      if (Date.now() > deadline) break
+      // It may have come back since the backlog was read; then it is indexed afresh.
+      removeSession(index, id)
+      removed++
+    }
+    if (updated === stale.length) index.run('UPDATE index_state SET built = 1')
+  })
+  stale.splice(0, updated)
+  gone.splice(0, removed)
+}
+
+const CATCH_UP_MS = 150
+const LOCK_WAIT_MS = 30
+
+/** A file's time is too coarse to tell apart writes that come soon after it was read. */
+const SETTLED_MS = 1000
+
+function settledStamp(path: string): string | null {
+  const stamp = fileStamp(path)
+  const written = [path, `${path}-wal`].map((file) => fs.statSync(file, { throwIfNoEntry: false }))
+  return written.every((stats) => !stats?.size || Date.now() - stats.mtimeMs > SETTLED_MS) ? stamp : null
+}
+
+/** Indexes what has changed, as far as that is quick, and returns the sessions that the index still does not cover. */
+export function catchUp(store: Store, index: Database): string[] {
+  const stamp = settledStamp(store.path)
+  if (stamp !== null && index.value('SELECT current_at FROM index_state') === stamp) return []
+
+  const backlog = readBacklog(store, index)
+  const isClear = (): boolean => backlog.stale.length + backlog.gone.length === 0
+  try {
+    index.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`)
+    if (!isClear()) workOff(store, index, backlog, CATCH_UP_MS)
+    if (isClear() && stamp !== null) index.run('UPDATE index_state SET current_at = ?', stamp)
+  } catch (error) {
+    // Another process is writing to the index, or no one can.
+    if (!isSqliteFault(error, 'busy', 'locked', 'full', 'readOnly', 'io')) throw error
+  }
+  return backlog.stale.map(({ id }) => id)
+}

@@ -1,0 +1,154 @@
+import type { Database } from '../../store/driver.ts'
+import type { Message, Session } from '../../store/model.ts'
+import { findSession } from '../../store/sessions.ts'
+import type { Store } from '../../store/store.ts'
+import { number, text } from '../../support/narrow.ts'
+import { filesTouched, isSkipped, passagesOf, toolsUsed } from '../passages.ts'
+import { normalise } from '../query.ts'
+import type { StaleSession } from './backlog.ts'
+import { INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
+
+/**
+ * Rowids rise with age, so that a search meets the newest matches first and can stop early. The first build counts up
+ * from here as it goes back in time, and what is written later counts down.
+ */
+const FIRST_ROWID = 2 ** 30
+
+/** Lets a term of one or two characters at the very end start a trigram too. */
+const PADDING = '  '
+
+interface Entry {
+  rowid: number
+  texts: string[]
+}
+
+export function removeMessages(index: Database, rowids: readonly unknown[]): void {
+  for (const rowid of rowids.map(number)) {
+    for (const table of [...Object.values(TEXT_TABLES), 'indexed_message', 'indexed_files']) {
+      index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
+    }
+  }
+}
+
+export function removeSession(index: Database, sessionId: string): void {
+  const id = index.value('DELETE FROM indexed_session WHERE session = ? RETURNING id', sessionId)
+  if (id !== undefined)
+    removeMessages(index, index.column('SELECT id FROM indexed_message WHERE session = ?', number(id)))
+}
+
+/** Brings sessions up to date within one write transaction of the index. */
+export class IndexWriter {
+  readonly #store: Store
+  readonly #index: Database
+  readonly #entries: Entry[] = []
+  /** Sessions last used before this belong to the first build. */
+  readonly #oldBefore: number
+  #newest: number
+  #oldest: number
+
+  constructor(store: Store, index: Database) {
+    this.#store = store
+    this.#index = index
+    this.#oldBefore = number(index.value('SELECT CASE WHEN built THEN -1e18 ELSE started END FROM index_state'))
+    this.#newest = number(index.value('SELECT coalesce(min(id), ?) FROM indexed_message', FIRST_ROWID))
+    this.#oldest = number(index.value('SELECT coalesce(max(id), ?) FROM indexed_message', FIRST_ROWID))
+  }
+
+  /**
+   * Indexes the messages that differ, and returns false if `deadline` came first. With `reread` it does not trust
+   * their versions, and so also catches edits by other programs.
+   */
+  update({ id, stamp }: StaleSession, deadline: number, reread = false): boolean {
+    const index = this.#index
+    const session = findSession(this.#store, id)
+    if (!session) {
+      removeSession(index, id)
+      return true
+    }
+
+    const key = this.#saveSession(session)
+    const rows = index.all('SELECT message, id, version, digest FROM indexed_message WHERE session = ?', key)
+    const indexed = new Map(rows.map((row) => [text(row.message), row]))
+    const versions = this.#store.dialect.messageVersions(id)
+
+    const old = session.updated < this.#oldBefore
+    const unseen = old ? 0 : versions.filter((version) => !indexed.has(version.id)).length
+    this.#newest -= unseen
+    let nextNew = this.#newest
+
+    let worked = false
+    for (const { id: messageId, version } of versions) {
+      const row = indexed.get(messageId)
+      indexed.delete(messageId)
+      if (row?.version === version && !reread) continue
+      if (worked && Date.now() > deadline) return false
+      worked = true
+      const message = this.#store.dialect.message(messageId)
+      const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
+      if (message) this.#saveMessage({ rowid, key, version, directory: session.directory }, message, row?.digest)
+    }
+
+    removeMessages(
+      index,
+      Array.from(indexed.values(), (row) => row.id),
+    )
+    index.run('UPDATE indexed_session SET stamp = ? WHERE id = ?', stamp, key)
+    return true
+  }
+
+  /** Call it before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
+  flush(): void {
+    this.#entries.sort((a, b) => a.rowid - b.rowid)
+    for (const [column, source] of INDEXED_SOURCES.entries()) {
+      const insert = `INSERT INTO ${TEXT_TABLES[source]} (rowid, text) VALUES (?, ?)`
+      for (const { rowid, texts } of this.#entries)
+        if (texts[column]) this.#index.run(insert, rowid, texts[column] + PADDING)
+    }
+    this.#entries.length = 0
+  }
+
+  #saveSession({ id, projectId, directory, title, updated }: Session): number {
+    const index = this.#index
+    index.run('INSERT OR IGNORE INTO indexed_place (project, directory) VALUES (?, ?)', projectId, directory)
+    const place = number(
+      index.value('SELECT id FROM indexed_place WHERE project = ? AND directory = ?', projectId, directory),
+    )
+    const upsert = `INSERT INTO indexed_session (session, place, title, time) VALUES (?, ?, ?, ?)
+      ON CONFLICT (session) DO UPDATE SET place = excluded.place, title = excluded.title, time = excluded.time RETURNING id`
+    return number(index.all(upsert, id, place, title && normalise(title), updated)[0]?.id)
+  }
+
+  #saveMessage(
+    slot: { rowid: number; key: number; version: number; directory: string },
+    message: Message,
+    oldDigest: unknown,
+  ): void {
+    const { rowid, key, version } = slot
+    const index = this.#index
+    const passages = passagesOf(message)
+    const texts = INDEXED_SOURCES.map((source) =>
+      passages
+        .filter((passage) => passage.source === source)
+        .map((passage) => normalise(passage.text))
+        .join(' '),
+    )
+    const digest = process.getBuiltinModule('node:zlib').crc32(texts.join('\n'))
+    if (digest !== oldDigest) {
+      if (oldDigest !== undefined) removeMessages(index, [rowid])
+      this.#entries.push({ rowid, texts })
+    }
+
+    const tools = toolsUsed(message)
+    index.run(
+      'INSERT OR REPLACE INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[rowid, key, message.id, message.created, message.role],
+      tools.length > 0 ? `\n${tools.join('\n')}\n` : null,
+      isSkipped(message) ? 1 : null,
+      version,
+      digest,
+    )
+    const paths = filesTouched(message, slot.directory)
+    if (paths) index.run('INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?)', rowid, key, paths)
+    else if (oldDigest !== undefined) index.run('DELETE FROM indexed_files WHERE message = ?', rowid)
+  }
+}

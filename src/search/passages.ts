@@ -1,0 +1,87 @@
+// What of a message can be found.
+import { resolve } from 'node:path'
+import { touchedFiles } from '../reports/touched-files.ts'
+import type { Message, Part, ToolCall } from '../store/model.ts'
+import { fold } from '../support/text.ts'
+
+/** Best first. */
+export const SOURCES = ['title', 'conversation', 'tool input', 'tool output'] as const
+export type Source = (typeof SOURCES)[number]
+
+export interface Passage {
+  source: Source
+  partId: string
+  text: string
+  tool?: ToolCall
+}
+
+const INLINE_FILE = /;base64,[A-Za-z0-9+/=]{64,}/g
+
+function withoutInlineFiles(text: string): string {
+  return text.includes(';base64,') ? text.replace(INLINE_FILE, ';base64,…') : text
+}
+
+/** The values of a tool's input, as they were meant rather than as JSON escapes them. */
+function stringsIn(value: unknown): string {
+  const found: string[] = []
+  const pending = [value]
+  while (pending.length > 0) {
+    const next = pending.pop()
+    if (typeof next === 'string') found.push(next)
+    else if (typeof next === 'object' && next !== null)
+      for (const inner of Object.values(next).reverse()) pending.push(inner)
+  }
+  return found.join('\n')
+}
+
+function passagesOfPart(part: Part, withOutput: boolean): Omit<Passage, 'partId'>[] {
+  switch (part.type) {
+    case 'text':
+      // What the host adds to a conversation is mostly files and command output.
+      if (part.synthetic) return withOutput ? [{ source: 'tool output', text: part.text }] : []
+      return [{ source: 'conversation', text: part.text }]
+    case 'reasoning':
+      return [{ source: 'conversation', text: part.text }]
+    case 'file':
+      return [{ source: 'conversation', text: part.name ?? '' }]
+    case 'tool':
+      return [
+        { source: 'tool input', text: stringsIn([part.input, part.error]), tool: part },
+        { source: 'tool output', text: withOutput ? part.output : '', tool: part },
+      ]
+    case 'other':
+      return [{ source: 'tool input', text: stringsIn(part.data) }]
+    case 'marker':
+    case 'unreadable':
+      return []
+  }
+}
+
+export function passagesOf(message: Message, withOutput = false): Passage[] {
+  const passages: Passage[] = []
+  for (const part of message.parts) {
+    for (const { source, text, tool } of passagesOfPart(part, withOutput)) {
+      if (text !== '') passages.push({ source, partId: part.id, text: withoutInlineFiles(text), tool })
+    }
+  }
+  // An end-of-turn mark repeats the error of the reply before it.
+  if (message.error && message.role !== 'idle' && message.role !== 'unreadable') {
+    passages.push({ source: 'conversation', partId: message.id, text: message.error })
+  }
+  return passages
+}
+
+/** Whether some of it could not be read, so that no search can vouch for it. */
+export function isSkipped({ role, parts }: Message): boolean {
+  return role === 'unreadable' || parts.some(({ type }) => type === 'unreadable')
+}
+
+export function toolsUsed({ parts }: Message): string[] {
+  return parts.flatMap((part) => (part.type === 'tool' ? [part.name] : []))
+}
+
+/** Folded absolute paths, a line each. */
+export function filesTouched({ parts, changedFiles }: Message, directory: string): string {
+  const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part).map(({ path }) => path) : []))
+  return fold([...new Set([...named, ...changedFiles].map((path) => resolve('/', directory, path)))].join('\n'))
+}

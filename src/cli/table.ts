@@ -7,7 +7,12 @@ export function displayWidth(text: string): number {
   if (NARROW.test(text)) return text.length
   // Loaded on demand: it costs a start more than the whole list does.
   const require = process.getBuiltinModule('node:module').createRequire(import.meta.url)
-  return (require('string-width') as StringWidth).default(text)
+  try {
+    return (require('string-width') as StringWidth).default(text)
+  } catch {
+    // A checkout without `npm install` still lists, with its columns a little off.
+    return text.length
+  }
 }
 
 /** One line for each row, in aligned columns. Cells must be printable single lines. */

@@ -4,11 +4,11 @@ import { NEEDED_NODE } from '../setup/node-version.mjs'
 import { CLI_PROGRAM } from '../setup/package.mjs'
 import { programsOnPath } from '../setup/programs.mjs'
 
-/**
- * `/list_sessions setup` is the CLI's `setup`. With no terminal to ask on, that uses no sudo and edits no config.
- * `tell` shows a note before the reply, where the host can.
- */
-export async function runSetup(tell?: (note: string) => Promise<unknown>): Promise<string> {
+/** Shows a note ahead of a command's reply, on a host that can. */
+export type Tell = (note: string) => Promise<unknown>
+
+/** `/list_sessions setup` is the CLI's `setup`. With no terminal to ask on, that uses no sudo and edits no config. */
+export async function runSetup(tell?: Tell): Promise<string> {
   const suitable = findWindowNode()
   // Too old a Node will do, since set-up then installs a newer one for itself.
   const node = suitable?.path ?? programsOnPath('node')[0]

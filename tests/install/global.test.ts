@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, realpathSync, symlinkSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
@@ -43,7 +43,10 @@ test.for(Object.entries(SOURCES))('npm install -g from %s', SLOW, async ([, sour
   expect(sessionRow(store, id).time_archived).not.toBeNull()
 
   await using display = await startDisplay()
-  const tooEarly = await run(popup, [], { env: { ...process.env, ...display.env } })
+  writeFileSync(join(home(), 'notify-send'), '#!/bin/sh\necho "$@" > "$HOME/notified"\n', { mode: 0o755 })
+  const PATH = `${home()}:${process.env.PATH}`
+  const tooEarly = await run(popup, [], { env: { ...process.env, ...display.env, PATH } })
+  expect(readFileSync(join(home(), 'notified'), 'utf8')).toMatch(/GTK addon.* setup/)
   expect(tooEarly).toMatchObject({ code: 1, stderr: expect.stringMatching(/GTK addon.* setup/) })
 
   borrowAddon(join(folder, 'node_modules'))
@@ -65,7 +68,7 @@ test.for(Object.entries(SOURCES))('npm install -g from %s', SLOW, async ([, sour
   await expect.poll(display.windows).toEqual([MAIN_WINDOW])
 })
 
-test('with only Node 20, set-up installs a newer Node for itself', SLOW, async () => {
+test("with Node 20 on PATH, it uses a version manager's Node, or set-up installs one", SLOW, async () => {
   const { folder, cli } = await installGlobally(await SOURCES['a tarball']())
   borrowAddon(join(folder, 'node_modules'))
   const store = copyFixture('v2')
@@ -76,6 +79,12 @@ test('with only Node 20, set-up installs a newer Node for itself', SLOW, async (
   mkdirSync(tools)
   for (const name of ['npm', 'setpriv', 'sh']) symlinkSync(realpathSync(programsOnPath(name)[0]!), join(tools, name))
   const env = { PATH: `${join(old, 'bin')}:${tools}`, NVM_DIR: undefined }
+
+  const mise = join(home(), '.local/share/mise')
+  mkdirSync(join(mise, 'installs/node/24/bin'), { recursive: true })
+  symlinkSync(process.execPath, join(mise, 'installs/node/24/bin/node'))
+  expect(await succeed([cli], env)).toContain(idOf(store, 'Plain chat'))
+  rmSync(mise, { recursive: true })
 
   await expect(succeed([cli], env)).rejects.toThrow(/found only v20.*opencode-session setup/)
   expect(await succeed([cli, 'setup'], env)).toMatch(/Node: 24\.[\s\S]*The window is ready/)

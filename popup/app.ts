@@ -158,8 +158,8 @@ export class App {
 
   #update(): void {
     this.header.update()
-    this.#footer.update()
     this.#controls?.update()
+    this.#footer.update()
   }
 
   #restyle(): void {

@@ -2,6 +2,7 @@ import type { App } from './app.ts'
 import { Changer } from './changer.ts'
 import { applies, type CommandName, commands, ROW_COMMANDS, refusal } from './commands.ts'
 import { installKeyboard } from './keyboard.ts'
+import { ContentSearch } from './list/content-search.ts'
 import { ListBar } from './list/list-bar.ts'
 import { listStatus } from './list/list-status.ts'
 import { Strip } from './list/strip.ts'
@@ -17,6 +18,7 @@ export class Controls {
   readonly rowStrip: Strip
   readonly #app: App
   readonly #bar: ListBar
+  readonly #contentSearch: ContentSearch
 
   constructor(app: App) {
     this.#app = app
@@ -24,6 +26,7 @@ export class Controls {
     this.preview = new Preview(app)
     this.rowStrip = new Strip(app, ROW_COMMANDS, 5)
     this.#bar = new ListBar(app)
+    this.#contentSearch = new ContentSearch(app.list, this.work)
     app.list.strip = this.rowStrip.widget
     app.list.widget.append(this.#bar.widget)
     app.panes.previewHolder.append(this.preview.widget)
@@ -41,7 +44,9 @@ export class Controls {
   }
 
   update(): void {
-    const { list } = this.#app
+    const { list, catalog, panes } = this.#app
+    panes.setListAlone(catalog.error !== undefined || (catalog.complete && list.items.length === 0))
+    this.#contentSearch.update()
     if (list.isOpen) this.rowStrip.update()
     this.#bar.update()
     this.preview.update()

@@ -23,6 +23,7 @@ export class Panes {
   readonly #look: Look
   #em = 0
   #roomForBoth = true
+  #listAlone = false
   /** Whether the user has asked for the opposite of the usual: no preview in a wide window, or it alone in a narrow one. */
   #toggled = false
 
@@ -37,7 +38,7 @@ export class Panes {
   }
 
   get previewShown(): boolean {
-    return this.#roomForBoth !== this.#toggled
+    return !this.#listAlone && this.#roomForBoth !== this.#toggled
   }
 
   get listSize(): { width: number; height: number } {
@@ -48,6 +49,13 @@ export class Panes {
   setList(list: Widget): void {
     list.setSizeRequest(280, -1)
     this.widget.setStartChild(list)
+  }
+
+  /** For when there is no session to preview, and the page that says why should have the whole window. */
+  setListAlone(alone: boolean): void {
+    if (alone === this.#listAlone) return
+    this.#listAlone = alone
+    this.fit()
   }
 
   togglePreview(): void {

@@ -56,6 +56,7 @@ export class Work {
   thread<Jobs>(name: string): Background<Jobs> {
     const thread = this.#threads.get(name) ?? new Background(new URL(`./jobs/${name}.ts`, import.meta.url))
     this.#threads.set(name, thread)
+    this.#rest.refresh()
     return thread as Background<Jobs>
   }
 

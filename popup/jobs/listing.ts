@@ -1,10 +1,11 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
+import { crc32 } from 'node:zlib'
 import { listSessions, type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
 import type { Session } from '../../src/store/model.ts'
 import { readProjects, scopeOf } from '../../src/store/projects.ts'
 import { childSessions } from '../../src/store/sessions.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
-import { parentMap } from '../../src/store/tree.ts'
+import { subagentCounts } from '../../src/store/tree.ts'
 import { formatBytes, formatCost } from '../../src/support/format.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
@@ -19,20 +20,18 @@ export interface Listing {
 /** The window takes in each batch in one go, so it must be small enough not to stall it. */
 const BATCH = 1000
 
-let sent = new Map<string, string>()
+/** A checksum of each item that the window has. */
+let sent = new Map<string, number>()
 const totals = new Map<string, { updated: number; total: number }>()
 
 function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
-  const subagents = new Map<string, number>()
-  for (const [id, parent] of parentMap(store)) {
-    if (id !== parent) subagents.set(parent, (subagents.get(parent) ?? 0) + 1)
-  }
-  return (session) => ({
-    ...toItem(session),
-    project: scopeOf(projects, session).directory,
-    subagents: subagents.get(session.id) ?? 0,
-  })
+  const subagents = subagentCounts(store)
+  return (session) =>
+    Object.assign(toItem(session), {
+      project: scopeOf(projects, session).directory,
+      subagents: subagents.get(session.id) ?? 0,
+    })
 }
 
 function weigh(store: Store, { id, updated }: Item, measure: 'size' | 'cost'): number {
@@ -45,7 +44,7 @@ function weigh(store: Store, { id, updated }: Item, measure: 'size' | 'cost'): n
 }
 
 function sendChanged(items: Item[], task: Task): void {
-  const now = new Map(items.map((item) => [item.id, JSON.stringify(item)]))
+  const now = new Map(items.map((item) => [item.id, crc32(JSON.stringify(item))]))
   const changed = items.filter((item) => sent.get(item.id) !== now.get(item.id))
   for (let start = 0; start < changed.length; start += BATCH) task.emit(changed.slice(start, start + BATCH))
   sent = now

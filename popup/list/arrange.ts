@@ -6,7 +6,7 @@ import type { Item, Place } from './item.ts'
 /** A place in a conversation where the search text was found. */
 export interface Hit {
   /** The listed session; `sessionId` is that one or one of its sub-agents. */
-  item: Item
+  id: string
   sessionId: string
   messageId: string | undefined
   markup: string
@@ -48,9 +48,10 @@ export interface Contents {
   /** The sub-agents of the sessions that are expanded. */
   children: Map<string, Item[]>
   hits: Hit[]
+  find(id: string): Item | undefined
 }
 
-export function arrange({ items, complete, children, hits }: Contents, filter: Filter): Entry[] {
+export function arrange({ items, complete, children, hits, find }: Contents, filter: Filter): Entry[] {
   const typed = fold(filter.query.trim())
   const matches = items.filter((item) => item.text.includes(typed) && passes(filter, item))
   const entries: Entry[] = []
@@ -74,7 +75,8 @@ export function arrange({ items, complete, children, hits }: Contents, filter: F
 
   const firstHit = entries.length
   for (const hit of hits) {
-    if (passes(filter, hit.item)) entries.push({ key: `hit:${hit.item.id}`, item: hit.item, depth: 0, hit })
+    const item = find(hit.id)
+    if (item && passes(filter, item)) entries.push({ key: `hit:${hit.id}`, item, depth: 0, hit })
   }
   head(firstHit, 'In conversations', entries.length - firstHit)
   return entries

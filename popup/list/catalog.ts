@@ -29,6 +29,8 @@ export class Catalog {
   children = new Map<string, Item[]>()
   current: string | undefined
   sort: SortKey
+  /** Differs after any write to the store. */
+  stamp = ''
   readonly expanded = new Set<string>()
   onChange: () => void = () => {}
   onCounts: () => void = () => {}
@@ -42,7 +44,6 @@ export class Catalog {
   /** The sessions whose count is up to date, or on its way. */
   #counted = new Set<string>()
   #uncounted: string[] = []
-  #stamp = ''
   #readAt = 0
   #reading: Promise<void> = Promise.resolve()
   #queued = false
@@ -122,7 +123,7 @@ export class Catalog {
   async #check(): Promise<void> {
     if (this.#closed) return
     const start = Date.now()
-    if (this.#stamp !== (await this.#currentStamp()) || start - this.#readAt > QUIET_INTERVAL) await this.reload()
+    if (this.stamp !== (await this.#currentStamp()) || start - this.#readAt > QUIET_INTERVAL) await this.reload()
     after(Math.max(CHECK_INTERVAL, (Date.now() - start) / READING_SHARE), () => this.#check())
   }
 
@@ -140,7 +141,7 @@ export class Catalog {
   async #read(): Promise<void> {
     const reader = await this.reader
     this.#queued = false
-    this.#stamp = await this.#currentStamp()
+    this.stamp = await this.#currentStamp()
     if (this.#closed) return
     const { db, sort, current } = this
     const onEmit = (batch: unknown): void => {

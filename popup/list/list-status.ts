@@ -14,13 +14,15 @@ export function listStatus(app: App): Status | undefined {
   if (!catalog.complete || (list.view === 'stranded' && !list.stranded)) {
     const { progress } = catalog
     const text = progress ? `${progress.label}: ${Math.floor((100 * progress.done) / progress.total)}%` : ''
-    return { icon: 'content-loading', title: 'Reading sessions', text }
+    return { icon: 'view-refresh', title: 'Reading sessions', text }
   }
 
   const query = list.filter.query.trim()
   if (query) {
     const next = { label: 'Show all', run: () => app.run('clearFilters') }
-    const text = list.searchStatus ?? `Nothing here matches “${oneLine(query, 60)}”.`
+    if (list.searching)
+      return { icon: 'system-search', title: 'Searching conversations', text: list.searchStatus ?? '' }
+    const text = `Nothing here matches “${oneLine(query, 60)}”. ${list.searchStatus ?? ''}`
     return { icon: 'system-search', title: 'No matches', text, next }
   }
 
@@ -31,12 +33,12 @@ export function listStatus(app: App): Status | undefined {
   }
   if (list.view === 'stranded') {
     const text = 'No older table and no other store holds a session that this store lacks.'
-    return { icon: 'emblem-ok', title: 'Nothing is stranded', text, next: back }
+    return { icon: 'object-select', title: 'Nothing is stranded', text, next: back }
   }
   if (list.items.length > 0) {
     const next = { label: 'Show all', run: () => app.run('clearFilters') }
     return { icon: 'system-search', title: 'No matches', text: 'No session passes the filter.', next }
   }
   const text = 'Start a conversation in OpenCode, and it will appear here.'
-  return { icon: 'chat-message-new', title: 'No sessions yet', text }
+  return { icon: 'text-x-generic', title: 'No sessions yet', text }
 }

@@ -19,7 +19,9 @@ export class SessionList implements RowOwner {
   view: View = 'sessions'
   filter: Filter = { query: '' }
   hits: Hit[] = []
-  /** Set while the search of conversations has more to come, or could not be run. */
+  /** Whether more hits may come. */
+  searching = false
+  /** What the search of conversations has left out, or why it failed. */
   searchStatus: string | undefined
   /** Undefined while they are being looked for. */
   stranded: Item[] | undefined
@@ -159,6 +161,7 @@ export class SessionList implements RowOwner {
       complete: catalog.complete,
       children: inStore ? catalog.children : new Map(),
       hits: inStore && !catalog.error ? this.hits : [],
+      find: (id: string) => catalog.find(id),
     }
     this.entries = arrange(contents, inStore ? this.filter : { query: this.filter.query })
     this.#firstArchived = this.entries.findIndex(

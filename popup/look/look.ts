@@ -23,9 +23,12 @@ export class Look {
   palette: Palette = LIGHT
   onChange: () => void = () => {}
   readonly #provider = new Gtk.CssProvider()
+  readonly #settings = Gtk.Settings.getDefault()
   readonly #desktop = desktopSettings()
 
   constructor() {
+    // Only GTK's built-in icons are used: they are always there, and need no SVG library in memory.
+    if (this.#settings) this.#settings.gtkIconThemeName = 'hicolor'
     this.#apply()
     const display = Gdk.Display.getDefault()
     if (display)
@@ -49,7 +52,7 @@ export class Look {
   #prefersDark(): boolean {
     const scheme = this.#desktop?.getString('color-scheme') ?? 'default'
     if (scheme !== 'default') return scheme === 'prefer-dark'
-    const settings = Gtk.Settings.getDefault()
+    const settings = this.#settings
     const theme = userEnvironment.GTK_THEME ?? settings?.gtkThemeName ?? ''
     return Boolean(settings?.gtkApplicationPreferDarkTheme) || /dark/i.test(theme)
   }

@@ -155,7 +155,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .message.continued { margin-top: 4px; }
     .message, .blocks { border-spacing: 7px; }
     .message.prompt { background: ${tint(accent, 0.1)}; border-radius: 12px; padding: 10px 14px; }
-    .message.hit { outline: 2px solid ${tint(warning, 0.7)}; outline-offset: 4px; border-radius: 12px; }
+    .message.hit { box-shadow: inset 0 0 0 2px ${tint(warning, 0.45)}; border-radius: 12px; padding: 10px 14px; }
     .code { background: ${ink(0.055)}; border-radius: 8px; }
     .code label { padding: 9px 12px; }
     .quote { border-left: 3px solid ${ink(0.2)}; padding-left: 10px; color: ${dim}; }

@@ -19,7 +19,6 @@ export class ConversationView {
   /** How far from its end the view is kept while pages come and go above it. */
   #heldFromEnd: number | undefined
   #busy = true
-  #atEnd = false
   #closed = false
 
   constructor(first: Page, atEnd: boolean, read: (at: PageRequest['at']) => Promise<Page>) {
@@ -36,10 +35,23 @@ export class ConversationView {
     this.#closed = true
   }
 
-  /** The session may have gone on since its last page was read. */
-  lookForMore(): void {
-    this.#atEnd = false
-    this.#readOnIfNearEnd()
+  /** Reads the last page again if it ends the conversation, which may have gone on since. */
+  async refreshEnd(): Promise<void> {
+    const last = this.#pages.at(-1)
+    if (this.#busy || !last || last.page.to < last.page.total) return
+    this.#busy = true
+    const page = await this.#read({ from: last.page.from })
+    if (page.bytes === last.page.bytes) {
+      last.page = page
+      this.#finish()
+      return
+    }
+    const following = this.#toEnd < 1 && this.#scroll.getValue() > 0
+    const position = this.#scroll.getValue()
+    this.#pages.pop()
+    this.#holder.remove(last.widget)
+    await this.#add(page, 'down', following ? 0 : undefined)
+    if (!following) this.#scroll.setValue(position)
   }
 
   scrollByPages(pages: number): void {
@@ -63,14 +75,9 @@ export class ConversationView {
 
   async #extend(direction: 'up' | 'down'): Promise<void> {
     const edge = (direction === 'up' ? this.#pages[0] : this.#pages.at(-1))?.page
-    if (this.#busy || this.#closed || !edge || (direction === 'down' && this.#atEnd)) return
+    if (this.#busy || this.#closed || !edge || (direction === 'down' && edge.to >= edge.total)) return
     this.#busy = true
     const page = await this.#read(direction === 'up' ? { to: edge.from } : { from: edge.to })
-    if (page.from >= page.to) {
-      this.#atEnd = true
-      this.#busy = false
-      return
-    }
     if (this.#pages.length >= PAGES_KEPT) await this.#drop(direction === 'up' ? 'down' : 'up')
     await this.#add(page, direction, direction === 'up' ? this.#toEnd : undefined)
   }
@@ -78,7 +85,6 @@ export class ConversationView {
   async #drop(side: 'up' | 'down'): Promise<void> {
     const dropped = side === 'up' ? this.#pages.shift() : this.#pages.pop()
     if (!dropped) return
-    this.#atEnd = false
     this.#heldFromEnd = side === 'up' ? this.#toEnd : undefined
     this.#holder.remove(dropped.widget)
     this.#offerEarlier()
@@ -108,6 +114,10 @@ export class ConversationView {
       }
     }
     await laidOut(this.widget)
+    this.#finish()
+  }
+
+  #finish(): void {
     this.#heldFromEnd = undefined
     this.#busy = false
     this.#readOnIfNearEnd()

@@ -32,6 +32,8 @@ export interface Page {
   from: number
   to: number
   total: number
+  /** The size of its messages as stored, by which a change to them shows. */
+  bytes: number
 }
 
 export interface PageRequest {
@@ -161,8 +163,10 @@ export function readPage({ source, sessionId, at, query }: PageRequest): Promise
     const { from, to } = range(at, ids)
     const maker = new PieceMaker(store, query)
     const messages: ShownMessage[] = []
+    let bytes = 0
     for (let index = from; index < to; index++) {
       const message = store.dialect.message(ids[index] ?? '')
+      bytes += message?.bytes ?? 0
       const hit = 'messageId' in at && at.messageId === message?.id
       const pieces = message ? maker.message(message, hit) : []
       if (!message || pieces.length === 0) continue
@@ -179,7 +183,7 @@ export function readPage({ source, sessionId, at, query }: PageRequest): Promise
         pieces,
       })
     }
-    return { messages, from, to, total: ids.length }
+    return { messages, from, to, total: ids.length, bytes }
   }
   return withStore(source.db, read, { generation: source.generation })
 }

@@ -6,7 +6,7 @@ import type { Entry } from '../list/arrange.ts'
 import { isInStore } from '../list/item.ts'
 import type { Widget } from '../toolkit/gtk.ts'
 import { type Status, statusPage } from '../toolkit/status-page.ts'
-import { button, column, iconButton, line, row, wide } from '../toolkit/widgets.ts'
+import { button, column, line, row, wide } from '../toolkit/widgets.ts'
 import { ConversationView } from './conversation-view.ts'
 import type { Page, PageRequest } from './page.ts'
 
@@ -14,7 +14,7 @@ const START = { from: 0 }
 const END = { to: Number.MAX_SAFE_INTEGER }
 
 const IN_TRASH: Status = { icon: 'user-trash', title: 'In the trash', text: 'Restore this session to read it.' }
-const EMPTY: Status = { icon: 'chat-message-new', title: 'No messages', text: 'Nothing was said in this session.' }
+const EMPTY: Status = { icon: 'text-x-generic', title: 'No messages', text: 'Nothing was said in this session.' }
 
 /** The conversation of the session under the cursor. */
 export class Preview {
@@ -27,6 +27,7 @@ export class Preview {
   readonly #holder = column('')
   #entry: Entry | undefined
   #shownKey: string | undefined
+  #stamp = ''
   #view: ConversationView | undefined
   /** What to show next. Holding down an arrow key skips the sessions that it passes while one is being read. */
   #wanted: PageRequest['at'] | undefined
@@ -38,8 +39,8 @@ export class Preview {
     this.#toolbar = row(
       'toolbar',
       wide(column('', this.#title, this.#started)),
-      iconButton('go-top', 'Go to the first message', () => this.goTo('start')),
-      iconButton('go-bottom', 'Go to the last message', () => this.goTo('end')),
+      button('Start', () => this.goTo('start'), 'flat small'),
+      button('End', () => this.goTo('end'), 'flat small'),
       this.#resume,
     )
     this.#holder.setVexpand(true)
@@ -53,12 +54,16 @@ export class Preview {
     this.#toolbar.setVisible(entry !== undefined && entry.item.place !== 'trash')
     if (entry) {
       this.#title.setLabel(entry.item.label)
-      this.#started.setLabel(`Started ${formatTime(entry.item.created)}`)
+      const inSubagent = entry.hit && entry.hit.sessionId !== entry.item.id
+      this.#started.setLabel(inSubagent ? 'In one of its sub-agents' : `Started ${formatTime(entry.item.created)}`)
       this.#resume.setVisible(isInStore(entry.item))
     }
-    const key = entry && [catalog.db, list.view, entry.key, entry.hit?.messageId, entry.hit?.markup].join('\n')
-    if (key === this.#shownKey) {
-      this.#view?.lookForMore()
+    const key =
+      entry && [catalog.db, list.view, entry.key, entry.hit?.messageId, entry.hit && list.filter.query].join('\n')
+    const storeChanged = catalog.stamp !== this.#stamp
+    this.#stamp = catalog.stamp
+    if (key === this.#shownKey && !(storeChanged && !this.#view)) {
+      if (storeChanged) void this.#view?.refreshEnd()
       return
     }
     this.#shownKey = key

@@ -66,7 +66,7 @@ export function selectable(text: Label): Label {
 
 const iconsWanted = Promise.withResolvers<void>()
 
-/** Icons stay blank until this is called: the first one loads the SVG library, which the first frame can do without. */
+/** Icons stay blank until this is called: the first frame need not wait for them to load. */
 export const showIcons = iconsWanted.resolve
 
 export function icon(name: string, classes = ''): InstanceType<typeof Gtk.Image> {

@@ -42,6 +42,15 @@ export function parentMap(store: Store): Map<string, string> {
   return new Map(rows.map((row) => [text(row.id), text(row.parent)]))
 }
 
+/** How many direct sub-agents each session that has any has. */
+export function subagentCounts(store: Store): Map<string, number> {
+  const rows = store.db.all(
+    `SELECT ${parentColumn(store)} AS parent, count(*) AS count FROM ${store.dialect.sessionTable}
+     WHERE parent IS NOT NULL GROUP BY parent`,
+  )
+  return new Map(rows.map((row) => [text(row.parent), Number(row.count)]))
+}
+
 /** Sub-agents that no top-level session leads to: those whose parent is gone, and one member of each parent cycle. */
 export function detachedIds(store: Store): string[] {
   const table = store.dialect.sessionTable

@@ -75,7 +75,7 @@ test('typing filters by title in any case and script, and Escape clears and then
   const id = idOf(db, 'Plain chat')
   retitle(db, id, 'ПРИВЕТ Élan')
   const window = await open(db)
-  await window.find('Go to the first message')
+  await window.find('Start')
 
   await window.press('Down')
   await window.type('ELAN')

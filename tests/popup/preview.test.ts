@@ -25,6 +25,16 @@ describe.each(KINDS)('on a %s store', (kind) => {
   })
 })
 
+test('a reply that is still being written grows in the preview', async () => {
+  const { db, window } = await openFixture('v2')
+  const id = idOf(db, 'Plain chat')
+  await openRow(window, id)
+  await window.find('PRAGMA journal_mode = WAL;')
+  const content = `json('[{"type":"text","text":"And so on."}]')`
+  sql(db, `UPDATE session_message SET data = json_set(data, '$.content', ${content}) WHERE session_id = ?`, id)
+  await window.find('And so on.')
+})
+
 test('images from the blob table are drawn', async () => {
   const { db, window } = await openFixture('v2')
   await openRow(window, idOf(db, 'Скриншот'))
@@ -44,14 +54,14 @@ test('a long conversation is read as it is scrolled, and both its ends are a cli
   const window = await open(db)
   await openRow(window, largest)
   await window.find(text(0))
-  await window.click('Go to the last message')
+  await window.click('End')
   await window.find(text(-1), ({ y }) => y < 660)
   await window.press('ctrl+Up', 'ctrl+Up', 'ctrl+Up')
   await window.click('Show earlier messages')
   await window.find(text(-24))
   await window.find(text(-12), ({ y }) => y > 80 && y < 300)
 
-  await window.click('Go to the first message')
+  await window.click('Start')
   await window.find(text(0))
   const scrolledOn = async () => {
     await window.press('ctrl+Down', 'ctrl+Down', 'ctrl+Down')

@@ -30,9 +30,11 @@ export async function openFixture(kind: Parameters<typeof copyFixture>[0], optio
   return { db, window }
 }
 
-/** The ids of the rows that are in sight, from the top. */
+/** The ids of the rows that are in sight, from the top, without those found by their conversation. */
 export async function listedIds(window: PopupWindow) {
-  return (await window.names()).filter((name) => /^ses_\w+$/.test(name))
+  const names = await window.names()
+  const hits = names.findIndex((name) => name.startsWith('In conversations'))
+  return names.slice(0, hits < 0 ? undefined : hits).filter((name) => /^ses_\w+$/.test(name))
 }
 
 /** Filters the list down to one session and opens its buttons. */

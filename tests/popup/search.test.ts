@@ -1,0 +1,54 @@
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { generateStore } from '../bench/generate.ts'
+import { home } from '../support/home.ts'
+import { idOf, KINDS, sql } from '../support/stores.ts'
+import { open, openFixture } from './setup.ts'
+
+const say = (db, messageId, text) =>
+  sql(db, `UPDATE session_message SET data = json_set(data, '$.text', ?) WHERE id = ?`, text, messageId)
+
+describe.each(KINDS)('on a %s store', (kind) => {
+  test('what was said is found with a snippet, and the preview opens at that message', async () => {
+    const { db, window } = await openFixture(kind)
+    await window.type('HELP readers')
+    await window.find(/^In conversations +· +\d$/)
+    await window.find(/^user: .*help readers/)
+    await window.find('Tool output is not searched.')
+    await window.click(idOf(db, 'Plain chat'))
+    await window.find('And why does it help readers?')
+    await window.find('Show earlier messages')
+    expect(await window.names()).not.toContain('What is a write-ahead log?')
+  })
+})
+
+test('title matches stand above content matches, which leave with their session', async () => {
+  const { db, window } = await openFixture('v2')
+  const id = idOf(db, 'Cache design')
+  const [prompt] = sql(db, `SELECT id FROM session_message WHERE session_id = ? AND type = 'user'`, id)
+  say(db, prompt.id, 'Is this <b>plain chat</b> & more?')
+  await window.type('plain chat')
+  const hit = await window.find(/^user: .*<b>plain chat<\/b> & more\?$/)
+  expect((await window.find(idOf(db, 'Plain chat'))).y).toBeLessThan(hit.y)
+
+  await window.click(id)
+  await window.click('Delete')
+  await window.find('Archive instead')
+  await window.click('Delete')
+  await window.gone(/^In conversations/)
+})
+
+test('a store that was never indexed fills in by itself, down to its oldest session', async () => {
+  const db = join(home(), 'long.db')
+  generateStore(db, 'v2', { sessions: 1500, subagentShare: 0, projects: 2, messages: 8, toolOutputBytes: 10 }, 1)
+  const [oldest] = sql(
+    db,
+    `SELECT id, session_id FROM session_message WHERE type = 'user' ORDER BY time_created LIMIT 1`,
+  )
+  say(db, oldest.id, 'The password is xylophonic.')
+  const window = await open(db)
+  await window.find(/^Working +· +[\d,]+$/)
+  await window.type('lophonic')
+  await window.find(oldest.session_id)
+  await window.find('The password is xylophonic.')
+})

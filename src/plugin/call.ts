@@ -11,8 +11,23 @@ export interface HostCall {
   channel?: string
 }
 
+export interface Generation {
+  prompt: string
+  providerID: string
+  modelID: string
+  temperature: number
+}
+
+/** The title of the sub-agent session that lives for the length of one model call. */
+export const READER_TITLE = 'Reading a past session'
+export const READER_SYSTEM = 'You read records of past coding sessions and report what they say. You have no tools.'
+
 export interface ToolCall extends HostCall {
   signal?: AbortSignal
+  /** The plugin's options, as the user wrote them. */
+  options: unknown
+  /** One model call with no tools, which leaves no session behind. */
+  generate(request: Generation): Promise<string>
   /** Passes the host's `external_directory` permission for these folders, or throws. */
   permit(folders: string[]): Promise<void>
   /** Has the host tell its clients of sessions changed in SQL. False if it cannot. */

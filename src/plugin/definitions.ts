@@ -22,6 +22,7 @@ export interface ToolDefinition {
 }
 
 const string = { type: 'string' } as const
+const boolean = { type: 'boolean' } as const
 const limit = { type: 'integer', minimum: 1 } as const
 const scope = { type: 'string', enum: ['project', 'all'] } as const
 const since = { type: 'string', description: '7d or 2027-01-31' } as const
@@ -57,6 +58,50 @@ export const TOOLS = {
   read_transcript: {
     description: "Read a session's messages in order, by id or title search. cursor -10 gives the last ten.",
     parameters: { session_id: string, search: string, limit, scope, cursor: string },
+  },
+  search: {
+    description:
+      'Find what was said or run in past sessions; start here. Words in any order, or a "phrase". Gives snippets and part ids. session_id greps one session; file keeps sessions that touched it.',
+    parameters: {
+      query: string,
+      session_id: string,
+      regex: boolean,
+      tool_output: boolean,
+      file: string,
+      since,
+      limit,
+      scope,
+      cursor: string,
+    },
+    required: ['query'],
+  },
+  read_session: {
+    description: 'Have a model answer sub_prompt from one whole session. Use when it is too long to read.',
+    parameters: { session_id: string, sub_prompt: string, cursor: string },
+    required: ['session_id', 'sub_prompt'],
+  },
+  inspect: {
+    description: "A session's figures, todos, files and sub-agents, or a timeline of its part ids.",
+    parameters: { session_id: string, view: { type: 'string', enum: ['summary', 'timeline'] }, cursor: string },
+    required: ['session_id'],
+  },
+  get_part: {
+    description: 'One part or message in full, by id. dereference_output_path reads output that was moved to a file.',
+    parameters: { id: string, offset: { type: 'integer', minimum: 0 }, dereference_output_path: boolean },
+    required: ['id'],
+  },
+  usage: {
+    description: 'Cost and tokens.',
+    parameters: {
+      by: { type: 'string', enum: ['day', 'week', 'month', 'project', 'model', 'agent'] },
+      since,
+      scope,
+      cursor: string,
+    },
+  },
+  health: {
+    description: 'State of the session store and search index.',
+    parameters: {},
   },
 } as const satisfies Record<string, ToolDefinition>
 

@@ -4,17 +4,10 @@ import { maskSecrets } from '../support/secrets.ts'
 import type { Caller, ToolCall } from './call.ts'
 import { checkArguments } from './check-arguments.ts'
 import type { Arguments, ToolName } from './definitions.ts'
-import type { Reading } from './tools/reply.ts'
-import { callerOf, runJob } from './work.ts'
+import { readSession } from './read-session.ts'
+import { callerOf, indexInBackground, permitted, runJob } from './work.ts'
 
 type Handler<Name extends ToolName> = (args: Arguments<Name>, caller: Caller, call: ToolCall) => Promise<string>
-
-/** Nothing that was read in another project reaches the model until the host allows it. */
-async function permitted(call: ToolCall, reading: Promise<Reading>): Promise<string> {
-  const { text, foreignFolders } = await reading
-  if (foreignFolders.length > 0) await call.permit(foreignFolders)
-  return text
-}
 
 function changing(job: 'archive' | 'restore'): Handler<'archive' | 'unarchive'> {
   return async ({ session_ids: ids }, caller, call) => {
@@ -32,6 +25,16 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   archive: changing('archive'),
   unarchive: changing('restore'),
   read_transcript: (args, caller, call) => permitted(call, runJob('readTranscript', { caller, ...args })),
+  async search(args, caller, call) {
+    const reading = await runJob('searchForAgent', { caller, ...args }, { signal: call.signal })
+    if (reading.needsIndexing) indexInBackground(caller.store)
+    return permitted(call, reading)
+  },
+  read_session: readSession,
+  inspect: (args, caller, call) => permitted(call, runJob('inspect', { caller, ...args }, { signal: call.signal })),
+  get_part: (args, caller, call) => permitted(call, runJob('getPart', { caller, ...args })),
+  usage: (args, caller, call) => permitted(call, runJob('usageForAgent', { caller, ...args }, { signal: call.signal })),
+  health: (_, caller) => runJob('healthForAgent', caller),
 }
 
 export async function runTool<Name extends ToolName>(name: Name, input: unknown, call: ToolCall): Promise<string> {

@@ -1,4 +1,4 @@
-import { permissionPatterns, type ToolCall } from './call.ts'
+import { type Generation, permissionPatterns, READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
 
 type Reply<Data> = Promise<{ data?: Data; error?: unknown }>
@@ -7,6 +7,13 @@ type Reply<Data> = Promise<{ data?: Data; error?: unknown }>
 export interface V1Input {
   client: {
     session: {
+      create(request: { body: { parentID: string; title: string } }): Reply<{ id: string }>
+      prompt(request: {
+        path: { id: string }
+        body: object
+      }): Reply<{ info?: { error?: unknown }; parts?: { type: string; text?: string }[] }>
+      abort(request: { path: { id: string } }): Reply<unknown>
+      delete(request: { path: { id: string } }): Reply<unknown>
       get(request: { path: { id: string } }): Reply<{ title: string }>
       update(request: { path: { id: string }; body: { title: string } }): Reply<unknown>
     }
@@ -27,15 +34,18 @@ interface TextPart {
 
 const ACKNOWLEDGE = 'The user ran /list_sessions and can see the result above. Use no tools and reply only: Done.'
 
+/** The temperature for each session that is reading another. */
+const readers = new Map<string, number>()
+
 const fullName = (name: ToolName): string => `${NAMESPACE.name}_${name}`
 
-export async function serveV1(input: V1Input): Promise<object> {
+export async function serveV1(input: V1Input, options?: unknown): Promise<object> {
   const tool = (name: ToolName): object => ({
     description: TOOLS[name].description,
     args: TOOLS[name].parameters,
     async execute(args: unknown, call: V1ToolCall): Promise<string> {
       const { runTool } = await import('./run-tool.ts')
-      return runTool(name, args, toolCall(input, call))
+      return runTool(name, args, toolCall(input, options, call))
     },
   })
 
@@ -46,6 +56,17 @@ export async function serveV1(input: V1Input): Promise<object> {
     async 'tool.definition'({ toolID }: { toolID: string }, definition: { jsonSchema?: object }): Promise<void> {
       const name = TOOL_NAMES.find((candidate) => fullName(candidate) === toolID)
       if (name) definition.jsonSchema = inputSchema(name)
+    },
+
+    async 'chat.params'({ sessionID }: { sessionID: string }, parameters: { temperature?: number }): Promise<void> {
+      if (readers.has(sessionID)) parameters.temperature = readers.get(sessionID)
+    },
+
+    async 'experimental.chat.system.transform'(
+      { sessionID = '' }: { sessionID?: string },
+      { system }: { system: string[] },
+    ): Promise<void> {
+      if (readers.has(sessionID)) system.splice(0, system.length, READER_SYSTEM)
     },
 
     async config(config: { command?: Record<string, object> }): Promise<void> {
@@ -68,10 +89,12 @@ export async function serveV1(input: V1Input): Promise<object> {
   }
 }
 
-function toolCall({ client }: V1Input, call: V1ToolCall): ToolCall {
+function toolCall({ client }: V1Input, options: unknown, call: V1ToolCall): ToolCall {
   return {
     sessionId: call.sessionID,
     signal: call.abort,
+    options,
+    generate: (request) => generate({ client }, call, request),
     async permit(folders) {
       const patterns = permissionPatterns(folders)
       await call.ask({ permission: 'external_directory', patterns, always: patterns, metadata: {} })
@@ -84,5 +107,29 @@ function toolCall({ client }: V1Input, call: V1ToolCall): ToolCall {
       }
       return true
     },
+  }
+}
+
+/** v1 has no way to call a model outside a session, so one is made for the call. */
+async function generate({ client: { session } }: V1Input, call: V1ToolCall, request: Generation): Promise<string> {
+  const { parseError } = await import('../store/parse.ts')
+  const created = await session.create({ body: { parentID: call.sessionID, title: READER_TITLE } })
+  if (!created.data) throw new Error(parseError(created.error) ?? 'OpenCode made no session for it')
+
+  const path = { id: created.data.id }
+  const stop = (): void => void session.abort({ path }).catch(() => {})
+  readers.set(path.id, request.temperature)
+  call.abort?.addEventListener('abort', stop)
+  try {
+    const { prompt: text, providerID, modelID } = request
+    const body = { model: { providerID, modelID }, tools: { '*': false }, parts: [{ type: 'text', text }] }
+    const { data, error } = await session.prompt({ path, body })
+    const failure = parseError(error ?? data?.info?.error)
+    if (failure) throw new Error(failure)
+    return (data?.parts ?? []).flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')
+  } finally {
+    call.abort?.removeEventListener('abort', stop)
+    readers.delete(path.id)
+    await session.delete({ path })
   }
 }

@@ -1,4 +1,4 @@
-import { permissionPatterns, type ToolCall } from './call.ts'
+import { permissionPatterns, READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS } from './definitions.ts'
 
 interface V2ToolCall {
@@ -21,6 +21,13 @@ interface V2Command {
   execute(call: { sessionID: string; prompt?: { text?: string } }): Promise<void>
 }
 
+interface V2ModelRequest {
+  sessionID: string
+  options: { temperature?: number }
+  system: unknown[]
+  tools: object
+}
+
 type Transform<Editor> = { transform(edit: (editor: Editor) => void): Promise<unknown> }
 
 /** The part of OpenCode 2's plugin context that we use. */
@@ -28,8 +35,17 @@ export interface V2Context {
   app?: { channel?: string }
   command: Transform<{ add(command: V2Command): void }>
   tool?: Transform<{ namespace(namespace: typeof NAMESPACE): void; add(tool: V2Tool): void }>
+  options?: unknown
   session: {
     synthetic(note: { sessionID: string; text: string; description: string; resume: false }): Promise<unknown>
+    create(session: {
+      parentID: string
+      title: string
+      model: { providerID: string; id: string }
+    }): Promise<{ id: string }>
+    generate(request: { sessionID: string; prompt: string }): Promise<{ text: string }>
+    remove(session: { sessionID: string }): Promise<unknown>
+    hook(name: 'generate', adjust: (request: V2ModelRequest) => void): Promise<unknown>
   }
   permission: {
     assert(request: {
@@ -42,6 +58,9 @@ export interface V2Context {
   }
 }
 
+/** The temperature for each session that is reading another. */
+const readers = new Map<string, number>()
+
 export async function setupV2(context: V2Context): Promise<void> {
   // OpenCode 1 calls this too, with a context that has no tools.
   if (!context.tool) return
@@ -51,12 +70,22 @@ export async function setupV2(context: V2Context): Promise<void> {
       ...COMMAND,
       async execute({ sessionID, prompt }) {
         const { runCommand } = await import('./command.ts')
-        const reply = await runCommand(prompt?.text ?? '', { sessionId: sessionID, channel: context.app?.channel })
         // The terminal UI shows `description`, and the model later reads `text`.
-        await context.session.synthetic({ sessionID, text: reply, description: reply, resume: false })
+        const tell = async (text: string): Promise<void> => {
+          await context.session.synthetic({ sessionID, text, description: text, resume: false })
+        }
+        await tell(await runCommand(prompt?.text ?? '', { sessionId: sessionID, channel: context.app?.channel }, tell))
       },
     }),
   )
+
+  await context.session.hook('generate', (request) => {
+    const temperature = readers.get(request.sessionID)
+    if (temperature === undefined) return
+    request.options.temperature = temperature
+    request.system = [{ type: 'text', text: READER_SYSTEM }]
+    request.tools = {}
+  })
 
   await context.tool.transform((editor) => {
     editor.namespace(NAMESPACE)
@@ -83,6 +112,22 @@ function toolCall(context: V2Context, { sessionID, agent, signal }: V2ToolCall):
     async permit(folders) {
       const resources = permissionPatterns(folders)
       await context.permission.assert({ sessionID, agent, action: 'external_directory', resources, save: resources })
+    },
+    options: context.options,
+    // `context.generate.text` needs no session, but drops the temperature.
+    async generate({ prompt, providerID, modelID, temperature }) {
+      const { id } = await context.session.create({
+        parentID: sessionID,
+        title: READER_TITLE,
+        model: { providerID, id: modelID },
+      })
+      readers.set(id, temperature)
+      try {
+        return (await context.session.generate({ sessionID: id, prompt })).text
+      } finally {
+        readers.delete(id)
+        await context.session.remove({ sessionID: id })
+      }
     },
     announce: async () => false,
   }

@@ -1,7 +1,8 @@
 import { writesTo } from '../changes/host/processes.ts'
 import { hostStores, locateStore } from '../store/locate.ts'
 import { Background } from '../support/background.ts'
-import type { Caller, HostCall } from './call.ts'
+import type { Caller, HostCall, ToolCall } from './call.ts'
+import type { Reading } from './tools/reply.ts'
 
 const IDLE_MS = 120_000
 
@@ -14,6 +15,26 @@ export const runJob: typeof background.run = (name, input, options) =>
     clearTimeout(idleTimer)
     idleTimer = setTimeout(() => background.idle && background.stop(), IDLE_MS).unref()
   })
+
+/** Nothing that was read in another project reaches a model until the host allows it. */
+export async function permitted(call: ToolCall, reading: Reading | Promise<Reading>): Promise<string> {
+  const { text, foreignFolders } = await reading
+  if (foreignFolders.length > 0) await call.permit(foreignFolders)
+  return text
+}
+
+const indexer = new Background<typeof import('../search/index/build.ts')>(
+  new URL('../search/index/build.ts', import.meta.url),
+)
+
+/** On a thread of its own, so that tools go on answering. If it fails, searches scan and the next one tries again. */
+export function indexInBackground(store: string): void {
+  if (!indexer.idle) return
+  indexer
+    .run('buildIndex', { store })
+    .catch(() => {})
+    .finally(() => indexer.stop())
+}
 
 let ownStore: string | undefined
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { fs } from '../support/builtins.ts'
-import { optionalText, text } from '../support/narrow.ts'
+import { number, optionalText, text } from '../support/narrow.ts'
 import { isWithin } from '../support/paths.ts'
 import type { Project, Session } from './model.ts'
 import type { Store } from './store.ts'
@@ -37,6 +37,20 @@ export function scopeOf(projects: Map<string, Project>, { projectId, directory }
 
 export function inScope(scope: ProjectScope, session: Placed): boolean {
   return scope.projectId === null ? session.directory === scope.directory : session.projectId === scope.projectId
+}
+
+/** Every place that holds sessions, with how many top-level ones. */
+export function sessionPlaces({ db, schema, dialect }: Store): (Placed & { sessions: number })[] {
+  const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
+  const sql = `SELECT ${column('project_id')} AS project, directory, count(*) AS sessions FROM ${dialect.sessionTable}
+    WHERE ${column('parent_id')} IS NULL GROUP BY 1, 2`
+  return db
+    .all(sql)
+    .map((row) => ({ projectId: text(row.project), directory: text(row.directory), sessions: number(row.sessions) }))
+}
+
+export function countOutside(store: Store, scope: ProjectScope): number {
+  return sessionPlaces(store).reduce((sum, place) => (inScope(scope, place) ? sum : sum + place.sessions), 0)
 }
 
 /** What `--project DIR` means: sessions in or under that folder, and all of the repository that it lies in. */

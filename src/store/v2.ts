@@ -1,6 +1,6 @@
 import { fields, number, optionalText, parseJson, strings, text } from '../support/narrow.ts'
 import type { Dialect } from './dialect.ts'
-import type { Database, Row } from './driver.ts'
+import type { Database } from './driver.ts'
 import type { Message, Todo } from './model.ts'
 import {
   LIMITED_DATA,
@@ -21,17 +21,14 @@ const JSON_DATA = validJson('data')
 export function v2Dialect(db: Database, schema: Schema): Dialect {
   const hasParts = schema.has('session_part')
 
-  function partRows(messageId: string): Row[] {
-    if (!hasParts) return []
-    return db.all(`SELECT type, ${LIMITED_DATA} FROM session_part WHERE message_id = ? ORDER BY ordinal`, messageId)
-  }
+  const overridden = hasParts ? 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)' : '0'
+  const selectMessage = `SELECT id, session_id, type, time_created, ${LIMITED_DATA}, ${overridden} AS overridden
+    FROM session_message m WHERE id = ?`
+  const selectParts = `SELECT type, ${LIMITED_DATA} FROM session_part WHERE message_id = ? ORDER BY ordinal`
 
   function message(id: string): Message | undefined {
-    const row = db.get(
-      `SELECT id, session_id, type, time_created, ${LIMITED_DATA} FROM session_message WHERE id = ?`,
-      id,
-    )
-    return row && parseV2Message(row, partRows(id))
+    const row = db.get(selectMessage, id)
+    return row && parseV2Message(row, row.overridden ? db.all(selectParts, id) : [])
   }
 
   function writtenTodos(messageId: string): Todo[] | undefined {
@@ -52,8 +49,8 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
       strings(db.column('SELECT id FROM session_message WHERE session_id = ? ORDER BY seq', sessionId)),
 
     messageVersions(sessionId) {
-      const overridden = hasParts && db.get('SELECT 1 FROM session_part WHERE session_id = ?', sessionId)
-      const parts = overridden ? `(SELECT total(${ROW_VERSION}) FROM session_part WHERE message_id = m.id)` : '0'
+      const anyParts = hasParts && db.get('SELECT 1 FROM session_part WHERE session_id = ?', sessionId)
+      const parts = anyParts ? `(SELECT total(${ROW_VERSION}) FROM session_part WHERE message_id = m.id)` : '0'
       const sql = `SELECT id, ${ROW_VERSION} + ${parts} AS version FROM session_message m WHERE session_id = ? ORDER BY seq DESC`
       return db.all(sql, sessionId).map(parseVersion)
     },

@@ -13,8 +13,13 @@ export function guarded(text: string): string {
   return maskSecrets(text.replace(BASE64_URI, '$1…'))
 }
 
+/** The start of a text of any size, masked. It may run past `length`, for the caller to cut. */
+export function guardedStart(text: string, length: number): string {
+  return guarded(text.slice(0, length + SECRET_REACH))
+}
+
 function excerpt(text: string, limit: number, partId: string): string {
-  const masked = guarded(text.slice(0, limit + SECRET_REACH))
+  const masked = guardedStart(text, limit)
   if (masked.length <= limit && text.length <= limit + SECRET_REACH) return masked
   return `${truncate(masked, limit + 1)} [cut from ${formatCount(text.length)} characters; get_part ${partId} has it all]`
 }

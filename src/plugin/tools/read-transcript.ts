@@ -41,15 +41,16 @@ export function readTranscript({ caller, ...args }: TranscriptArguments & { call
   })
 }
 
-function transcriptPage(
+export function transcriptPage(
   store: Store,
   session: Session,
   { cursor, limit = DEFAULT_LIMIT }: TranscriptArguments,
+  toolLimit = TOOL_LIMIT,
 ): Answer {
   const { ids, revertedFrom } = readOutline(store, session.id)
   const digestAt = (index: number): string => {
     const message = store.dialect.message(ids[index] ?? '')
-    return message ? digestMessage(message, { toolLimit: TOOL_LIMIT, reverted: index >= revertedFrom }) : ''
+    return message ? digestMessage(message, { toolLimit, reverted: index >= revertedFrom }) : ''
   }
 
   let { position, offset } = parseCursor(cursor)

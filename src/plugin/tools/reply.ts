@@ -65,4 +65,13 @@ export function parseCursor(cursor: string | undefined): { position: number; off
 
 export const moreAt = (cursor: string | number): string => `For the rest, call again with cursor "${cursor}".`
 
+/** One page of a long text, quoted, with a last line that says how to go on where there is more. */
+export function quotedPage(text: string, offset: number, more: (offset: number) => string = moreAt): string {
+  if (offset > text.length || offset < 0)
+    throw new UsageError(`That is past the end: the text has ${text.length} characters.`)
+  const page = new Page()
+  const end = page.addQuoted(text, offset)
+  return joinLines(QUOTE_NOTICE, page.toString(), end < text.length && more(end))
+}
+
 export const joinLines = (...lines: (string | false | undefined)[]): string => lines.filter(Boolean).join('\n')

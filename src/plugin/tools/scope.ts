@@ -1,5 +1,5 @@
 import type { Session } from '../../store/model.ts'
-import { inScope, type ProjectScope, readProjects, scopeOf } from '../../store/projects.ts'
+import { countOutside, inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../../store/projects.ts'
 import { findSession, requireSessions } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { UserError } from '../../support/errors.ts'
@@ -15,11 +15,17 @@ export interface Viewpoint {
   project: ProjectScope
 }
 
-/** Runs a tool that reads. It names the sessions that its reply draws on, for the permission check. */
-export function readAs(
+export interface Answer {
+  text: string
+  /** The sessions that it draws on, for the permission check. */
+  sessions: readonly Placed[]
+}
+
+/** Runs a tool that reads. */
+export function readAs<Result extends Answer>(
   { store: path, sessionId }: Caller,
-  read: (viewpoint: Viewpoint) => Answer | Promise<Answer>,
-): Promise<Reading> {
+  read: (viewpoint: Viewpoint) => Result | Promise<Result>,
+): Promise<Omit<Result, 'sessions'> & Pick<Reading, 'foreignFolders'>> {
   return withStore(path, async (store) => {
     const caller = findSession(store, sessionId)
     if (!caller)
@@ -27,20 +33,20 @@ export function readAs(
         `This session is not in ${withTilde(store.path)}; set OPENCODE_DB to the store that OpenCode uses.`,
       )
     const project = scopeOf(readProjects(store), caller)
-    const { text, sessions } = await read({ store, caller, project })
+    const { sessions, ...answer } = await read({ store, caller, project })
     const foreign = sessions.filter((session) => !inScope(project, session))
-    return { text, foreignFolders: [...new Set(foreign.map(({ directory }) => directory))] }
+    return { ...answer, foreignFolders: [...new Set(foreign.map(({ directory }) => directory))] }
   })
-}
-
-export interface Answer {
-  text: string
-  sessions: readonly Pick<Session, 'projectId' | 'directory'>[]
 }
 
 /** Checks ids and finds their projects, before a change. */
 export function reach({ caller, ids }: { caller: Caller; ids: string[] }): Promise<Reading> {
   return readAs(caller, ({ store }) => ({ text: '', sessions: requireSessions(store, ids) }))
+}
+
+/** For a tool that looks at no other project unless asked. */
+export function outsideScopeNote({ store, project }: Viewpoint): string | false {
+  return leftOutNote(countOutside(store, project))
 }
 
 export function leftOutNote(count: number): string | false {

@@ -17,6 +17,10 @@ export interface Backlog {
   gone: string[]
 }
 
+export function isClear({ stale, gone }: Backlog): boolean {
+  return stale.length + gone.length === 0
+}
+
 /** `everything` counts every session as stale, so that each is read again. */
 export function readBacklog(store: Store, index: Database, everything = false): Backlog {
   const { db, dialect } = store

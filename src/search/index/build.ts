@@ -2,11 +2,13 @@ import { join } from 'node:path'
 import { tryLock } from '../../changes/lock.ts'
 import type { Database } from '../../store/driver.ts'
 import { type Store, withStore } from '../../store/store.ts'
+import { Background } from '../../support/background.ts'
 import { number } from '../../support/narrow.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { fileSize } from '../../support/private-files.ts'
 import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
-import { readBacklog } from './backlog.ts'
+import { type Backlog, isClear, readBacklog } from './backlog.ts'
+import type { Extract } from './extract.ts'
 import { indexPath, OutdatedIndex, TEXT_TABLES, withIndex } from './file.ts'
 import { workOff } from './update.ts'
 
@@ -25,9 +27,11 @@ export interface IndexState {
   unindexed: number
 }
 
-/** The first batches are short, so that the newest sessions can be found at once. */
-const FIRST_BATCH_MS = 50
-const LONGEST_BATCH_MS = 800
+/** The first batches are small, so that the newest sessions can be found at once. */
+const FIRST_BATCH = 25
+const LARGEST_BATCH = 400
+/** How long one transaction keeps other writers out of the index. */
+const HOLD_MS = 1000
 
 /** Indexes everything, newest sessions first. Each batch is committed, so a killed build resumes where it was. */
 export function buildIndex({ store: path, reread = false }: BuildRequest, task: Task = UNWATCHED): Promise<IndexState> {
@@ -55,20 +59,33 @@ async function takeTurn(store: Store, task: Task): Promise<() => void> {
 
 async function fill(store: Store, index: Database, reread: boolean, task: Task): Promise<void> {
   if (reread && index.value('PRAGMA quick_check(1)') !== 'ok') throw new OutdatedIndex()
-  const backlog = readBacklog(store, index, reread)
-  const total = backlog.stale.length
+  const { stale, gone } = readBacklog(store, index, reread)
+  const total = stale.length
   const wasBuilt = index.value('SELECT built FROM index_state') === 1
 
-  for (
-    let batch = FIRST_BATCH_MS;
-    backlog.stale.length + backlog.gone.length > 0;
-    batch = Math.min(2 * batch, LONGEST_BATCH_MS)
-  ) {
-    task.progress('Indexing sessions', total - backlog.stale.length, total)
-    workOff(store, index, backlog, batch, reread)
-    // Lets a waiting writer in.
-    await sleep(2)
+  const reader = new Background<typeof import('./extract.ts')>(new URL('./extract.ts', import.meta.url))
+  try {
+    let batch: Backlog = { stale: stale.splice(0, FIRST_BATCH), gone }
+    let readAhead: Map<string, Extract> | undefined
+    for (let size = 2 * FIRST_BATCH; !isClear(batch); size = Math.min(2 * size, LARGEST_BATCH)) {
+      const next = stale.splice(0, size)
+      // Whatever the reader fails at, the writer meets again and reports.
+      const reading =
+        next.length > 0
+          ? reader.run('extractSessions', { store: store.path, ids: next.map(({ id }) => id) }).catch(() => [])
+          : []
+      while (!isClear(batch)) {
+        task.progress('Indexing sessions', total - stale.length - next.length - batch.stale.length, total)
+        workOff(store, index, batch, HOLD_MS, { reread, readAhead })
+        await sleep(1)
+      }
+      batch = { stale: next, gone: [] }
+      readAhead = new Map((await reading).map((message) => [message.id, message]))
+    }
+  } finally {
+    reader.stop()
   }
+  index.run('UPDATE index_state SET built = 1')
   if (!wasBuilt || reread) compact(index)
 }
 

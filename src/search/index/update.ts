@@ -2,21 +2,27 @@ import type { Database } from '../../store/driver.ts'
 import { fileStamp, type Store } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { isSqliteFault } from '../../support/errors.ts'
-import { type Backlog, readBacklog } from './backlog.ts'
-import { IndexWriter, removeSession } from './writer.ts'
+import { type Backlog, isClear, readBacklog } from './backlog.ts'
+import { IndexWriter, removeSession, type WriteOptions } from './writer.ts'
 
 /** Works off the front of a backlog, in one transaction, for about this long. */
-export function workOff(store: Store, index: Database, backlog: Backlog, milliseconds: number, reread = false): void {
+export function workOff(
+  store: Store,
+  index: Database,
+  backlog: Backlog,
+  milliseconds: number,
+  options: WriteOptions = {},
+): void {
   const deadline = Date.now() + milliseconds
   const { stale, gone } = backlog
   let [removed, updated] = [0, 0]
   index.write(() => {
     index.run('UPDATE index_state SET current_at = NULL')
-    const writer = new IndexWriter(store, index)
+    const writer = new IndexWriter(store, index, options)
     store.db.transaction(() => {
       for (const session of stale) {
         // Reading everything again cannot resume within a session, so there each is finished.
-        if (!writer.update(session, reread ? Infinity : deadline, reread)) break
+        if (!writer.update(session, options.reread ? Infinity : deadline)) break
         updated++
         if (Date.now() > deadline) break
       }
@@ -28,7 +34,6 @@ export function workOff(store: Store, index: Database, backlog: Backlog, millise
       removeSession(index, id)
       removed++
     }
-    if (updated === stale.length) index.run('UPDATE index_state SET built = 1')
   })
   stale.splice(0, updated)
   gone.splice(0, removed)
@@ -52,11 +57,11 @@ export function catchUp(store: Store, index: Database): string[] {
   if (stamp !== null && index.value('SELECT current_at FROM index_state') === stamp) return []
 
   const backlog = readBacklog(store, index)
-  const isClear = (): boolean => backlog.stale.length + backlog.gone.length === 0
   try {
     index.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`)
-    if (!isClear()) workOff(store, index, backlog, CATCH_UP_MS)
-    if (isClear() && stamp !== null) index.run('UPDATE index_state SET current_at = ?', stamp)
+    if (!isClear(backlog)) workOff(store, index, backlog, CATCH_UP_MS)
+    if (isClear(backlog))
+      index.run('UPDATE index_state SET built = 1, current_at = ? WHERE NOT built OR current_at IS NOT ?', stamp, stamp)
   } catch (error) {
     // Another process is writing to the index, or no one can.
     if (!isSqliteFault(error, 'busy', 'locked', 'full', 'readOnly', 'io')) throw error

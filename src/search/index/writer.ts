@@ -1,11 +1,11 @@
 import type { Database } from '../../store/driver.ts'
-import type { Message, Session } from '../../store/model.ts'
+import type { Session } from '../../store/model.ts'
 import { findSession } from '../../store/sessions.ts'
 import type { Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
-import { filesTouched, isSkipped, passagesOf, toolsUsed } from '../passages.ts'
 import { normalise } from '../query.ts'
 import type { StaleSession } from './backlog.ts'
+import { type Extract, extract } from './extract.ts'
 import { INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
 
 /**
@@ -16,6 +16,13 @@ const FIRST_ROWID = 2 ** 30
 
 /** Lets a term of one or two characters at the very end start a trigram too. */
 const PADDING = '  '
+
+export interface WriteOptions {
+  /** Does not trust the messages' versions, and so also catches edits by other programs. */
+  reread?: boolean
+  /** Messages that are already read, by id. */
+  readAhead?: Map<string, Extract>
+}
 
 interface Entry {
   rowid: number
@@ -40,13 +47,15 @@ export function removeSession(index: Database, sessionId: string): void {
 export class IndexWriter {
   readonly #store: Store
   readonly #index: Database
+  readonly #options: WriteOptions
   readonly #entries: Entry[] = []
   /** Sessions last used before this belong to the first build. */
   readonly #oldBefore: number
   #newest: number
   #oldest: number
 
-  constructor(store: Store, index: Database) {
+  constructor(store: Store, index: Database, options: WriteOptions) {
+    this.#options = options
     this.#store = store
     this.#index = index
     this.#oldBefore = number(index.value('SELECT CASE WHEN built THEN -1e18 ELSE started END FROM index_state'))
@@ -54,11 +63,8 @@ export class IndexWriter {
     this.#oldest = number(index.value('SELECT coalesce(max(id), ?) FROM indexed_message', FIRST_ROWID))
   }
 
-  /**
-   * Indexes the messages that differ, and returns false if `deadline` came first. With `reread` it does not trust
-   * their versions, and so also catches edits by other programs.
-   */
-  update({ id, stamp }: StaleSession, deadline: number, reread = false): boolean {
+  /** Indexes the messages that differ, and returns false if `deadline` came first. */
+  update({ id, stamp }: StaleSession, deadline: number): boolean {
     const index = this.#index
     const session = findSession(this.#store, id)
     if (!session) {
@@ -80,12 +86,12 @@ export class IndexWriter {
     for (const { id: messageId, version } of versions) {
       const row = indexed.get(messageId)
       indexed.delete(messageId)
-      if (row?.version === version && !reread) continue
+      if (row?.version === version && !this.#options.reread) continue
       if (worked && Date.now() > deadline) return false
       worked = true
-      const message = this.#store.dialect.message(messageId)
+      const message = this.#read(messageId, version, session.directory)
       const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
-      if (message) this.#saveMessage({ rowid, key, version, directory: session.directory }, message, row?.digest)
+      if (message) this.#saveMessage(rowid, key, message, row?.digest)
     }
 
     removeMessages(
@@ -118,37 +124,23 @@ export class IndexWriter {
     return number(index.all(upsert, id, place, title && normalise(title), updated)[0]?.id)
   }
 
-  #saveMessage(
-    slot: { rowid: number; key: number; version: number; directory: string },
-    message: Message,
-    oldDigest: unknown,
-  ): void {
-    const { rowid, key, version } = slot
+  #read(messageId: string, version: number, directory: string): Extract | undefined {
+    const ahead = this.#options.readAhead?.get(messageId)
+    if (ahead?.version === version) return ahead
+    const message = this.#store.dialect.message(messageId)
+    return message && extract(message, version, directory)
+  }
+
+  #saveMessage(rowid: number, session: number, message: Extract, oldDigest: unknown): void {
+    const { id, time, role, tools, skipped, version, digest, texts, paths } = message
     const index = this.#index
-    const passages = passagesOf(message)
-    const texts = INDEXED_SOURCES.map((source) =>
-      passages
-        .filter((passage) => passage.source === source)
-        .map((passage) => normalise(passage.text))
-        .join(' '),
-    )
-    const digest = process.getBuiltinModule('node:zlib').crc32(texts.join('\n'))
     if (digest !== oldDigest) {
       if (oldDigest !== undefined) removeMessages(index, [rowid])
       this.#entries.push({ rowid, texts })
     }
-
-    const tools = toolsUsed(message)
-    index.run(
-      'INSERT OR REPLACE INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
-      ...[rowid, key, message.id, message.created, message.role],
-      tools.length > 0 ? `\n${tools.join('\n')}\n` : null,
-      isSkipped(message) ? 1 : null,
-      version,
-      digest,
-    )
-    const paths = filesTouched(message, slot.directory)
-    if (paths) index.run('INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?)', rowid, key, paths)
+    const row = [rowid, session, id, time, role, tools, Number(skipped), version, digest]
+    index.run('INSERT OR REPLACE INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
+    if (paths) index.run('INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?)', rowid, session, paths)
     else if (oldDigest !== undefined) index.run('DELETE FROM indexed_files WHERE message = ?', rowid)
   }
 }

@@ -1,0 +1,73 @@
+import type { Part, ToolCall } from '../../store/model.ts'
+import { findSession, requireSession } from '../../store/sessions.ts'
+import { UserError } from '../../support/errors.ts'
+import { formatCount, formatTime } from '../../support/format.ts'
+import { optionalText } from '../../support/narrow.ts'
+import { oneLine } from '../../support/text.ts'
+import { guarded, inputText } from '../../transcript/digest.ts'
+import { readMovedOutput } from '../../transcript/moved-output.ts'
+import type { Caller } from '../call.ts'
+import type { Arguments } from '../definitions.ts'
+import { sessionLine } from './list.ts'
+import { joinLines, quotedPage, type Reading } from './reply.ts'
+import { readAs } from './scope.ts'
+
+function toolText(call: ToolCall, dereference: boolean): string {
+  const moved = optionalText(call.metadata.outputPath)
+  const output = moved && dereference ? readMovedOutput(moved) : call.output
+  return joinLines(
+    `[tool ${call.name}, ${call.status}] ${inputText(call)}`,
+    call.childId !== null && `[sub-agent session ${call.childId}]`,
+    moved !== null && !dereference && '[the host cut this output; dereference_output_path true reads all of it]',
+    output && `[output]\n${output}`,
+    call.error !== null && `[failed] ${call.error}`,
+    ...call.attachments.map(({ name, mime }) => `[attached: ${name ?? mime}]`),
+  )
+}
+
+function fullText(part: Part, dereference: boolean): string {
+  switch (part.type) {
+    case 'text':
+      return part.text
+    case 'reasoning':
+      return `[reasoning]\n${part.text}`
+    case 'tool':
+      return toolText(part, dereference)
+    case 'file':
+      return `[attached: ${part.name ?? 'a file'}, ${part.mime}]`
+    case 'other':
+      return `[${part.kind}] ${JSON.stringify(part.data)}`
+    case 'marker':
+      return `[${part.kind}]`
+    case 'unreadable':
+      return `[${part.problem}]`
+  }
+}
+
+export function getPart({
+  caller,
+  id,
+  offset = 0,
+  dereference_output_path: dereference = false,
+}: Arguments<'get_part'> & { caller: Caller }): Promise<Reading> {
+  return readAs(caller, ({ store }) => {
+    const address = store.dialect.locate(id)
+    const message = address && store.dialect.message(address.messageId)
+    const isWhole = message?.id === id
+    const parts = message?.parts.filter((part) => isWhole || part.id === id) ?? []
+    if (!message || (!isWhole && parts.length === 0)) {
+      if (findSession(store, id))
+        throw new UserError(`${id} is a session; read it with read_transcript, or list its parts with inspect.`)
+      throw new UserError(
+        `No part or message has the id "${oneLine(id, 80)}"; take an exact one from search or inspect.`,
+      )
+    }
+
+    const session = requireSession(store, message.sessionId)
+    const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, dereference))
+    const text = guarded(joinLines(...bodies, isWhole && message.error !== null && `[error] ${message.error}`))
+    const heading = `${id} · ${message.role} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`
+    const page = quotedPage(text, offset, (end) => `For the rest, call again with offset ${end}.`)
+    return { text: joinLines(sessionLine(session), heading, page), sessions: [session] }
+  })
+}

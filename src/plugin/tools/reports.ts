@@ -1,0 +1,41 @@
+import { healthDocument, healthReport } from '../../reports/health.ts'
+import { renderText } from '../../reports/text.ts'
+import { usageReport } from '../../reports/usage.ts'
+import { usageDocument } from '../../reports/usage-document.ts'
+import { sessionPlaces } from '../../store/projects.ts'
+import type { Task } from '../../support/task.ts'
+import { parseWhen } from '../../support/when.ts'
+import type { Caller } from '../call.ts'
+import type { Arguments } from '../definitions.ts'
+import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
+import { outsideScopeNote, readAs } from './scope.ts'
+
+function pageOfLines(text: string, cursor?: string): string {
+  const lines = text.split('\n')
+  const page = new Page()
+  let end = Math.max(0, parseCursor(cursor).position)
+  while (end < lines.length && page.add(lines[end] ?? '')) end++
+  return joinLines(page.toString(), end < lines.length && moreAt(end))
+}
+
+export function usageForAgent(
+  { caller, by, since, scope, cursor }: Arguments<'usage'> & { caller: Caller },
+  task: Task,
+): Promise<Reading> {
+  return readAs(caller, async (viewpoint) => {
+    const everywhere = scope === 'all'
+    const request = { store: caller.store, by, since: since === undefined ? undefined : parseWhen(since) }
+    const report = await usageReport({ ...request, scope: everywhere ? undefined : viewpoint.project }, task)
+    return {
+      text: joinLines(
+        pageOfLines(renderText(usageDocument(report)), cursor),
+        !everywhere && outsideScopeNote(viewpoint),
+      ),
+      sessions: everywhere ? sessionPlaces(viewpoint.store) : [],
+    }
+  })
+}
+
+export async function healthForAgent({ store }: Caller): Promise<string> {
+  return renderText(healthDocument(await healthReport({ store })))
+}

@@ -1,0 +1,129 @@
+import { describeIndex, type IndexState } from '../search/index/build.ts'
+import { indexPath, withIndex } from '../search/index/file.ts'
+import { CREDENTIAL_TABLES, type Drift, schemaDrift } from '../store/drift.ts'
+import { Database } from '../store/driver.ts'
+import type { Generation } from '../store/model.ts'
+import { quote } from '../store/sql.ts'
+import { type Store, withStore } from '../store/store.ts'
+import { describeError } from '../support/errors.ts'
+import { formatBytes, formatCount, plural } from '../support/format.ts'
+import { number, optionalText, text } from '../support/narrow.ts'
+import { withTilde } from '../support/paths.ts'
+import { fileSize } from '../support/private-files.ts'
+import { document, facts, numeric, section, table } from './blocks.ts'
+import type { ReportDocument } from './document.ts'
+
+export interface Health {
+  path: string
+  bytes: number
+  generation: Generation
+  migrated: boolean
+  /** The last of the host's schema migrations. */
+  migrationHead: string | null
+  rows: Record<string, number>
+  drift: Drift
+  sqlite: { version: string; runtime: string; journalMode: string; features: Record<string, boolean> }
+  /** Null before the first search, and a sentence if it cannot be opened. */
+  index: IndexState | string | null
+}
+
+const FEATURE_PROBES = {
+  FTS5: 'CREATE VIRTUAL TABLE plain USING fts5(text)',
+  trigram: `CREATE VIRTUAL TABLE grams USING fts5(text, content = '', contentless_delete = 1, tokenize = trigram)`,
+  JSON: `SELECT '{}' ->> 'key'`,
+}
+
+function sqliteFeatures(): Record<string, boolean> {
+  const db = new Database(':memory:', 'write')
+  const works = (sql: string): boolean => {
+    try {
+      db.exec(sql)
+      return true
+    } catch {
+      return false
+    }
+  }
+  const features = Object.fromEntries(Object.entries(FEATURE_PROBES).map(([name, sql]) => [name, works(sql)]))
+  db.close()
+  return features
+}
+
+async function indexState(store: Store): Promise<Health['index']> {
+  if (fileSize(indexPath(store.path)) === 0) return null
+  return withIndex(store, (index) => describeIndex(store, index)).catch(describeError)
+}
+
+export function healthReport(request: { store: string }): Promise<Health> {
+  return withStore(request.store, async (store) => {
+    const { db, schema, path, generation, migrated } = store
+    const counted = schema.tables.filter((name) => !CREDENTIAL_TABLES.includes(name)).sort()
+    return {
+      path,
+      bytes: fileSize(path),
+      generation,
+      migrated,
+      migrationHead: schema.has('migration', 'id') ? optionalText(db.value('SELECT max(id) FROM migration')) : null,
+      rows: Object.fromEntries(counted.map((name) => [name, number(db.value(`SELECT count(*) FROM ${quote(name)}`))])),
+      drift: schemaDrift(store),
+      sqlite: {
+        version: text(db.value('SELECT sqlite_version()')),
+        runtime: process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`,
+        journalMode: text(db.value('PRAGMA journal_mode')),
+        features: sqliteFeatures(),
+      },
+      index: await indexState(store),
+    }
+  })
+}
+
+function indexFacts(index: Health['index']): Record<string, string> {
+  if (index === null) return { State: 'not built yet; the first search builds it' }
+  if (typeof index === 'string') return { State: index }
+  return {
+    State:
+      index.unindexed === 0
+        ? 'current'
+        : `${plural(index.unindexed, 'session')} new or changed; the next search catches up`,
+    File: withTilde(index.path),
+    Size: formatBytes(index.bytes),
+    Covers: `${plural(index.messages, 'message')} of ${plural(index.sessions, 'session')}`,
+  }
+}
+
+export function healthDocument({
+  path,
+  bytes,
+  generation,
+  migrated,
+  migrationHead,
+  rows,
+  drift,
+  sqlite,
+  index,
+}: Health): ReportDocument {
+  const features = Object.entries(sqlite.features).map(([name, works]) => [name, works ? 'yes' : 'no'])
+  const counts = Object.entries(rows).map(([name, count]) => [name, formatCount(count)])
+  return document('Health', [
+    section('Store', [
+      facts({
+        Path: withTilde(path),
+        Size: formatBytes(bytes),
+        Generation: migrated ? `${generation}, migrated from v1` : generation,
+        'Migration head': migrationHead,
+      }),
+    ]),
+    section('Rows', [table(['Table', ...numeric('Rows')], counts)]),
+    section('Schema drift', [
+      facts({ 'New to us': drift.added.join(', ') || 'none', Missing: drift.missing.join(', ') || 'none' }),
+    ]),
+    section('SQLite', [
+      facts({
+        Version: sqlite.version,
+        Runtime: sqlite.runtime,
+        'Journal mode': sqlite.journalMode,
+        ...Object.fromEntries(features),
+      }),
+    ]),
+    section('Search index', [facts(indexFacts(index))]),
+  ])
+}

@@ -1,0 +1,131 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { inputSchema, TOOL_NAMES, TOOLS } from '../../src/plugin/definitions.ts'
+import { readSession } from '../../src/plugin/read-session.ts'
+import { getPart } from '../../src/plugin/tools/get-part.ts'
+import { inspect } from '../../src/plugin/tools/inspect.ts'
+import { listForAgent } from '../../src/plugin/tools/list.ts'
+import { searchForAgent } from '../../src/plugin/tools/search.ts'
+import { toolOutputDir } from '../../src/support/paths.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
+import { hostWriter } from '../search/writing.ts'
+import { home } from '../support/home.ts'
+import { copyFixture, idOf, sql } from '../support/stores.ts'
+
+function setUp() {
+  const store = copyFixture('v2')
+  return { store, caller: { store, sessionId: idOf(store, 'Plain chat') } }
+}
+
+/** Follows a tool's own words on how to go on, checking that each reply gets past the host uncut. */
+async function allPages(call) {
+  const pages = [(await call({})).text]
+  for (;;) {
+    const page = pages.at(-1)
+    expect(Buffer.byteLength(page)).toBeLessThan(51_200)
+    expect(page.split('\n').length).toBeLessThan(2000)
+    const [, cursor, offset] = /^For the rest, call again with (?:cursor "(.+)"|offset (\d+))\.$/m.exec(page) ?? []
+    if (!cursor && !offset) return pages
+    pages.push((await call(cursor ? { cursor } : { offset: Number(offset) })).text)
+  }
+}
+
+test('all eleven tools are described in under 1,500 tokens, at three characters each', () => {
+  const sent = TOOL_NAMES.map((name) => ({
+    name: `session_archive_${name}`,
+    description: TOOLS[name].description,
+    parameters: inputSchema(name),
+  }))
+  expect(sent).toHaveLength(11)
+  expect(JSON.stringify(sent).length / 3).toBeLessThan(1500)
+})
+
+test('long replies come in pages that add up to the whole', async () => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  const ids = Array.from({ length: 300 }, (_, index) => host.session(`ses_n${index}_`, `${'長'.repeat(150)} haystack`))
+  const parts = Array.from({ length: 400 }, () => `${host.say(ids[0], { text: `needle ${'語'.repeat(200)}` }).id}#0`)
+  const oneLine = '😀x'.repeat(40_000)
+  const { id } = host.say(ids[1], { text: oneLine })
+  const count = (pages, text) => pages.join().split(text).length - 1
+
+  for (const [call, wanted] of [
+    [(more) => listForAgent({ caller, scope: 'all', limit: 1000, ...more }), ids.map((one) => `- ${one}`)],
+    [
+      (more) => searchForAgent({ caller, query: 'haystack', scope: 'all', limit: 200, ...more }, UNWATCHED),
+      ids.map((one) => `- ${one}`),
+    ],
+    [(more) => searchForAgent({ caller, query: 'needle', session_id: ids[0], limit: 1000, ...more }, UNWATCHED), parts],
+    [(more) => inspect({ caller, session_id: ids[0]!, view: 'timeline', ...more }, UNWATCHED), parts],
+  ] as const) {
+    const pages = await allPages(call)
+    expect(pages.length).toBeGreaterThan(1)
+    expect(wanted.filter((text) => count(pages, text) !== 1)).toEqual([])
+  }
+  const pages = await allPages((more) => getPart({ caller, id: `${id}#0`, ...more }))
+  expect(pages.map((page) => /^> (.*)$/m.exec(page)![1]).join('')).toBe(oneLine)
+})
+
+test('moved output is read only from inside the tool-output folder', async () => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  const { id } = host.say(caller.sessionId, { text: '', output: 'the start' })
+  const folder = toolOutputDir()
+  mkdirSync(`${folder}-other`, { recursive: true })
+  mkdirSync(folder)
+  for (const file of [join(folder, 'tool_1'), join(home(), 'private'), `${folder}-other/file`])
+    writeFileSync(file, 'the whole output')
+  symlinkSync(join(home(), 'private'), join(folder, 'link'))
+  const read = (path) => {
+    sql(
+      store,
+      `UPDATE session_message SET data = json_set(data, '$.content[1].state.metadata.outputPath', ?) WHERE id = ?`,
+      path,
+      id,
+    )
+    return getPart({ caller, id: `${id}#1`, dereference_output_path: true })
+  }
+
+  expect((await read(join(folder, 'tool_1'))).text).toContain('> the whole output')
+  expect((await getPart({ caller, id })).text).toMatch(/dereference_output_path true.*the start/s)
+  await expect(read(join(folder, 'tool_2'))).rejects.toThrow('is gone')
+  for (const path of [
+    join(folder, 'link'),
+    `${folder}/../../../../private`,
+    `${folder}-other/file`,
+    join(home(), 'absent'),
+  ]) {
+    await expect(read(path)).rejects.toThrow('PATH_TRAVERSAL')
+  }
+  await expect(getPart({ caller, id: `${id}#9` })).rejects.toThrow('No part or message')
+})
+
+test.each([
+  [5, 'read the whole session', 6],
+  [30, 'only the 11 of 30 pieces', 12],
+])('read_session reads %i pieces and merges them, under its cap', async (pieces, coverage, calls) => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  const session_id = host.session('ses_long', 'Long')
+  for (let piece = 0; piece < pieces; piece++) {
+    host.say(session_id, { text: `${'the filler '.repeat(5000)} ${piece === 1 ? 'The wombat is grey.' : ''}` })
+  }
+  const prompts: string[] = []
+  const generate = async ({ prompt }) => `note ${prompts.push(prompt)}`
+  const call = {
+    sessionId: caller.sessionId,
+    options: {},
+    generate,
+    permit: async () => {},
+    announce: async () => false,
+  }
+
+  const args = { session_id, sub_prompt: 'What colour is the wombat?' }
+  expect(await readSession(args, caller, call)).toMatch(new RegExp(`${coverage}.*> note ${calls}$`, 's'))
+  expect(prompts.filter((prompt) => prompt.includes('The wombat is grey.'))).toHaveLength(1)
+  expect(prompts.at(-1)).toMatch(new RegExp(`> note 1\n.*> note ${calls - 1}\n.*Merge`, 's'))
+  await expect(readSession(args, caller, { ...call, options: { temperature: 'hot' } })).rejects.toThrow(
+    'a number from 0 to 2',
+  )
+})

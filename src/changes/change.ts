@@ -1,5 +1,5 @@
 import { openStore, resolveStore, type Store } from '../store/store.ts'
-import { describeError, isSqliteFault } from '../support/errors.ts'
+import { describeError, isSqliteFault, UserError } from '../support/errors.ts'
 import type { Task } from '../support/task.ts'
 import { settleEdits } from './edits.ts'
 import { Guard } from './guard.ts'
@@ -47,6 +47,7 @@ async function changeAttached(
   } catch (error) {
     // Both files share the connection, so SQLite does not say which one is damaged.
     const ours = isSqliteFault(error, 'corrupt') && !undoFileIsSound(workspace.db)
+    if (error instanceof UserError) error.message = [...workspace.notes, error.message].join('\n')
     throw ours ? damagedUndoFile(workspace.store.path) : error
   }
 }

@@ -5,6 +5,7 @@ import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
 import { undoEdits } from './edits.ts'
 import { type Change, changedTrees, HAS_CONTENT, selectChanges, setChangeState } from './history.ts'
+import { undoPins } from './pins.ts'
 import { type ChangeResult, type Named, nameOf, subject } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
 import { treeMessages } from './trash/save.ts'
@@ -20,9 +21,12 @@ export interface UndoRequest extends ChangeRequest {
 
 type Reversal = (workspace: Workspace, change: Change) => Promise<Named[]>
 
+// Either of these may find its work done: by an undo that was killed and has just been finished, or by hand.
+
 const undoDelete: Reversal = async (workspace, change) => {
-  const entries = changedTrees(workspace.db, change.id).flatMap(({ id }) => findEntry(workspace, id) ?? [])
-  if (entries.length === 0) throw new UserError('Cannot undo the delete: what it took is no longer in the trash.')
+  const ids = changedTrees(workspace.db, change.id).map(({ id }) => id)
+  const entries = ids.flatMap((id) => findEntry(workspace, id) ?? [])
+  if (entries.length === 0) return ids.flatMap((id) => findSession(workspace.store, id) ?? [])
   await bringBack(workspace, entries)
   return entries
 }
@@ -37,23 +41,39 @@ const undoArrival: Reversal = async (workspace, change) => {
     return session ?? []
   })
   if (sessions.length === 0)
-    throw new UserError(`Cannot undo the ${change.kind}: what it brought has been deleted since.`)
+    return changedTrees(workspace.db, change.id).flatMap(({ id }) => findEntry(workspace, id) ?? [])
   await deleteTrees(workspace, sessions, 'unrecorded')
   return sessions
 }
 
-const REVERSALS: Record<string, Reversal> = { delete: undoDelete, undelete: undoArrival, recover: undoArrival }
+const REVERSALS: Record<string, Reversal> = {
+  delete: undoDelete,
+  undelete: undoArrival,
+  recover: undoArrival,
+  pin: undoPins,
+  unpin: undoPins,
+}
 
 export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
     const change = findChange(workspace, request.changeId)
-    const sessions = request.skip ? [] : await (REVERSALS[change.kind] ?? undoEdits)(workspace, change)
+    const sessions = request.skip ? [] : await reverse(workspace, change, request)
     setChangeState(workspace.db, change.id, 'undone')
     const summary = request.skip
       ? `Passed over the last ${change.kind}.`
       : `Undid the ${change.kind} of ${subject(sessions)}.`
     return { changeId: null, summary, ids: sessions.map(({ id }) => id) }
   })
+}
+
+async function reverse(workspace: Workspace, change: Change, { changeId }: UndoRequest): Promise<Named[]> {
+  try {
+    return await (REVERSALS[change.kind] ?? undoEdits)(workspace, change)
+  } catch (error) {
+    const blocksEarlierOnes =
+      changeId === undefined && error instanceof UserError && error.message.startsWith('Cannot undo')
+    throw blocksEarlierOnes ? new UserError(`${error.message} To reach earlier changes, use undo --skip.`) : error
+  }
 }
 
 function findChange({ db }: Workspace, id: number | undefined): Change {

@@ -1,6 +1,8 @@
 // What the commands that change a store have in common.
 import type { ChangeResult } from '../changes/result.ts'
-import type { SessionsRequest } from '../changes/workspace.ts'
+import type { ChangeRequest, SessionsRequest } from '../changes/workspace.ts'
+import { requireSession } from '../store/sessions.ts'
+import { openStore } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
 import type { Invocation, Options } from './command.ts'
 import { isTerminal, STDERR, STDIN, warn } from './terminal.ts'
@@ -12,10 +14,28 @@ export const GUARD_OPTIONS = {
 
 export const YES_OPTION = { yes: { short: 'y', help: 'Do not ask' } } as const satisfies Options
 
+export const DRY_RUN_OPTION = { 'dry-run': { help: 'Only show what it would do' } } as const satisfies Options
+
 export const ONE_OR_MORE: [number, number] = [1, Infinity]
 
-export function sessionsRequest({ store, args, options }: Invocation<typeof GUARD_OPTIONS>): SessionsRequest {
-  return { store, ids: args, current: options.current, force: options.force }
+/** A mistyped `--current` would protect nothing, so it is refused. */
+export function guardedRequest({
+  store,
+  options: { current, force },
+}: Invocation<typeof GUARD_OPTIONS>): ChangeRequest {
+  if (current !== undefined) {
+    const opened = openStore(store)
+    try {
+      requireSession(opened, current)
+    } finally {
+      opened.close()
+    }
+  }
+  return { store, current, force }
+}
+
+export function sessionsRequest(invocation: Invocation<typeof GUARD_OPTIONS>): SessionsRequest {
+  return { ...guardedRequest(invocation), ids: invocation.args }
 }
 
 export function report(invocation: Pick<Invocation, 'output'>, result: ChangeResult): void {

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { blame } from '../support/errors.ts'
+import { blame, errorCode } from '../support/errors.ts'
 import type { Fields } from '../support/narrow.ts'
 import { fileSize, isWritable, touchPrivate } from '../support/private-files.ts'
 
@@ -19,6 +19,7 @@ interface Statement {
   run(...parameters: SqlValue[]): { changes: number | bigint; lastInsertRowid: number | bigint }
   iterate(...parameters: SqlValue[]): Iterable<Row>
   finalize?(): void
+  setReadBigInts?(enabled: boolean): void
 }
 
 interface BunSqlite {
@@ -71,11 +72,14 @@ export class Database {
   }
 
   all(sql: string, ...parameters: SqlValue[]): Row[] {
-    return this.#naming(() => this.#statement(sql).all(...parameters))
+    return this.#read(sql, (statement) => statement.all(...parameters))
   }
 
   get(sql: string, ...parameters: SqlValue[]): Row | undefined {
-    return this.#naming(() => this.#statement(sql).get(...parameters) ?? undefined)
+    return this.#read(sql, (statement) => {
+      const row = statement.get(...parameters)
+      return row ? [row] : []
+    })[0]
   }
 
   /** The first column of the first row. */
@@ -140,6 +144,22 @@ export class Database {
     } finally {
       this.#inTransaction = false
     }
+  }
+
+  #read(sql: string, read: (statement: Statement) => Row[]): Row[] {
+    try {
+      return read(this.#statement(sql))
+    } catch (error) {
+      if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
+    }
+    // Bun rounds an integer too large for a double, where Node would fail the whole query.
+    const statement = this.#connection.prepare(sql)
+    statement.setReadBigInts?.(true)
+    const rounded = ([name, value]: [string, unknown]): [string, unknown] => [
+      name,
+      typeof value === 'bigint' ? Number(value) : value,
+    ]
+    return read(statement).map((row) => Object.fromEntries(Object.entries(row).map(rounded)))
   }
 
   #statement(sql: string): Statement {

@@ -1,7 +1,7 @@
 import { UserError } from '../support/errors.ts'
 import { number, optionalNumber, optionalText, parseJson, text } from '../support/narrow.ts'
 import { maskSecrets } from '../support/secrets.ts'
-import { oneLine } from '../support/text.ts'
+import { oneLine, printable, truncate } from '../support/text.ts'
 import type { Row, SqlValue } from './driver.ts'
 import type { Session, SessionDetails } from './model.ts'
 import { parseModel } from './parse.ts'
@@ -66,7 +66,7 @@ export function requireSession(store: Store, id: string): Session {
   const session = findSession(store, id)
   if (session) return session
   throw new UserError(
-    `No session has the id "${oneLine(id, 80)}"; ids must be exact, so copy the whole id from the list.`,
+    `No session has the id "${printable(truncate(id, 80))}"; ids must be exact, so copy the whole id from the list.`,
   )
 }
 

@@ -62,11 +62,17 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
       )
     }
     const dialect = generation === 'v2' ? v2Dialect(db, schema) : v1Dialect(db, schema)
+    if (found.v1 && generation === 'v2') dialect.claimedIds = claimsOfEither(dialect, v1Dialect(db, schema))
     return { path, db, schema, generation, migrated: found.v1 && found.v2, dialect, close: () => db.close() }
   } catch (error) {
     db.close()
     throw error
   }
+}
+
+/** OpenCode 1 can still run on a migrated store, and a delete takes its rows too. */
+function claimsOfEither({ claimedIds: v2 }: Dialect, { claimedIds: v1 }: Dialect): Dialect['claimedIds'] {
+  return (among) => [...new Set([...v2(among), ...v1(among)])]
 }
 
 /** Opens a store for the length of `work`, which may be asynchronous. */

@@ -1,6 +1,8 @@
 const MASK = '[masked]'
 
-const PRIVATE_KEY = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z0-9 ]{0,40}-----|$)/g
+/** Its body is base64, headers and line breaks, escaped or not. One that was cut short has no last line. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\[nr]){1,20}(?:\d+[:|]\s*)?[A-Za-z0-9+/=]{16,}){1,300})/g
 
 /** Tokens that announce themselves by their issuer's prefix. An escaped newline or tab may stand before one. */
 const ISSUED_TOKEN = new RegExp(
@@ -28,18 +30,29 @@ const ISSUED_TOKEN = new RegExp(
   'g',
 )
 
-const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,200}:)[^\s/"']{1,500}(?=@)/g
+const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,200}:)(?!\d+\/)[^\s"']{1,500}?(?=@[^\s@/"']*(?:[\s/"']|$))/g
 const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g
 const AUTHORIZATION = /(\bBearer |\bAuthorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:Basic|Token) )[\w.~+/=-]{12,}/gi
-const ASSIGNMENT =
-  /((?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret|account)[_-]?key)\\?["']?[ \t]{0,3}[:=][ \t]{0,3}(\\?["'])?)([^\s"'`\\,;&]{6,})/gi
+
+const SECRET_NAME = /passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret|account)[_-]?key/.source
+const VALUE = /(?<quote>\\?["'])((?:(?!\k<quote>)[^\n]){4,300})(?=\k<quote>)|([^\s"'`\\,;&]{6,})/.source
+const ASSIGNMENT = new RegExp(`((?:${SECRET_NAME})\\\\?["']?[ \\t]{0,3}[:=][ \\t]{0,3})(?:${VALUE})`, 'gi')
+/** In an environment variable's name the telling word can stand anywhere. */
+const VARIABLE = new RegExp(
+  `((?<![A-Z])(?:SECRET|PASS(?:WORD|WD)?|(?<=_)PWD|TOKEN|API_?KEY)(?:_[A-Z0-9_]{1,30})?=)(?:${VALUE})`,
+  'g',
+)
 
 /** `token = readToken()` is code and `password: string` a type; neither hides anything. */
-function looksLikeSecret(assignment: string, quoted: boolean, value: string): boolean {
-  if (value.startsWith(MASK) || /^[$<{%=]/.test(value)) return false
-  if (quoted) return true
-  if (/[()[\]]/.test(value)) return false
-  return /\d/.test(value) || /^[A-Z_]+=$/.test(assignment)
+function looksLikeSecret(assignment: string, bare: string): boolean {
+  if (/[()[\]]/.test(bare)) return false
+  if (/\d/.test(bare) || /^[A-Z_]+=$/.test(assignment)) return true
+  return /^pass/i.test(assignment) && !/pass|\.|^(string|number|boolean|undefined|required|optional)\b/i.test(bare)
+}
+
+function maskAssigned(whole: string, assignment: string, quote = '', quoted?: string, bare = ''): string {
+  if (/^(\[masked\]|[$<{%=]|~?\/\w+\/)/.test(quoted ?? bare)) return whole
+  return quoted !== undefined || looksLikeSecret(assignment, bare) ? assignment + quote + MASK : whole
 }
 
 /** Hides recognisable keys, tokens and passwords. Mask before cutting: half a secret is no longer recognisable. */
@@ -50,7 +63,6 @@ export function maskSecrets(text: string): string {
     .replace(URL_PASSWORD, `$1${MASK}`)
     .replace(WEBHOOK, `$1${MASK}`)
     .replace(AUTHORIZATION, `$1${MASK}`)
-    .replace(ASSIGNMENT, (whole: string, assignment: string, quote: string | undefined, value: string) =>
-      looksLikeSecret(assignment, quote !== undefined, value) ? assignment + MASK : whole,
-    )
+    .replace(ASSIGNMENT, maskAssigned)
+    .replace(VARIABLE, maskAssigned)
 }

@@ -102,6 +102,26 @@ describe.each(KINDS)('in a %s store', (kind) => {
   )
 })
 
+test('in a migrated store, delete minds a turn that OpenCode 1 is running, and takes sub-agents left only in v1', async () => {
+  const store = copyFixture('migrated')
+  const [parent, child] = [idOf(store, 'Delegate'), idOf(store, 'Survey the repo')]
+  sql(store, 'DELETE FROM session_v2 WHERE id = ?', child)
+  sql(store, `INSERT INTO message VALUES ('msg_z', ?, ?, 1, '{"role":"assistant"}')`, parent, Date.now())
+  sql(store, 'UPDATE session SET time_updated = ? WHERE id = ?', Date.now(), parent)
+
+  await expect(deleteSessions({ store, ids: [parent] })).rejects.toThrow('marked as running')
+  await deleteSessions({ store, ids: [parent], force: true })
+  expect(sql(store, 'SELECT id FROM part WHERE session_id IN (?, ?)', parent, child)).toEqual([])
+})
+
+test('undoing a delete that was reversed by other means does not block earlier changes', async () => {
+  const store = copyFixture('v2')
+  const ids = [idOf(store, 'Plain chat')]
+  const { changeId } = await deleteSessions({ store, ids })
+  await undelete({ store, ids })
+  expect((await undo({ store, changeId: changeId! })).ids).toEqual(ids)
+})
+
 test('a fork and the images that it shares are spared', async () => {
   const store = copyFixture('v2')
   const [source, fork] = [idOf(store, 'Скриншот'), idOf(store, 'Plain chat (fork')]

@@ -94,7 +94,8 @@ describe.each(KINDS)('a %s store', (kind) => {
     const store = open(path)
     const [first] = messagesOf(store, 'Plain chat')
     sql(path, `UPDATE ${store.dialect.messageTable} SET data = '{"cut' WHERE id = ?`, first!.id)
-    sql(path, `UPDATE ${sessionTable(path)} SET model = '{', revert = '{'`)
+    sql(path, `UPDATE ${sessionTable(path)} SET model = '{', revert = '{', time_updated = 9000000000000000000`)
+    expect(listSessions(store).sessions[0]!.updated).toBe(9e18)
 
     const [broken, next] = messagesOf(store, 'Plain chat')
     expect(broken).toMatchObject({ role: 'unreadable', error: expect.stringContaining(first!.id) })

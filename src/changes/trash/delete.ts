@@ -14,7 +14,7 @@ import { dropEntries } from './copies.ts'
 import { setEntryState, type TrashEntry } from './entries.ts'
 import { eraseEntries } from './erase.ts'
 import { putBack } from './put-back.ts'
-import { removeSaved } from './remove.ts'
+import { isPastReturn, removeSaved } from './remove.ts'
 import { saveToTrash, treeMessages } from './save.ts'
 
 export interface DeleteRequest extends SessionsRequest {
@@ -132,6 +132,7 @@ async function removeInTurn(
 
 /** Gives a session back whatever a delete has taken so far. */
 export async function abandonDelete(workspace: Workspace, entry: TrashEntry, recorded: boolean): Promise<void> {
+  if (isPastReturn(workspace, entry)) throw new Error(`The permanent delete of ${entry.id} cannot be called off.`)
   if (!entry.permanent) await putBack({ ...workspace, task: UNWATCHED }, entry, { disarm: false })
   if (recorded) retractTree(workspace.db, entry.id)
   dropEntries(workspace.db, [entry])

@@ -13,6 +13,9 @@ import { copyIsComplete } from './save.ts'
 const SMALL_ROWS = 3000
 const SMALL_BYTES = 8 * 1024 * 1024
 
+/** The tree is checked before each step of thinning it out, which for a larger one would take longer than the steps. */
+const HOST_TREE_LIMIT = 200
+
 /** The host changes one of these with everything that it writes to a session. */
 const SIGNAL_TABLES = [...SESSION_TABLES, 'event_sequence']
 
@@ -27,6 +30,14 @@ function deleteSteps({ db, store }: Workspace, entry: TrashEntry, tables: SavedT
     const unused = table === 'blob' ? 'AND NOT EXISTS (SELECT 1 FROM main.blob_ref WHERE hash = stored.hash)' : ''
     return chunkSteps(db, entry, saved, `DELETE FROM main.${quote(table)} AS stored WHERE ${match} ${unused}`)
   })
+}
+
+/** A permanent delete has no copy to put back, so once it has taken a session it can only go on. */
+export function isPastReturn({ db, store }: Workspace, entry: TrashEntry): boolean {
+  const table = store.dialect.sessionTable
+  if (!entry.permanent || !entry.tables.some((saved) => saved.table === table)) return false
+  const taken = `SELECT 1 FROM ${copyTable(table)} WHERE _entry = ? AND id NOT IN (SELECT id FROM main.${table})`
+  return db.get(taken, entry.entryId) !== undefined
 }
 
 /**
@@ -54,15 +65,17 @@ export async function removeSaved(
     onWrite()
   }
 
+  const committed = isPastReturn(workspace, entry)
   await guard.refresh([entry.id])
-  if (!small) verify(true)
+  if (!small && !committed) verify(true)
 
+  // A large session is thinned out before the host gets it, as the host deletes in one transaction on its only thread.
+  // That needs a copy to fall back on.
+  const suitsHost = small || (!entry.permanent && entry.members.length <= HOST_TREE_LIMIT)
   let removedByHost = false
-  if (host && findSession(store, entry.id)) {
-    // The host would delete it all in one transaction on its only thread, and would not overwrite the text.
+  if (host && suitsHost && !committed && findSession(store, entry.id)) {
     const bulk = saved.filter(({ table }) => !SIGNAL_TABLES.includes(table))
-    if (!small || entry.permanent)
-      await writer.run(deleteSteps(workspace, entry, bulk), () => verifyBeforeWriting(small))
+    if (!small) await writer.run(deleteSteps(workspace, entry, bulk), () => verifyBeforeWriting(false))
     verifyBeforeWriting(true)
     removedByHost = await host.remove(entry.id, entry.members.length)
   }
@@ -72,7 +85,7 @@ export async function removeSaved(
     (a, b) => Number(b.table === store.dialect.sessionTable) - Number(a.table === store.dialect.sessionTable),
   )
   await writer.run(deleteSteps(workspace, entry, sessionsFirst), (stepsDone) => {
-    if (stepsDone === 0 && !removedByHost) verifyBeforeWriting(small)
+    if (stepsDone === 0 && !removedByHost && !committed) verifyBeforeWriting(small)
   })
   workspace.unannounced ||= !removedByHost
 }

@@ -2,7 +2,7 @@ import type { Session } from '../../store/model.ts'
 import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
 import { quote, rowBytes } from '../../store/sql.ts'
 import type { Store } from '../../store/store.ts'
-import { treeIds } from '../../store/tree.ts'
+import { treeIds, treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
 import { stateDir } from '../../support/paths.ts'
 import { requireSpace } from '../../support/private-files.ts'
@@ -29,7 +29,7 @@ export function saveToTrash(
     return { ...rows, key, columns: permanent ? key : all, size: rowBytes(all) }
   })
   const from = ({ table, where }: TableRows): string => `FROM main.${quote(table)} WHERE ${where}`
-  const trees = roots.map((root) => ({ root, members: treeIds(store, root.id) }))
+  const trees = roots.map((root) => ({ root, members: treeWithV1Remains(store, root.id) }))
 
   if (!permanent) {
     const everyone = JSON.stringify(trees.flatMap(({ members }) => members))
@@ -48,8 +48,8 @@ export function saveToTrash(
        VALUES (?, 'deleting', ?, ?, ?, ?, ?, ?, '[]', 0)`,
       root.id,
       Number(permanent),
-      permanent ? root.id : root.label,
-      permanent ? '' : root.directory,
+      root.label,
+      root.directory,
       treeMessages(store, members),
       Date.now(),
       ids,

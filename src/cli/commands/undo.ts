@@ -1,5 +1,5 @@
 import { undo } from '../../changes/undo.ts'
-import { GUARD_OPTIONS, report } from '../changing.ts'
+import { GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 export default defineCommand({
@@ -10,7 +10,6 @@ export default defineCommand({
     ...GUARD_OPTIONS,
   },
   async run(invocation) {
-    const { skip, current, force } = invocation.options
-    report(invocation, await undo({ store: invocation.store, skip, current, force }, invocation.task))
+    report(invocation, await undo({ ...guardedRequest(invocation), skip: invocation.options.skip }, invocation.task))
   },
 })

@@ -1,0 +1,53 @@
+// Pins are ours alone: they live in the undo file, and the store is not written to.
+import { findSession, requireSessions } from '../store/sessions.ts'
+import { type Task, UNWATCHED } from '../support/task.ts'
+import { runChange } from './change.ts'
+import { type Change, changedTrees, recordTreeChange } from './history.ts'
+import { type ChangeResult, type Named, subject } from './result.ts'
+import type { SessionsRequest, Workspace } from './workspace.ts'
+
+export function pin(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return changePins(request, 'pin', task)
+}
+
+export function unpin(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return changePins(request, 'unpin', task)
+}
+
+/** Whether it changed anything. */
+function setPinned({ db }: Workspace, id: string, pinned: boolean): boolean {
+  return (
+    db.run(pinned ? 'INSERT OR IGNORE INTO undo.pin VALUES (?)' : 'DELETE FROM undo.pin WHERE session = ?', id)
+      .changes > 0
+  )
+}
+
+function changePins(request: SessionsRequest, kind: 'pin' | 'unpin', task: Task): Promise<ChangeResult> {
+  return runChange(request, task, async (workspace) =>
+    workspace.db.transaction(() => {
+      const sessions = requireSessions(workspace.store, request.ids)
+      const changed = sessions.filter(({ id }) => setPinned(workspace, id, kind === 'pin'))
+      if (changed.length === 0) {
+        return { changeId: null, summary: `Nothing changed: ${kind === 'pin' ? 'already' : 'not'} pinned.`, ids: [] }
+      }
+      return {
+        changeId: recordTreeChange(
+          workspace.db,
+          kind,
+          changed.map(({ id }) => ({ id, messages: 0 })),
+        ),
+        summary: `${kind === 'pin' ? 'Pinned' : 'Unpinned'} ${subject(changed)}.`,
+        ids: changed.map(({ id }) => id),
+      }
+    }),
+  )
+}
+
+export async function undoPins(workspace: Workspace, change: Change): Promise<Named[]> {
+  return workspace.db.transaction(() =>
+    changedTrees(workspace.db, change.id).flatMap(({ id }) => {
+      setPinned(workspace, id, change.kind === 'unpin')
+      return findSession(workspace.store, id) ?? []
+    }),
+  )
+}

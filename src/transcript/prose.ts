@@ -62,6 +62,8 @@ function fenceEnd(lines: string[], start: number, indent: number, fence: string)
 }
 
 const INLINE = /\\[!-/:-@[-`{-~]|(`+)(?!`)(?:(.{1,2000}?)(?<!`)\1(?!`))?|<https?:[^\s<>`|]*>|<(?=[a-z/!?])|!(?=\[)/gis
+/** An entity, since a bare web address before it would swallow a backslash. */
+const ESCAPES: Record<string, string> = { '<': '&lt;', '\\<': '&lt;', '!': '\\!' }
 const ACTIVE = /<[a-z/!?]|!\[/i
 const LINK_DEFINITION = /^([\s>+*\d.)-]*)(?=\[(?:\\.|[^\]\\])*(?:\]:|$))/
 const OUR_HEADING = /^(?=\s*#+ (?:User|Assistant|Shell|Compaction) ·)\s*/
@@ -72,10 +74,10 @@ function inert(line: string, hasTable: boolean): string {
   const escaped = line.replace(
     INLINE,
     (found: string, ticks: string | undefined, code: string | undefined, at: number) => {
-      if (ticks === undefined) return found.length === 1 ? `\\${found}` : found
+      if (ticks === undefined) return ESCAPES[found] ?? found
       const doubtful = (linkStart >= 0 && linkStart < at) || (hasTable && line.includes('|') && found.includes('|'))
       if (code !== undefined && !(doubtful && ACTIVE.test(line))) return found
-      return found.replace(/[\\`<!]/g, '\\$&')
+      return found.replace(/[\\`<!]/g, (character) => ESCAPES[character] ?? `\\${character}`)
     },
   )
   return escaped.replace(LINK_DEFINITION, '$1\\').replace(OUR_HEADING, '\\')

@@ -1,6 +1,7 @@
 import { type Fields, fields, isFields, number, parseJson, text } from '../../support/narrow.ts'
 import type { Row } from '../driver.ts'
 import { slimSessionRow } from '../export/exporter.ts'
+import { LARGE_BYTES } from '../export/stored-json.ts'
 import { unreadableNote } from '../export/v2.ts'
 import { parseTokens, problemWith } from '../parse.ts'
 import type { Store } from '../store.ts'
@@ -25,9 +26,13 @@ interface V1Message {
   data: Fields | undefined
 }
 
-/** A prompt's diffs are most of a large row, and v2 has no place for them. */
+const END_BYTES = 500
+const ENDS = `substr(CAST(data AS BLOB), 1, ${END_BYTES}) || substr(CAST(data AS BLOB), -${END_BYTES})`
+
+/** v2 has no place for a prompt's diffs. They are all that makes one large, and its text is in its parts. */
 const MESSAGES = `SELECT id, time_created, time_updated,
-                    CASE WHEN json_valid(data) THEN json_remove(data, '$.summary.diffs') END AS data
+                    CASE WHEN octet_length(data) > ${LARGE_BYTES} AND instr(${ENDS}, '"role":"user"') THEN '{"role":"user"}'
+                         WHEN json_valid(data) THEN json_remove(data, '$.summary.diffs') END AS data
                   FROM message WHERE session_id = ? ORDER BY time_created, id`
 
 /** One v1 session as OpenCode's own migration would write it to v2, except that a broken row is marked, not dropped. */
@@ -140,7 +145,7 @@ export class Conversion {
 
   #lastPrompt(): Fields | undefined {
     return this.#messages.findLast((message) => {
-      if (message.data?.role !== 'user') return false
+      if (message.data?.role !== 'user' || !message.data.model) return false
       const types = this.#parts(message).map(({ type }) => type)
       return !types.includes('compaction') && (types.length === 0 || types.some((type) => type !== 'subtask'))
     })?.data

@@ -1,13 +1,13 @@
-// JSON columns are copied into an export as bytes: parsing them would take most of the time and memory.
+// JSON columns are copied into an export as they are: parsing them would take most of the time and memory.
 import { UserError } from '../../support/errors.ts'
-import { type Fields, fields, number, parseJson } from '../../support/narrow.ts'
+import { type Fields, fields, number, optionalText, parseJson } from '../../support/narrow.ts'
 import type { Database, Row } from '../driver.ts'
 
 export type Piece = string | Buffer
 export type Pieces = Iterable<Piece>
 
 /** A larger value is never held whole outside SQLite. */
-const LARGE_BYTES = 32 * 1024 * 1024
+export const LARGE_BYTES = 32 * 1024 * 1024
 
 /** SQLite loads the whole value for each slice, so their number is fixed and their size grows. */
 const SLICE_COUNT = 10
@@ -19,34 +19,25 @@ export function ifParsable(column: string, expression: string): string {
 
 /** For a SELECT: what `StoredJson` is made from. */
 export function jsonColumns(column: string): string {
-  return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS BLOB)`)} AS json`
-}
-
-function asBuffer(value: unknown): Buffer | undefined {
-  return value instanceof Uint8Array ? Buffer.from(value.buffer, value.byteOffset, value.length) : undefined
+  return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS TEXT)`)} AS json`
 }
 
 /** One JSON value in one row. */
 export class StoredJson {
   readonly size: number
-  /** Undefined where it is large or broken. */
-  readonly bytes: Buffer | undefined
-  readonly #slice: (offset: number, length: number) => Buffer
+  /** Null where it is large or broken. */
+  readonly text: string | null
+  readonly #origin: { db: Database; table: string; column: string; rowid: number }
 
   constructor(db: Database, table: string, column: string, row: Row) {
     this.size = number(row.json_size)
-    this.bytes = asBuffer(row.json)
-    this.#slice = (offset, length) => {
-      const sql = `SELECT substr(CAST(${column} AS BLOB), ?, ?) FROM ${table} WHERE rowid = ? AND octet_length(${column}) = ?`
-      const slice = asBuffer(db.value(sql, offset + 1, length, number(row.json_rowid), this.size))
-      if (slice) return slice
-      throw new UserError('The session changed while it was being exported; wait until it is idle and try again.')
-    }
+    this.text = optionalText(row.json)
+    this.#origin = { db, table, column, rowid: number(row.json_rowid) }
   }
 
   /** Checking all of a large value would double the memory that it takes, so it is judged by its ends. */
   get readable(): boolean {
-    if (this.size <= LARGE_BYTES) return this.bytes !== undefined
+    if (this.size <= LARGE_BYTES) return this.text !== null
     const ends =
       this.#slice(0, 1).toString() +
       this.#slice(this.size - 64, 64)
@@ -58,14 +49,13 @@ export class StoredJson {
 
   /** Whether it is an object that has members. */
   get isRecord(): boolean {
-    if (!this.bytes) return this.readable
-    if (this.bytes.toString('latin1', 0, 2) === '{"') return true
-    return Object.keys(this.parsed()).length > 0
+    if (this.text === null) return this.readable
+    return /^\s*\{\s*"/.test(this.text)
   }
 
   /** Empty where it is large or broken. */
   parsed(): Fields {
-    return fields(parseJson(this.bytes?.toString()))
+    return fields(parseJson(this.text))
   }
 
   /** What a broken value holds, so that an export can carry it along as text. */
@@ -73,13 +63,21 @@ export class StoredJson {
     return this.size > 0 && this.size <= LARGE_BYTES ? this.#slice(0, this.size).toString() : undefined
   }
 
+  pieces(): Pieces {
+    return this.text === null ? this.slices() : [this.text]
+  }
+
   *slices(): Generator<Buffer> {
-    if (this.bytes) {
-      yield this.bytes
-      return
-    }
     const length = Math.ceil(this.size / SLICE_COUNT)
     for (let offset = 0; offset < this.size; offset += length) yield this.#slice(offset, length)
+  }
+
+  #slice(offset: number, length: number): Buffer {
+    const { db, table, column, rowid } = this.#origin
+    const sql = `SELECT substr(CAST(${column} AS BLOB), ?, ?) FROM ${table} WHERE rowid = ? AND octet_length(${column}) = ?`
+    const slice = db.value(sql, offset + 1, length, rowid, this.size)
+    if (slice instanceof Uint8Array) return Buffer.from(slice.buffer, slice.byteOffset, slice.length)
+    throw new UserError('The session changed while it was being exported; wait until it is idle and try again.')
   }
 }
 

@@ -43,12 +43,12 @@ function* info(store: Store, request: ExportRequest): Generator<Piece> {
     const diffs = bulkyColumn(store, row, 'summary_diffs', request)
     yield `,"summary":{"additions":${number(row.summary_additions)},"deletions":${number(row.summary_deletions)}`
     yield `,"files":${number(row.summary_files)}${diffs ? ',"diffs":' : ''}`
-    yield* diffs?.slices() ?? []
+    yield* diffs?.pieces() ?? []
     yield '}'
   }
   const revert = bulkyColumn(store, row, 'revert', request)
   if (revert) yield ',"revert":'
-  yield* revert?.slices() ?? []
+  yield* revert?.pieces() ?? []
   yield '}'
 }
 
@@ -74,11 +74,11 @@ function* message({ db }: Store, row: Row, request: ExportRequest): Generator<Pi
     .all(`SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`, id)
     .map((partRow) => {
       const part = new StoredJson(db, 'part', 'data', partRow)
-      return part.isRecord ? extended(part.slices(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
+      return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
     })
 
   yield '{"info":'
-  if (data.isRecord) yield* extended(data.slices(), { id, sessionID: request.id })
+  if (data.isRecord) yield* extended(data.pieces(), { id, sessionID: request.id })
   else {
     // The text is in the parts, which need some message to hang from.
     const model = { providerID: 'unknown', modelID: 'unknown' }

@@ -36,10 +36,13 @@ export interface ChangedTree {
 export function recordTreeChange(db: Database, kind: ChangeKind, trees: readonly ChangedTree[]): number {
   return db.transaction(() => {
     const changeId = recordChange(db, kind, 'done')
-    for (const { id, messages } of trees)
-      db.run('INSERT INTO undo.change_tree VALUES (?, ?, ?)', changeId, id, messages)
+    recordTrees(db, changeId, trees)
     return changeId
   })
+}
+
+export function recordTrees(db: Database, changeId: number, trees: readonly ChangedTree[]): void {
+  for (const { id, messages } of trees) db.run('INSERT INTO undo.change_tree VALUES (?, ?, ?)', changeId, id, messages)
 }
 
 export function changedTrees(db: Database, changeId: number): ChangedTree[] {

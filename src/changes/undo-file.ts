@@ -23,6 +23,7 @@ const TABLES = `
   CREATE INDEX undo.trash_state ON trash (state);
   CREATE INDEX undo.trash_session ON trash (session);
   CREATE TABLE undo.pin (session TEXT PRIMARY KEY);
+  CREATE TABLE undo.held (session TEXT PRIMARY KEY) WITHOUT ROWID;
   PRAGMA undo.user_version = ${FORMAT_VERSION};`
 
 export function undoPath(storePath: string): string {

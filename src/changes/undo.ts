@@ -9,6 +9,7 @@ import { undoPins } from './pins.ts'
 import { type ChangeResult, type Named, nameOf, subject } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
 import { treeMessages } from './trash/save.ts'
+import { strandAgain } from './trash/strand-again.ts'
 import { bringBack, findEntry } from './trash/undelete.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
@@ -46,10 +47,16 @@ const undoArrival: Reversal = async (workspace, change) => {
   return sessions
 }
 
+const undoRecover: Reversal = async (workspace, change) => {
+  const sessions = await undoArrival(workspace, change)
+  await strandAgain(workspace, sessions)
+  return sessions
+}
+
 const REVERSALS: Record<string, Reversal> = {
   delete: undoDelete,
   undelete: undoArrival,
-  recover: undoArrival,
+  recover: undoRecover,
   pin: undoPins,
   unpin: undoPins,
 }

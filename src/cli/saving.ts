@@ -1,11 +1,45 @@
 // What the commands that write files have in common.
+import type { Generation } from '../store/model.ts'
+import { findSession } from '../store/sessions.ts'
+import { withStore } from '../store/store.ts'
 import { os } from '../support/builtins.ts'
 import { Cancelled } from '../support/errors.ts'
+import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'
 import { printable } from '../support/text.ts'
-import type { Saved } from '../transcript/saved.ts'
-import type { Invocation } from './command.ts'
+import type { Saved, SaveRequest } from '../transcript/saved.ts'
+import type { Invocation, Options } from './command.ts'
 import { warn } from './terminal.ts'
+
+export const STRANDED_OPTIONS = {
+  stranded: { help: 'Take the stranded session with this id, not the one in the store in use' },
+  from: { value: 'FILE', help: 'Take the stranded session that is in this store' },
+} as const satisfies Options
+
+/** Where to read the sessions named, and the generation of the store in use. */
+export async function sessionSource({ store, args: ids, options }: Invocation<typeof STRANDED_OPTIONS>): Promise<{
+  source: Pick<SaveRequest, 'store' | 'generation'>
+  inUse: Generation
+}> {
+  const { inUse, missing } = await withStore(store, (opened) => ({
+    inUse: opened.generation,
+    missing: ids.filter((id) => !findSession(opened, id)),
+  }))
+  const asked = options.stranded || options.from !== undefined
+  if (!asked && (missing.length === 0 || missing.length < ids.length)) return { source: { store }, inUse }
+
+  const { locateStranded } = await import('../recovery/stranded.ts')
+  try {
+    const source = await locateStranded({ store, ids, from: options.from })
+    if (!asked)
+      warn(`The store in use does not show that, so it is read from where it is stranded, ${withTilde(source.store)}.`)
+    return { source, inUse }
+  } catch (error) {
+    if (asked) throw error
+    // The writer then refuses the id as any other command would.
+    return { source: { store }, inUse }
+  }
+}
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 

@@ -7,6 +7,17 @@ const MEMBERS = '(SELECT id FROM member)'
 
 export const SESSION_TABLES = ['session', 'session_v2']
 
+/** The tables of a migrated store that only v1 uses. */
+export const V1_ONLY_TABLES = [
+  'session',
+  'message',
+  'part',
+  'todo',
+  'session_share',
+  'session_input',
+  'session_context_epoch',
+]
+
 /** Rows that name a session without a foreign key that leads straight to it. */
 const UNLINKED: Record<string, string> = {
   event_sequence: 'aggregate_id',

@@ -48,6 +48,13 @@ export function ancestorIds(store: Store, id: string): string[] {
   return [...line].slice(1)
 }
 
+/** Leaves out sessions that are sub-agents of others among them. Of a parent cycle, one stays. */
+export function outermost<Item extends { id: string }>(store: Store, sessions: readonly Item[]): Item[] {
+  const kept = new Set(sessions.map(({ id }) => id))
+  for (const { id } of sessions) if (ancestorIds(store, id).some((ancestor) => kept.has(ancestor))) kept.delete(id)
+  return sessions.filter(({ id }) => kept.has(id))
+}
+
 /** Every sub-agent's parent, for work on the whole store. */
 export function parentMap(store: Store): Map<string, string> {
   const rows = store.db.all(

@@ -4,7 +4,7 @@ import { exporterFor } from '../store/export/formats.ts'
 import type { Session } from '../store/model.ts'
 import { findSession, requireSessions, selectSessions } from '../store/sessions.ts'
 import { type Store, withStore } from '../store/store.ts'
-import { ancestorIds, detachedIds } from '../store/tree.ts'
+import { detachedIds, outermost } from '../store/tree.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
@@ -70,15 +70,6 @@ function save(store: Store, { ids = [], all = false, format, out }: ExportSessio
 function everyRoot(store: Store): Session[] {
   const topLevel = selectSessions(store, 'WHERE parent_id IS NULL ORDER BY time_created, id')
   return [...topLevel, ...requireSessions(store, detachedIds(store))]
-}
-
-/** A sub-agent that was named along with its parent is written once, with the parent. */
-function outermost(store: Store, sessions: Session[]): Session[] {
-  const remaining = new Set(sessions.map(({ id }) => id))
-  return sessions.filter(({ id }) => {
-    if (ancestorIds(store, id).some((ancestor) => remaining.has(ancestor))) remaining.delete(id)
-    return remaining.has(id)
-  })
 }
 
 /** Whether the parent is one that can be imported first, rather than gone or part of a cycle. */

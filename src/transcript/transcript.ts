@@ -1,5 +1,5 @@
 import type { Session } from '../store/model.ts'
-import { requireSession, requireSessions } from '../store/sessions.ts'
+import { requireSessions } from '../store/sessions.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { plural } from '../support/format.ts'
 import { text } from '../support/narrow.ts'
@@ -78,15 +78,19 @@ async function saveOne(
   return { id: root.id, path: text(own.publish([{ staged, place }])[0]), unchanged: false }
 }
 
-/** Hands over one transcript piece by piece, and writes no files. Returns notes on what could not be read. */
-export function streamTranscript(
-  store: Store,
-  id: string,
-  reasoning: boolean,
-  write: (piece: string) => void,
-): string[] {
+/** Hands over transcripts piece by piece, and writes no files. Returns notes on what could not be read. */
+export async function streamTranscripts(request: TranscriptRequest, write: (piece: string) => void): Promise<string[]> {
   const problems: string[] = []
-  const options: MarkdownOptions = { reasoning, onMessage() {}, onProblem: (problem) => problems.push(problem) }
-  for (const piece of transcriptMarkdown(store, membersOf(store, requireSession(store, id)), options)) write(piece)
+  const options: MarkdownOptions = {
+    reasoning: request.reasoning ?? false,
+    onMessage() {},
+    onProblem: (problem) => problems.push(problem),
+  }
+  const stream = (store: Store): void => {
+    for (const root of requireSessions(store, request.ids)) {
+      for (const piece of transcriptMarkdown(store, membersOf(store, root), options)) write(piece)
+    }
+  }
+  await withStore(request.store, stream, { generation: request.generation })
   return problemNotes(problems)
 }

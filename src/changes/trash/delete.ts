@@ -1,7 +1,7 @@
 import type { Session } from '../../store/model.ts'
 import { requireSessions, sessionDetails } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
-import { ancestorIds, treeIds } from '../../store/tree.ts'
+import { outermost, treeIds } from '../../store/tree.ts'
 import { describeError, UserError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
@@ -29,13 +29,6 @@ export interface DeletePlan {
   subagents: number
   /** Links that may stay public. */
   shareUrls: string[]
-}
-
-/** Leaves out sessions that go anyway, as sub-agents of others in the batch. */
-function outermost(store: Store, sessions: readonly Session[]): Session[] {
-  const kept = new Set(sessions.map(({ id }) => id))
-  for (const { id } of sessions) if (ancestorIds(store, id).some((ancestor) => kept.has(ancestor))) kept.delete(id)
-  return sessions.filter(({ id }) => kept.has(id))
 }
 
 export function describeDelete(store: Store, chosen: readonly Session[]): DeletePlan {

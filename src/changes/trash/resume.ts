@@ -31,5 +31,5 @@ export async function finishTrashWork(workspace: Workspace): Promise<void> {
 
   const restoring = inState('restoring')
   await finishUndelete({ ...workspace, task: UNWATCHED }, restoring)
-  if (restoring.length > 0) notes.push(`Finished an interrupted undelete of ${subject(restoring)}.`)
+  if (restoring.length > 0) notes.push(`Finished an interrupted undelete or recovery of ${subject(restoring)}.`)
 }

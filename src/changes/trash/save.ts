@@ -6,6 +6,7 @@ import { treeIds, treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
 import { stateDir } from '../../support/paths.ts'
 import { requireSpace } from '../../support/private-files.ts'
+import { recordHeld } from '../held.ts'
 import type { Workspace } from '../workspace.ts'
 import { columnList, copyTable, ensureCopyTable } from './copies.ts'
 import { type SavedTable, selectEntries, type TrashEntry } from './entries.ts'
@@ -43,6 +44,7 @@ export function saveToTrash(
 
   return trees.flatMap(({ root, members }, index) => {
     const ids = JSON.stringify(members)
+    recordHeld(db, members)
     const { rowid: entryId } = db.run(
       `INSERT INTO undo.trash (session, state, permanent, label, directory, messages, time, members, tables, bytes)
        VALUES (?, 'deleting', ?, ?, ?, ?, ?, ?, '[]', 0)`,

@@ -1,7 +1,7 @@
 import { UsageError } from '../../support/errors.ts'
 import { exportSessions } from '../../transcript/export.ts'
 import { defineCommand } from '../command.ts'
-import { saveAndReport } from '../saving.ts'
+import { STRANDED_OPTIONS, saveAndReport, sessionSource } from '../saving.ts'
 
 export default defineCommand({
   usage: ['export ID...|--all [--out DIR] [--format v2]'],
@@ -11,12 +11,18 @@ export default defineCommand({
     all: { help: 'Every session; when run again, only what has changed' },
     out: { value: 'DIR', help: 'The folder to write to (your download folder)' },
     format: { choices: ['v2'], help: 'Convert OpenCode 1 sessions for OpenCode 2' },
+    ...STRANDED_OPTIONS,
   },
-  run(invocation) {
+  async run(invocation) {
     const { args: ids, options } = invocation
-    const { all = false, out, format } = options
+    const { all = false, out } = options
     if (all === ids.length > 0) throw new UsageError('Give either session ids or --all.')
+    if (all && (options.stranded || options.from))
+      throw new UsageError('Name stranded sessions by id, or export a whole other store with --all --db FILE.')
     if (out === '-') throw new UsageError('An export can be several files, so --out takes a folder, not -.')
-    return saveAndReport(invocation, (task) => exportSessions({ store: invocation.store, ids, all, out, format }, task))
+
+    const { source, inUse } = await sessionSource(invocation)
+    const format = inUse === 'v2' ? inUse : options.format
+    return saveAndReport(invocation, (task) => exportSessions({ ...source, ids, all, out, format }, task))
   },
 })

@@ -1,11 +1,9 @@
-import { requireSessions } from '../../store/sessions.ts'
-import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { UsageError } from '../../support/errors.ts'
 import { printable } from '../../support/text.ts'
-import { saveTranscripts, streamTranscript } from '../../transcript/transcript.ts'
+import { saveTranscripts, streamTranscripts } from '../../transcript/transcript.ts'
 import { defineCommand } from '../command.ts'
-import { saveAndReport } from '../saving.ts'
+import { STRANDED_OPTIONS, saveAndReport, sessionSource } from '../saving.ts'
 import { STDOUT, warn, write } from '../terminal.ts'
 
 export default defineCommand({
@@ -15,21 +13,17 @@ export default defineCommand({
   options: {
     out: { value: 'DIR', help: 'The folder to write to (your download folder); - prints it, without images' },
     reasoning: { help: "Include the model's reasoning" },
+    ...STRANDED_OPTIONS,
   },
-  run(invocation) {
-    const { store: path, args: ids, options } = invocation
-    const { out, reasoning = false } = options
-    if (out !== '-')
-      return saveAndReport(invocation, (task) => saveTranscripts({ store: path, ids, out, reasoning }, task))
-    if (invocation.json)
+  async run(invocation) {
+    const { out, reasoning } = invocation.options
+    if (out === '-' && invocation.json)
       throw new UsageError('--out - prints Markdown, so it cannot go with --json; use export for JSON.')
+    const request = { ...(await sessionSource(invocation)).source, ids: invocation.args, reasoning }
+    if (out !== '-') return saveAndReport(invocation, (task) => saveTranscripts({ ...request, out }, task))
 
     // A pipe usually ends at a terminal too.
     const shown = fs.fstatSync(STDOUT).isFile() ? (piece: string): string => piece : printable
-    return withStore(path, (store) => {
-      for (const { id } of requireSessions(store, ids)) {
-        for (const note of streamTranscript(store, id, reasoning, (piece) => write(STDOUT, shown(piece)))) warn(note)
-      }
-    })
+    for (const note of await streamTranscripts(request, (piece) => write(STDOUT, shown(piece)))) warn(note)
   },
 })

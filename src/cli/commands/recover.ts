@@ -1,0 +1,38 @@
+import { planRecovery, recover } from '../../recovery/recover.ts'
+import type { StrandedSession } from '../../recovery/stranded.ts'
+import { UsageError } from '../../support/errors.ts'
+import { plural } from '../../support/format.ts'
+import { report } from '../changing.ts'
+import { defineCommand, RAW_OPTION } from '../command.ts'
+import { strandedTable } from '../stranded-table.ts'
+import { warn } from '../terminal.ts'
+
+function describe(sessions: StrandedSession[]): string {
+  if (sessions.length === 0) return 'There is nothing to recover.'
+  const copies = sessions.filter(({ copy }) => copy).length
+  const asCopies = copies > 0 ? `, ${plural(copies, 'as a copy', 'as copies')}` : ''
+  return `This would recover ${plural(sessions.length, 'session')}${asCopies}:\n${strandedTable(sessions)}`
+}
+
+export default defineCommand({
+  usage: ['recover ID...|--all [--from FILE] [--dry-run]'],
+  summary: 'Bring stranded sessions into the store in use. Nothing is overwritten.',
+  arity: [0, Infinity],
+  options: {
+    all: { help: 'All but those that you deleted here and those found only in snapshots' },
+    from: { value: 'FILE', help: 'Take them from this store' },
+    'dry-run': { help: 'Only show what would come in' },
+    ...RAW_OPTION,
+  },
+  async run(invocation) {
+    const { args: ids, options, task } = invocation
+    const { all = false, from } = options
+    if (all === ids.length > 0) throw new UsageError('Give either session ids or --all.')
+    const request = { store: invocation.store, ids, all, from }
+    if (!options['dry-run']) return report(invocation, await recover(request, task))
+
+    const plan = await planRecovery(request, task)
+    invocation.output(plan, () => describe(plan.sessions))
+    for (const note of plan.notes) warn(note)
+  },
+})

@@ -1,0 +1,93 @@
+import { covers, hasSession, migrationStart, sessionIds, tipOf } from '../store/compare.ts'
+import { derivedId } from '../store/convert/ids.ts'
+import type { Store } from '../store/store.ts'
+import { ancestorIds, outermost, treeIds } from '../store/tree.ts'
+import { isSqliteFault } from '../support/errors.ts'
+import type { Task } from '../support/task.ts'
+import { type Source, unreadableNote } from './sources.ts'
+
+/** A session that the target does not show in full, with its sub-agents. */
+export interface Find {
+  source: Source
+  id: string
+  members: string[]
+  /** Set where it cannot keep its ids: what the new ones are derived from, so that they are the same each time. */
+  copySeed: string | null
+  /** Its id once it is in the target. */
+  arrivesAs: string
+}
+
+export interface Search {
+  target: Store
+  sources: Source[]
+  /** Looks only at the trees that these sessions are in. */
+  ids?: readonly string[]
+  task: Task
+  notes: string[]
+}
+
+/** In the order of the sources. What an earlier one has in full is not found again in a later one. */
+export function findStranded({ target, sources, ids, task, notes }: Search): Find[] {
+  const claims = new Map<string, Store[]>()
+  return sources.flatMap((source, index) => {
+    const progress = (): void => task.progress('Comparing stores', index, sources.length)
+    try {
+      const finds = source.store.db.transaction(() =>
+        findIn(source, target, claims, candidates(source.store, ids), progress),
+      )
+      for (const id of finds.flatMap(({ members }) => members))
+        claims.set(id, [...(claims.get(id) ?? []), source.store])
+      return finds
+    } catch (error) {
+      if (sources.length === 1 || !isSqliteFault(error, 'corrupt', 'busy', 'io')) throw error
+      notes.push(unreadableNote(source.store.path, error))
+      return []
+    }
+  })
+}
+
+function candidates(store: Store, ids: readonly string[] | undefined): string[] {
+  if (!ids) return sessionIds(store)
+  return [...new Set(ids.flatMap((id) => treeIds(store, ancestorIds(store, id).at(-1) ?? id)))]
+}
+
+function findIn(
+  source: Source,
+  target: Store,
+  claims: Map<string, Store[]>,
+  ids: string[],
+  progress: () => void,
+): Find[] {
+  const { store } = source
+  const isKnown = (id: string): boolean => claims.has(id) || hasSession(target, id)
+  const isStranded = (id: string): boolean => {
+    progress()
+    if (source.lastResort) return !isKnown(id)
+    return ![target, ...(claims.get(id) ?? [])].some((holder) => covers(holder, store, id))
+  }
+  // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
+  const awaitsMigration = target.migrated && migrationStart(target) === null
+  const isTaken = (id: string): boolean => {
+    const elsewhere = target.dialect.locate(tipOf(store, id)?.id ?? '')
+    if (isKnown(id) || (elsewhere && elsewhere.sessionId !== id)) return true
+    return awaitsMigration && target.db.get('SELECT 1 FROM session WHERE id = ?', id) !== undefined
+  }
+
+  const stranded = ids.filter(isStranded).map((id) => ({ id }))
+  return outermost(store, stranded).flatMap(({ id }) => {
+    progress()
+    const members = treeIds(store, id)
+    const seed = `recovered:${members.map((member) => `${member}:${Object.values(tipOf(store, member) ?? {})}`).sort()}`
+    const copySeed = derivedId(id, seed)
+    const copyId = copiedId(id, copySeed)
+    if (hasSession(target, copyId)) return []
+    return members.some(isTaken)
+      ? { source, id, members, copySeed, arrivesAs: copyId }
+      : { source, id, members, copySeed: null, arrivesAs: id }
+  })
+}
+
+/** Few enough digits change that the ids of a session's messages and parts keep their order. */
+export function copiedId(id: string, copySeed: string): string {
+  return derivedId(id, `${copySeed}:${id}`, 10)
+}

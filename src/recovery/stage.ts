@@ -1,0 +1,63 @@
+import { columnList, copyTable, ensureCopyTable } from '../changes/trash/copies.ts'
+import { type SavedTable, selectEntries, type TrashEntry } from '../changes/trash/entries.ts'
+import type { Workspace } from '../changes/workspace.ts'
+import type { SqlValue } from '../store/driver.ts'
+import type { TableRow } from '../store/transfer.ts'
+import { text } from '../support/narrow.ts'
+
+const sizeOf = (value: SqlValue): number =>
+  typeof value === 'string' || value instanceof Uint8Array ? value.length : 8
+
+/**
+ * Saves a tree's rows as a trash entry that is on its way back. From the commit on, the next change finishes the
+ * recovery if this one is killed. Call it in a transaction.
+ */
+export function stage(
+  { db, store }: Workspace,
+  tree: Pick<TrashEntry, 'id' | 'label' | 'directory'>,
+  rows: Iterable<TableRow>,
+): TrashEntry[] {
+  const { rowid: entryId } = db.run(
+    `INSERT INTO undo.trash (session, state, permanent, label, directory, messages, time, members, tables, bytes)
+     VALUES (?, 'restoring', 0, ?, ?, 0, ?, '[]', '[]', 0)`,
+    tree.id,
+    tree.label,
+    tree.directory,
+    Date.now(),
+  )
+  const tables = new Map<string, SavedTable & { insert: string }>()
+  const members: string[] = []
+  let total = 0
+  let messages = 0
+
+  for (const { table, row } of rows) {
+    if (!store.schema.has(table)) continue
+    let saved = tables.get(table)
+    if (!saved) {
+      const columns = store.schema.columnNames(table).filter((name) => name in row)
+      const primary = store.schema.primaryKey(table)
+      const insert = `INSERT INTO ${copyTable(table)} (_entry, _bytes, ${columnList(columns)}) VALUES (?, ?${', ?'.repeat(columns.length)})`
+      ensureCopyTable(db, table, columns)
+      saved = { table, columns, key: primary.length > 0 ? primary : columns, rows: 0, insert }
+      tables.set(table, saved)
+    }
+    const values = saved.columns.map((name) => (row[name] ?? null) as SqlValue)
+    const bytes = values.reduce((sum: number, value) => sum + sizeOf(value), 0)
+    db.run(saved.insert, entryId, bytes, ...values)
+    saved.rows++
+    total += bytes
+    if (table === store.dialect.messageTable && row.type !== 'idle') messages++
+    if (table === store.dialect.sessionTable) members.push(text(row.id))
+  }
+
+  const described = JSON.stringify([...tables.values()].map(({ insert: _, ...saved }) => saved))
+  db.run(
+    'UPDATE undo.trash SET members = ?, tables = ?, bytes = ?, messages = ? WHERE id = ?',
+    JSON.stringify(members),
+    described,
+    total,
+    messages,
+    entryId,
+  )
+  return selectEntries(db, 'WHERE id = ?', entryId)
+}

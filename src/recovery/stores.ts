@@ -1,0 +1,74 @@
+import { basename, join } from 'node:path'
+import { listSnapshots } from '../changes/snapshots.ts'
+import { hostStores } from '../store/locate.ts'
+import type { Generation } from '../store/model.ts'
+import { withStore } from '../store/store.ts'
+import { fs } from '../support/builtins.ts'
+import { describeError } from '../support/errors.ts'
+import { number } from '../support/narrow.ts'
+import { hostDataDir } from '../support/paths.ts'
+import { fileSize } from '../support/private-files.ts'
+
+export interface StoreFile {
+  path: string
+  /** `other` is a file that only `OPENCODE_DB` or `--db` leads to. */
+  kind: 'release' | 'channel' | 'other' | 'snapshot'
+  inUse: boolean
+  /** Null where it cannot be read; `problem` says why. */
+  generation: Generation | null
+  migrated: boolean
+  /** Without sub-agents. */
+  sessions: number
+  bytes: number
+  modified: number
+  problem: string | null
+}
+
+const realPaths = (paths: string[]): string[] =>
+  paths.filter((path) => fs.existsSync(path)).map((path) => fs.realpathSync(path))
+
+/** The real paths of the databases in OpenCode's data folder, its own first. */
+export function dataFolderStores(): string[] {
+  const names = fs.existsSync(hostDataDir()) ? fs.readdirSync(hostDataDir()) : []
+  const named = names.filter((name) => name.endsWith('.db')).map((name) => join(hostDataDir(), name))
+  return [...new Set(realPaths([...hostStores(), ...named]))]
+}
+
+function kindOf(path: string): StoreFile['kind'] {
+  const name = basename(hostStores().find((file) => realPaths([file])[0] === path) ?? '')
+  if (name === '') return 'other'
+  return name === 'opencode.db' ? 'release' : 'channel'
+}
+
+/** Every store on this account: the one in use, the others, and then our snapshots of them. */
+export async function listStores({ store }: { store: string }): Promise<StoreFile[]> {
+  const [inUse] = realPaths([store])
+  const snapshots = [...new Set([...realPaths([store]), ...dataFolderStores()])]
+    .flatMap(listSnapshots)
+    .map(({ path }) => path)
+  const found: StoreFile[] = []
+  for (const path of new Set([...realPaths([store]), ...dataFolderStores(), ...realPaths(snapshots)])) {
+    const kind = realPaths(snapshots).includes(path) ? 'snapshot' : kindOf(path)
+    const file = { path, kind, inUse: path === inUse, ...footprint(path), ...(await contents(path)) }
+    // Other programs keep databases in that folder too.
+    if (file.problem === null || kind !== 'other' || file.inUse) found.push(file)
+  }
+  return found
+}
+
+function footprint(path: string): Pick<StoreFile, 'bytes' | 'modified'> {
+  const files = [path, `${path}-wal`]
+    .filter((file) => file === path || fileSize(file) > 0)
+    .map((file) => fs.statSync(file))
+  return {
+    bytes: files.reduce((sum, { size }) => sum + size, 0),
+    modified: Math.round(Math.max(...files.map(({ mtimeMs }) => mtimeMs))),
+  }
+}
+
+function contents(path: string): Promise<Pick<StoreFile, 'generation' | 'migrated' | 'sessions' | 'problem'>> {
+  return withStore(path, ({ db, dialect, generation, migrated }) => {
+    const sessions = number(db.value(`SELECT count(*) FROM ${dialect.sessionTable} WHERE parent_id IS NULL`))
+    return { generation, migrated, sessions, problem: null }
+  }).catch((error) => ({ generation: null, migrated: false, sessions: 0, problem: describeError(error, path) }))
+}

@@ -43,12 +43,11 @@ function kindOf(path: string): StoreFile['kind'] {
 /** Every store on this account: the one in use, the others, and then our snapshots of them. */
 export async function listStores({ store }: { store: string }): Promise<StoreFile[]> {
   const [inUse] = realPaths([store])
-  const snapshots = [...new Set([...realPaths([store]), ...dataFolderStores()])]
-    .flatMap(listSnapshots)
-    .map(({ path }) => path)
+  const live = [...new Set([...realPaths([store]), ...dataFolderStores()])]
+  const snapshots = realPaths(live.flatMap(listSnapshots).map(({ path }) => path))
   const found: StoreFile[] = []
-  for (const path of new Set([...realPaths([store]), ...dataFolderStores(), ...realPaths(snapshots)])) {
-    const kind = realPaths(snapshots).includes(path) ? 'snapshot' : kindOf(path)
+  for (const path of new Set([...live, ...snapshots])) {
+    const kind = snapshots.includes(path) ? 'snapshot' : kindOf(path)
     const file = { path, kind, inUse: path === inUse, ...footprint(path), ...(await contents(path)) }
     // Other programs keep databases in that folder too.
     if (file.problem === null || kind !== 'other' || file.inUse) found.push(file)

@@ -65,18 +65,20 @@ const INLINE = /\\[!-/:-@[-`{-~]|(`+)(?!`)(?:(.{1,2000}?)(?<!`)\1(?!`))?|<https?
 /** An entity, since a bare web address before it would swallow a backslash. */
 const ESCAPES: Record<string, string> = { '<': '&lt;', '\\<': '&lt;', '!': '\\!' }
 const ACTIVE = /<[a-z/!?]|!\[/i
-const LINK_DEFINITION = /^([\s>+*\d.)-]*)(?=\[(?:\\.|[^\]\\])*(?:\]:|$))/
+const LINK_DEFINITION = /^([\s>+*\d.)-]*)(?=\[(?:\\.|[^\]\\]){0,999}(?:\]:|$))/
 const OUR_HEADING = /^(?=\s*#+ (?:User|Assistant|Shell|Compaction) ·)\s*/
 
 function inert(line: string, hasTable: boolean): string {
   // A link's address or a table's cell can end in the middle of what looks like a code span.
+  const inTable = hasTable && line.includes('|')
+  const active = ACTIVE.test(line)
   const linkStart = line.search(/\]\(|:\/\/|www\./)
   const escaped = line.replace(
     INLINE,
     (found: string, ticks: string | undefined, code: string | undefined, at: number) => {
       if (ticks === undefined) return ESCAPES[found] ?? found
-      const doubtful = (linkStart >= 0 && linkStart < at) || (hasTable && line.includes('|') && found.includes('|'))
-      if (code !== undefined && !(doubtful && ACTIVE.test(line))) return found
+      const doubtful = (linkStart >= 0 && linkStart < at) || (inTable && found.includes('|'))
+      if (code !== undefined && !(doubtful && active)) return found
       return found.replace(/[\\`<!]/g, (character) => ESCAPES[character] ?? `\\${character}`)
     },
   )

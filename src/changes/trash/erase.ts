@@ -6,8 +6,9 @@ import { JSON_LIST } from '../../store/sql.ts'
 import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { plural } from '../../support/format.ts'
-import { logDir, withTilde } from '../../support/paths.ts'
+import { logDir, stateRoot, withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import { removeAbandoned } from '../../transcript/staging.ts'
 import { runChange } from '../change.ts'
 import type { ChangeResult } from '../result.ts'
 import { listSnapshots } from '../snapshots.ts'
@@ -43,6 +44,7 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
 
   forgetInIndex(store.path, gone)
   forgetSessions(store.path, gone)
+  removeAbandoned(stateRoot())
   db.transaction(() => {
     for (const table of ['change_value', 'change_tree', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)

@@ -4,17 +4,18 @@ import { Database } from '../store/driver.ts'
 import { JSON_LIST } from '../store/sql.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
-import { list, number, parseJson, strings, text } from '../support/narrow.ts'
+import { fields, isFields, list, number, parseJson, text } from '../support/narrow.ts'
 import { cacheDir } from '../support/paths.ts'
 import { add, type Counts, MEASURES, noCounts } from './counts.ts'
-import type { Digest, Summary } from './digest.ts'
-import type { SpendEntry } from './spend.ts'
+import type { Digest } from './digest.ts'
 
 /** Raise this whenever a digest would come out differently. */
-const FORMAT = 1
+const FORMAT = 2
+
+const DAMAGED = 'The report cache is damaged.'
 
 const TABLES = `
-  CREATE TABLE summary (id TEXT PRIMARY KEY, stamp TEXT NOT NULL, data TEXT NOT NULL);
+  CREATE TABLE summary (id TEXT PRIMARY KEY, data TEXT NOT NULL);
   CREATE TABLE share (id TEXT PRIMARY KEY, counts TEXT NOT NULL);
   CREATE TABLE total (measure TEXT, name TEXT, count INTEGER NOT NULL, PRIMARY KEY (measure, name)) WITHOUT ROWID;
   PRAGMA user_version = ${FORMAT}`
@@ -23,10 +24,7 @@ export function reportCachePath(storePath: string): string {
   return join(cacheDir(storePath), 'reports.db')
 }
 
-export interface CachedSummary {
-  stamp: string
-  summary: Summary
-}
+export type CachedSummary = Omit<Digest, 'counts'>
 
 export class ReportCache {
   readonly #db: Database
@@ -45,8 +43,9 @@ export class ReportCache {
   }
 
   summaries(): Map<string, CachedSummary> {
-    const rows = this.#db.all('SELECT id, stamp, data FROM summary')
-    return new Map(rows.map((row) => [text(row.id), { stamp: text(row.stamp), summary: decodeSummary(row.data) }]))
+    const all = decodeList(this.#db.value(`SELECT '[' || coalesce(group_concat(data), '') || ']' FROM summary`))
+    if (!all.every(isCachedSummary)) throw new UserError(DAMAGED)
+    return new Map(all.map((cached) => [cached.id, cached]))
   }
 
   /** The counts of all sessions together, with only the most touched files. */
@@ -80,7 +79,7 @@ export class ReportCache {
       db.run(`DELETE FROM summary WHERE id IN ${JSON_LIST}`, ids)
 
       for (const { id, stamp, summary, counts } of saved) {
-        db.run('INSERT INTO summary VALUES (?, ?, ?)', id, stamp, encodeSummary(summary))
+        db.run('INSERT INTO summary VALUES (?, ?)', id, JSON.stringify({ id, stamp, summary }))
         db.run('INSERT INTO share VALUES (?, ?)', id, JSON.stringify(MEASURES.map((measure) => [...counts[measure]])))
         addCounts(change, counts, 1)
       }
@@ -109,7 +108,7 @@ function addCounts(sum: Counts, counts: Counts, sign: number): void {
 
 function decodeList(json: unknown): unknown[] {
   const value = parseJson(json)
-  if (!Array.isArray(value)) throw new UserError('The report cache is damaged.')
+  if (!Array.isArray(value)) throw new UserError(DAMAGED)
   return value
 }
 
@@ -122,43 +121,10 @@ function decodeCounts(json: unknown): Counts {
   return counts
 }
 
-// Lists rather than objects, since every report parses every summary.
-function encodeSummary({ bytes, messages, last, problems, spend }: Summary): string {
-  const entries = spend.map(({ time, model, agent, compaction, steps, cost, tokens }) => {
-    const { input, output, reasoning, cacheRead, cacheWrite } = tokens
-    return [time, model, agent, compaction, steps, cost, input, output, reasoning, cacheRead, cacheWrite]
-  })
-  return JSON.stringify([bytes, messages, last, problems, entries])
-}
-
-function decodeSummary(json: unknown): Summary {
-  const [bytes, messages, last, problems, entries] = decodeList(json)
-  return {
-    bytes: number(bytes),
-    messages: number(messages),
-    last: number(last),
-    problems: strings(problems),
-    spend: list(entries).map(decodeEntry),
-  }
-}
-
-function decodeEntry(value: unknown): SpendEntry {
-  const [time, model, agent, compaction, steps, cost, input, output, reasoning, cacheRead, cacheWrite] = list(value)
-  return {
-    time: number(time),
-    model: text(model),
-    agent: text(agent),
-    compaction: compaction === true,
-    steps: number(steps),
-    cost: number(cost),
-    tokens: {
-      input: number(input),
-      output: number(output),
-      reasoning: number(reasoning),
-      cacheRead: number(cacheRead),
-      cacheWrite: number(cacheWrite),
-    },
-  }
+/** Checks the outline only: the file is ours, and every report passes every summary through here. */
+function isCachedSummary(value: unknown): value is CachedSummary {
+  const { spend, problems } = fields(fields(value).summary)
+  return Array.isArray(problems) && Array.isArray(spend) && spend.every((entry) => isFields(fields(entry).tokens))
 }
 
 export function removeReportCache(storePath: string): void {

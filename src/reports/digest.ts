@@ -1,5 +1,5 @@
 import type { SessionVersion } from '../store/activity.ts'
-import { readMessages } from '../store/conversation.ts'
+import { skimMessages } from '../store/skim.ts'
 import { type Store, withStore } from '../store/store.ts'
 import type { Task } from '../support/task.ts'
 import { type Counts, countKinds, countWork, noCounts, problemsOf } from './counts.ts'
@@ -28,7 +28,7 @@ export function digestSession(store: Store, session: SessionVersion): Digest {
   const spend = new Map<string, SpendEntry>()
 
   store.db.transaction(() => {
-    for (const message of readMessages(store, store.dialect.messageIds(session.id))) {
+    for (const message of skimMessages(store, session.id)) {
       summary.bytes += message.bytes
       if (message.role === 'idle') continue
       summary.messages++

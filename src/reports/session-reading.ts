@@ -1,5 +1,6 @@
 import { readOutline } from '../store/conversation.ts'
 import type { Message, Session } from '../store/model.ts'
+import { skimMessages } from '../store/skim.ts'
 import type { Store } from '../store/store.ts'
 import type { Task } from '../support/task.ts'
 import { changedLines } from './changed-lines.ts'
@@ -83,10 +84,10 @@ class Reading {
 export function readSession(store: Store, session: Session, task: Task): Reading {
   const { ids, revertedFrom } = readOutline(store, session.id)
   const reading = new Reading()
-  for (const [index, id] of ids.entries()) {
+  let index = 0
+  for (const message of skimMessages(store, session.id)) {
     task.progress('Reading messages', index, ids.length)
-    const message = store.dialect.message(id)
-    if (message) reading.add(message, session, index >= revertedFrom)
+    reading.add(message, session, index++ >= revertedFrom)
   }
   return reading
 }

@@ -69,7 +69,7 @@ async function surveyWith(db: Database, store: Store, task: Task): Promise<Surve
     let done = 0
     for await (const batch of digestAll(store, stale)) {
       for (const digest of batch) {
-        cached.set(digest.id, { stamp: digest.stamp, summary: digest.summary })
+        cached.set(digest.id, { id: digest.id, stamp: digest.stamp, summary: digest.summary })
         unsaved.push(digest)
       }
       if (unsaved.length >= SESSIONS_PER_SAVE) save()

@@ -117,12 +117,14 @@ export class Usage {
 
   #byProject(): SpendRow[] {
     const projects = readProjects(this.#store)
-    const places = Map.groupBy(this.#sessions, ({ session }) => scopeOf(projects, session).directory)
-    const rows = Array.from(places, ([key, sessions]) => {
-      const entries = sessions.flatMap(({ summary }) => summary.spend).filter(({ compaction }) => !compaction)
-      return { key, ...totalSpend(entries) }
-    })
-    return rows.filter(({ steps }) => steps > 0)
+    const entries = new Map<string, SpendEntry[]>()
+    for (const { session, summary } of this.#sessions) {
+      const { directory } = scopeOf(projects, session)
+      const spent = entries.get(directory) ?? []
+      for (const entry of summary.spend) if (!entry.compaction) spent.push(entry)
+      if (spent.length > 0) entries.set(directory, spent)
+    }
+    return Array.from(entries, ([key, spent]) => ({ key, ...totalSpend(spent) }))
   }
 }
 

@@ -1,5 +1,5 @@
 // What reports ask of a store beyond its sessions and messages.
-import { number, optionalNumber, optionalText, strings, text } from '../support/narrow.ts'
+import { fields, list, number, optionalNumber, optionalText, parseJson, strings, text } from '../support/narrow.ts'
 import type { Session } from './model.ts'
 import { quote } from './sql.ts'
 import type { Store } from './store.ts'
@@ -16,25 +16,28 @@ export interface SessionVersion extends Pick<Session, 'id' | 'projectId' | 'pare
 export function sessionVersions({ db, schema, dialect }: Store): SessionVersion[] {
   const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
   const sequence = schema.has('event_sequence') ? '(SELECT seq FROM event_sequence WHERE aggregate_id = s.id)' : 'NULL'
-  const rows = db.all(
-    `SELECT id, ${column('project_id')} AS project, ${column('parent_id')} AS parent, directory, time_created,
-            time_updated, ${column('time_archived')} AS archived, ${sequence} AS sequence,
-            (SELECT count(*) FROM ${dialect.messageTable} WHERE session_id = s.id) AS messages
+  const messages = `(SELECT count(*) FROM ${dialect.messageTable} WHERE session_id = s.id)`
+  // One JSON value crosses from SQLite several times faster than thousands of rows do.
+  const rows = db.value(
+    `SELECT json_group_array(json_object(
+       'id', id, 'project', ${column('project_id')}, 'parent', ${column('parent_id')}, 'directory', directory,
+       'created', time_created, 'updated', time_updated, 'archived', ${column('time_archived')},
+       'seq', ${sequence}, 'messages', ${messages}))
      FROM ${dialect.sessionTable} s`,
   )
-  return rows.map((row) => {
-    const id = text(row.id)
+  return list(parseJson(rows)).map((row) => {
+    const { id, project, parent, directory, created, updated, archived, seq, messages } = fields(row)
     // Releases before the event log keep no counter of writes, so there the size stands in for one.
-    const writes = optionalNumber(row.sequence) ?? `${dialect.conversationBytes(id)}B`
+    const writes = optionalNumber(seq) ?? `${dialect.conversationBytes(text(id))}B`
     return {
-      id,
-      projectId: text(row.project),
-      parentId: optionalText(row.parent),
-      directory: text(row.directory),
-      created: number(row.time_created),
-      archived: row.archived !== null,
-      rows: number(row.messages),
-      stamp: `${writes}:${row.messages}:${row.time_updated}:${row.directory}`,
+      id: text(id),
+      projectId: text(project),
+      parentId: optionalText(parent),
+      directory: text(directory),
+      created: number(created),
+      archived: archived !== null,
+      rows: number(messages),
+      stamp: `${writes}:${messages}:${updated}:${directory}`,
     }
   })
 }

@@ -1,0 +1,37 @@
+import { realpathSync } from 'node:fs'
+import { removeReportCache } from '../../../src/reports/cache.ts'
+import { hostBinary } from '../../support/host.ts'
+import { timeProcess } from '../measure.ts'
+import type { RowGroup } from '../row.ts'
+
+export default {
+  stores: ['v2-large', 'v1-large'],
+  async run(bench) {
+    const host = await bench.host()
+    const words = host.generation === 'v2' ? ['stats', '--all', '--full'] : ['stats', '--models']
+    const theirs = timeProcess([hostBinary(host.generation), ...words], {
+      cwd: host.directory,
+      env: host.env,
+      runs: 1,
+      warmUps: 0,
+    })
+    const baseline = { name: `opencode ${words.join(' ')}`, ...theirs }
+    const stats = bench.cli('stats', '--db', host.store)
+    const withoutCache = () => {
+      removeReportCache(realpathSync(host.store))
+      return stats
+    }
+    timeProcess(bench.cli('stats', '--help'), { runs: 1 })
+
+    const first = timeProcess(withoutCache, { runs: 3, warmUps: 0 })
+    bench.report({ work: 'Database report, first', baseline, ours: first, target: { timesFaster: 2 } })
+    bench.report({ work: 'Database report, again', baseline, ours: timeProcess(stats), target: { timesFaster: 50 } })
+    const usage = timeProcess(bench.cli('usage', '--db', host.store))
+    bench.report({ work: 'Usage, again', baseline, ours: usage, target: { timesFaster: 50 } })
+    const { largest, typical } = bench.store
+    bench.report({
+      work: 'Stats of the largest session',
+      ours: timeProcess(bench.cli('stats', largest ?? typical, '--db', host.store), { runs: 3 }),
+    })
+  },
+} satisfies RowGroup

@@ -1,0 +1,107 @@
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { forgetSessions, removeReportCache, reportCachePath } from '../../src/reports/cache.ts'
+import { databaseReport } from '../../src/reports/database.ts'
+import { usageReport } from '../../src/reports/usage.ts'
+import { generateStore } from '../bench/generate.ts'
+import { CLI } from '../support/cli.ts'
+import { home, REPO } from '../support/home.ts'
+import { generations, run, runBun, startHost } from '../support/host.ts'
+import { copyFixture, idOf, sql } from '../support/stores.ts'
+
+/** Without what changes from one moment to the next. */
+const steady = ({ machine, diskFreeBytes, processes, walBytes, fileBytes, ...rest }) => rest
+const figures = async (store) => steady(await databaseReport({ store }))
+
+async function expectCurrent(store) {
+  const cached = await figures(store)
+  removeReportCache(store)
+  expect(cached).toEqual(await figures(store))
+  return cached
+}
+
+describe.each(generations)('%s', (generation) => {
+  test('follows a running OpenCode', async () => {
+    await using host = await startHost({ generation })
+    const id = await host.createSession({ title: 'Live' })
+    for (const steps of [1, 2]) {
+      await host.prompt(id, 'Hello')
+      const report = await expectCurrent(host.store)
+      expect(report.spend.total.steps).toBe(steps)
+      expect((await databaseReport({ store: host.store })).processes).toHaveLength(1)
+    }
+  })
+
+  test('several processes, each with several threads, build one right cache, under Node and Bun', async () => {
+    mkdirSync(join(home(), 'big'))
+    const store = join(home(), 'big/store.db')
+    generateStore(
+      store,
+      generation,
+      { sessions: 300, subagentShare: 0.5, projects: 3, messages: 30, toolOutputBytes: 50 },
+      1,
+    )
+    const script = join(home(), 'report.ts')
+    writeFileSync(
+      script,
+      `import { databaseReport } from '${REPO}/src/reports/database.ts'
+       console.log(JSON.stringify(await databaseReport({ store: '${store}' })))`,
+    )
+    const viaCli = () => run(process.execPath, [CLI, 'stats', '--json', '--raw', '--db', store])
+    const runs = await Promise.all([viaCli(), viaCli(), runBun([script])])
+    const expected = await expectCurrent(store)
+    expect(expected.messages).toBeGreaterThan(8000)
+    for (const { stdout, stderr } of runs) expect(steady(JSON.parse(stdout || stderr))).toEqual(expected)
+  })
+})
+
+test('takes out what changed sessions and deleted ones had added', async () => {
+  const store = copyFixture('v2')
+  const before = await figures(store)
+  sql(store, 'DELETE FROM session_v2 WHERE id = ?', idOf(store, 'Reverted idea'))
+  sql(store, `DELETE FROM session_message WHERE data LIKE '%"name":"patch"%'`)
+  const after = await expectCurrent(store)
+  expect(after.fileCount).toBe(before.fileCount - 2)
+  expect(after.tools.map(({ name }) => name)).not.toContain('patch')
+})
+
+test('reads only the sessions that changed', async () => {
+  const store = copyFixture('v2')
+  await usageReport({ store })
+  sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', idOf(store, 'Plain chat'))
+  const totals: number[] = []
+  await usageReport({ store }, { progress: (_label, _done, total) => void totals.push(total), emit() {} })
+  expect(totals).toEqual([1])
+})
+
+test.each([
+  ['overwritten', (path) => writeFileSync(path, 'not a database, and long enough to be taken for none')],
+  ['cut short', (path) => writeFileSync(path, readFileSync(path).subarray(0, 9000))],
+  ['holding broken JSON', (path) => sql(path, `UPDATE summary SET data = '{"id":1}'`)],
+  ['of another version', (path) => sql(path, 'PRAGMA user_version = 99')],
+])('is rebuilt, private, when %s', async (_, damage) => {
+  const store = copyFixture('v2')
+  const expected = await figures(store)
+  damage(reportCachePath(store))
+  expect(await figures(store)).toEqual(expected)
+  expect(sql(reportCachePath(store), 'SELECT id FROM summary')).toHaveLength(13)
+  expect(statSync(reportCachePath(store)).mode & 0o777).toBe(0o600)
+})
+
+test('a report does without a cache that cannot be written', async () => {
+  const store = copyFixture('v2')
+  writeFileSync(process.env.XDG_CACHE_HOME!, 'a file where the folder should be')
+  expect((await usageReport({ store })).total.steps).toBe(27)
+})
+
+test('forgetting a session leaves none of its text in the file', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Reverted idea')
+  await usageReport({ store })
+  const bytes = () => readFileSync(reportCachePath(store), 'latin1')
+  expect(bytes()).toContain('idea.js')
+  forgetSessions(store, [id])
+  for (const trace of ['idea.js', id]) expect(bytes()).not.toContain(trace)
+  expect(bytes()).toContain('greet.js')
+})

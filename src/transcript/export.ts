@@ -82,13 +82,13 @@ function hasOuterParent(store: Store, { root: { parentId }, members }: Tree): bo
 async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
   const { store, own, exporter } = job
   const files: SavedFile[] = []
-  const written: { staged: string; place: Place; version: string; file: SavedFile }[] = []
+  const written: { staged: string; place: Place; version?: string; file: SavedFile }[] = []
 
   for (const { session, place } of places(job, tree)) {
     const { id, label } = session
     const detached = id === tree.root.id && !hasOuterParent(store, tree)
-    const version = digest(sessionVersion(store, id) + detached)
-    const file = { id, path: place.path, unchanged: job.all && place.version === version }
+    const version = job.all ? digest(sessionVersion(store, id) + detached) : undefined
+    const file = { id, path: place.path, unchanged: place.version === version }
     files.push(file)
     job.advance(file.unchanged ? store.dialect.messageCount(id) : 0)
     await own.staging.breathe()

@@ -88,14 +88,25 @@ export function* leftOpen(pieces: Pieces): Generator<Piece> {
     if (last.length > 0) yield last
     last = piece
   }
-  const end = last.lastIndexOf('}')
-  yield typeof last === 'string' ? last.slice(0, end) : last.subarray(0, end)
+  yield withoutClosingBrace(last)
+}
+
+function withoutClosingBrace(piece: Piece): Piece {
+  const end = piece.lastIndexOf('}')
+  return typeof piece === 'string' ? piece.slice(0, end) : piece.subarray(0, end)
 }
 
 /** A stored object with further members. They come last, so they win over any of the same name. */
-export function* extended(pieces: Pieces, members: Fields): Generator<Piece> {
-  yield* leftOpen(pieces)
-  yield `,${JSON.stringify(members).slice(1)}`
+export function extended(pieces: Pieces, members: Fields): Pieces {
+  const ending = `,${JSON.stringify(members).slice(1)}`
+  // Nearly every value is one piece, for which generators would cost more than the copying does.
+  if (Array.isArray(pieces) && pieces.length === 1) return [withoutClosingBrace(pieces[0]), ending]
+  return followedBy(leftOpen(pieces), ending)
+}
+
+function* followedBy(pieces: Pieces, ending: Piece): Generator<Piece> {
+  yield* pieces
+  yield ending
 }
 
 export function* jsonArray(items: Iterable<Pieces>): Generator<Piece> {

@@ -27,18 +27,22 @@ const DEMO_NOTICE = 'Demo store: these sessions are made up, and no OpenCode sto
 
 /** The main window. It holds what the first frame needs; `Controls` adds the rest once that is on the screen. */
 export class App {
+  readonly firstStore: string
   readonly look = new Look()
   readonly shell: Shell
   readonly list: SessionList
   readonly header: Header
   readonly panes: Panes
   readonly #footer: Footer
+  readonly #demoStore: string | undefined
   readonly #demoBanner = line(DEMO_NOTICE, 'banner')
   readonly #loaded = Promise.withResolvers<Controls>()
   #controls: Controls | undefined
   #server: Server | undefined
 
   constructor({ db, current, demo }: AppOptions) {
+    this.firstStore = db
+    this.#demoStore = demo ? db : undefined
     this.shell = new Shell(demo ? 'OpenCode Sessions (demo)' : 'OpenCode Sessions', 1120, 700)
     const { window, content } = this.shell
     this.panes = new Panes(window, this.look)
@@ -46,7 +50,6 @@ export class App {
     this.panes.setList(this.list.widget)
     this.header = new Header(this)
     this.#footer = new Footer(this)
-    this.#demoBanner.setVisible(demo)
     for (const part of [this.header.widget, this.#demoBanner, this.panes.widget, this.#footer.widget])
       content.append(part)
 
@@ -134,7 +137,6 @@ export class App {
     this.list.catalog = new Catalog(db, current, sort)
     Object.assign(this.list, { view: 'sessions', filter: { query: '' }, hits: [], stranded: undefined })
     this.header.clearSearch()
-    this.#demoBanner.setVisible(false)
     this.#showCatalog()
     await Promise.all([this.listen(), this.catalog.follow()])
   }
@@ -149,6 +151,7 @@ export class App {
 
   #showCatalog(): void {
     const { catalog, list } = this
+    this.#demoBanner.setVisible(catalog.db === this.#demoStore)
     catalog.onChange = () => list.update()
     catalog.onCounts = () => list.redraw()
     list.restart()

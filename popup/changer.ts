@@ -26,13 +26,22 @@ export class Changer {
     this.#work = work
   }
 
+  get thread(): Thread {
+    return this.#work.thread('changing')
+  }
+
+  /** What every request starts from. */
+  get request(): Request {
+    return { store: this.#app.catalog.db, current: this.#app.catalog.current }
+  }
+
   /** Runs a job, such as the preview of a change, once those before it are done. */
   run<Result>(title: string, job: Job<Result>): Promise<Result> {
-    const { db: store, current } = this.#app.catalog
+    const { request } = this
     const before = this.#queue
     const result = this.#work.watch(this.#app.shell, title, async (options) => {
       await before
-      return job(this.#work.thread('changing'), { store, current }, options)
+      return job(this.thread, request, options)
     })
     this.#queue = result.catch(() => {})
     return result
@@ -48,7 +57,10 @@ export class Changer {
       void this.#app.shell.notify({ text: outcome.summary, notes: outcome.notes, failed: outcome.incomplete, action })
       return outcome
     })
-    return result.finally(() => void this.#app.catalog.reload())
+    return result.finally(() => {
+      void this.#app.catalog.reload()
+      if (this.#app.list.view === 'stranded') void this.#app.run('showStranded')
+    })
   }
 
   /** Undoes the given change, or else this window's latest. Changes made elsewhere are never undone from here. */

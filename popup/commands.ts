@@ -157,14 +157,18 @@ const storeCommands = {
     keys: '<Control><Shift>k',
     run: lazy(() => import('./actions/reclaim.ts'), 'reclaim'),
   },
-  switchStore: { label: 'Switch store…', keys: '<Control>o', run: lazy(recovery, 'switchStore') },
+  switchStore: {
+    label: 'Switch store…',
+    keys: '<Control>o',
+    run: lazy(() => import('./actions/stores.ts'), 'switchStore'),
+  },
   emptyTrash: {
     label: 'Empty trash…',
     keys: '<Control><Shift>Delete',
     danger: true,
     run: async (app) => (await changes()).erase(app, app.catalog.standing.trash),
   },
-  recoverAll: { label: 'Recover all…', run: async (app) => (await recovery()).recover(app, app.list.stranded ?? []) },
+  recoverAll: { label: 'Recover all…', run: lazy(recovery, 'recoverAll') },
 } satisfies Record<string, Command>
 
 /** These work in every window. */

@@ -3,6 +3,7 @@ import type { App } from './app.ts'
 import { textCommands } from './commands.ts'
 import { addShortcuts, type Shortcut } from './keyboard.ts'
 import { TEXT_SIZES } from './preferences.ts'
+import { discard } from './toolkit/discard.ts'
 import { showFloating } from './toolkit/floating.ts'
 import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
 import { headerBar } from './toolkit/header-bar.ts'
@@ -53,6 +54,7 @@ export class SideWindow {
     window.on('close-request', () => {
       open.delete(key)
       closed.abort()
+      discard(this.#holder.getFirstChild())
       return false
     })
 
@@ -74,7 +76,7 @@ export class SideWindow {
   }
 
   setContent(content: Widget): void {
-    this.#holder.getFirstChild()?.unparent()
+    discard(this.#holder.getFirstChild())
     this.#holder.append(content)
   }
 }

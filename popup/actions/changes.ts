@@ -10,18 +10,29 @@ import { named } from '../toolkit/widgets.ts'
 export const idsOf = (items: Item[]): string[] => items.map(({ id }) => id)
 const idsIn = (place: Place, items: Item[]): string[] => idsOf(items.filter((item) => item.place === place))
 
-export async function archive(app: App, items: Item[]): Promise<void> {
+type SessionsJob = 'archive' | 'restore' | 'undelete' | 'pin' | 'unpin' | 'deleteSessions' | 'emptyTrash'
+
+async function change(app: App, title: string, job: SessionsJob, ids: string[]): Promise<void> {
   const { changer } = await app.controls
-  const ids = idsIn('working', items)
-  await changer.change('Archiving', (thread, request, options) => thread.run('archive', { ...request, ids }, options))
+  await changer.change(title, (thread, request, options) => thread.run(job, { ...request, ids }, options))
 }
 
-export async function restore(app: App, items: Item[]): Promise<void> {
-  const { changer } = await app.controls
+export function archive(app: App, items: Item[]): Promise<void> {
+  return change(app, 'Archiving', 'archive', idsIn('working', items))
+}
+
+export function restore(app: App, items: Item[]): Promise<void> {
   const trashed = idsIn('trash', items)
-  const [job, ids] =
-    trashed.length > 0 ? (['undelete', trashed] as const) : (['restore', idsIn('archived', items)] as const)
-  await changer.change('Restoring', (thread, request, options) => thread.run(job, { ...request, ids }, options))
+  if (trashed.length > 0) return change(app, 'Restoring', 'undelete', trashed)
+  return change(app, 'Restoring', 'restore', idsIn('archived', items))
+}
+
+export function pin(app: App, items: Item[]): Promise<void> {
+  return change(app, 'Pinning', 'pin', idsOf(items))
+}
+
+export function unpin(app: App, items: Item[]): Promise<void> {
+  return change(app, 'Unpinning', 'unpin', idsOf(items))
 }
 
 export async function rename(app: App, [item]: Item[]): Promise<void> {
@@ -64,10 +75,7 @@ export async function remove(app: App, items: Item[]): Promise<void> {
     answers,
   })
   if (answer === 'archive') await archive(app, items)
-  if (answer !== 'delete') return
-  await changer.change('Deleting', (thread, request, options) =>
-    thread.run('deleteSessions', { ...request, ids }, options),
-  )
+  if (answer === 'delete') await change(app, 'Deleting', 'deleteSessions', ids)
 }
 
 export async function erase(app: App, items: Item[]): Promise<void> {
@@ -77,8 +85,5 @@ export async function erase(app: App, items: Item[]): Promise<void> {
     text: 'What is erased from the trash cannot be brought back.',
     answers: [{ label: 'Erase', value: true, style: 'destructive' }],
   })
-  if (!sure) return
-  const { changer } = await app.controls
-  const ids = idsOf(items)
-  await changer.change('Erasing', (thread, request, options) => thread.run('emptyTrash', { ...request, ids }, options))
+  if (sure) await change(app, 'Erasing', 'emptyTrash', idsOf(items))
 }

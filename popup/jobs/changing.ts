@@ -1,7 +1,12 @@
 // The jobs of the thread that makes changes.
 export { archive, restore } from '../../src/changes/archive.ts'
+export { clean, planClean } from '../../src/changes/clean.ts'
+export { missingFolders } from '../../src/changes/move/missing.ts'
+export { move, planMove } from '../../src/changes/move/move.ts'
+export { pin, unpin } from '../../src/changes/pins.ts'
 export { rename } from '../../src/changes/rename.ts'
 export { deleteSessions, planDelete } from '../../src/changes/trash/delete.ts'
 export { emptyTrash } from '../../src/changes/trash/erase.ts'
 export { undelete } from '../../src/changes/trash/undelete.ts'
 export { undo } from '../../src/changes/undo.ts'
+export { planRecovery, recover } from '../../src/recovery/recover.ts'

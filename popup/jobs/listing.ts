@@ -1,5 +1,6 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
 import { crc32 } from 'node:zlib'
+import { pinsForListing } from '../../src/changes/pinned.ts'
 import { listSessions, type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
 import type { Session } from '../../src/store/model.ts'
 import { readProjects, scopeOf } from '../../src/store/projects.ts'
@@ -7,6 +8,7 @@ import { childSessions } from '../../src/store/sessions.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
 import { subagentCounts } from '../../src/store/tree.ts'
 import { formatBytes, formatCost } from '../../src/support/format.ts'
+import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
 
@@ -27,10 +29,18 @@ const totals = new Map<string, { updated: number; total: number }>()
 function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
   const subagents = subagentCounts(store)
+  const pinned = new Set(pinsForListing(store))
+  const folders = new Map<string, boolean>()
+  const isMissing = (directory: string): boolean => {
+    if (!folders.has(directory)) folders.set(directory, isFolder(directory))
+    return !folders.get(directory)
+  }
   return (session) =>
     Object.assign(toItem(session), {
       project: scopeOf(projects, session).directory,
       subagents: subagents.get(session.id) ?? 0,
+      pinned: pinned.has(session.id),
+      folderMissing: isMissing(session.directory),
     })
 }
 

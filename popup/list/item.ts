@@ -23,6 +23,8 @@ export interface Item extends Pick<Session, 'id' | 'label' | 'directory' | 'crea
   amount?: string
   /** Stands in place of the message count, for a session that is not in the store. */
   note?: string
+  /** A line under the title: why it is stranded. */
+  remark?: string
   /** Set where it is not the window's own store. */
   source?: Source
 }

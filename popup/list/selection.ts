@@ -23,7 +23,7 @@ export class Selection {
 
   get items(): Item[] {
     const selected = this.#entries.filter((entry) => this.#keys.has(entry.key))
-    return [...new Map(selected.map(({ item }) => [item.id, item])).values()]
+    return [...new Set(selected.map(({ item }) => item))]
   }
 
   has(entry: Entry): boolean {

@@ -11,6 +11,11 @@ import { type Click, type RowOwner, type RowState, SessionRow } from './session-
 
 export type View = 'sessions' | 'trash' | 'stranded'
 
+/** What makes a row taller, as bits of its shape. */
+const HEADED = 1
+const FOUR_LINES = 2
+const OPEN = 4
+
 /** The list of sessions: what it shows, what is selected in it, and which row is open. */
 export class SessionList implements RowOwner {
   readonly widget = column('sessions')
@@ -37,10 +42,8 @@ export class SessionList implements RowOwner {
 
   constructor(catalog: Catalog, size: { width: number; height: number }) {
     this.catalog = catalog
-    const shape = ({ key, heading, hit }: Entry): string => {
-      const kind = heading ? (hit ? 'first hit' : 'first') : hit ? 'hit' : 'plain'
-      return key === this.#openKey ? `open ${kind}` : kind
-    }
+    const shape = ({ key, heading, hit, item }: Entry): number =>
+      (heading ? HEADED : 0) | (hit || item.remark ? FOUR_LINES : 0) | (key === this.#openKey ? OPEN : 0)
     this.#rows = new VirtualList({ key: (entry) => entry.key, shape, create: () => new SessionRow(this) }, size)
     this.widget.append(this.#rows.widget)
   }

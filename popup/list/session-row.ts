@@ -2,6 +2,7 @@ import { plural, relativeTime } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'
 import { type Box, type Button, Gdk, Gtk, type Label, Pango, type Widget } from '../toolkit/gtk.ts'
+import { escapeMarkup } from '../toolkit/markup.ts'
 import type { ItemView } from '../toolkit/virtual-list.ts'
 import { button, column, label, line, row, setStyle, styled, wide } from '../toolkit/widgets.ts'
 import type { Entry } from './arrange.ts'
@@ -126,7 +127,7 @@ export class SessionRow implements ItemView<Entry> {
     this.#toArchived.showIf(heading && state.archivedBelow)
     this.#title.setLabel(item.label)
     this.#time.setLabel(relativeTime(state.time))
-    this.#snippet.showIf(hit)?.setMarkup(hit?.markup ?? '')
+    this.#snippet.showIf(hit ?? item.remark)?.setMarkup(hit?.markup ?? escapeMarkup(item.remark ?? ''))
     this.#directory.setLabel(oneLine(withTilde(item.directory), 400))
     this.#count.setLabel(item.amount ? `${item.amount}  ·  ${count}` : count)
     this.#id.setLabel(oneLine(item.id))

@@ -83,7 +83,9 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .search entry, .search entry:focus-within { background: none; outline: none; padding: 0; }
     .search button.icon { padding: 2px 4px; min-height: 22px; }
     checkbutton { border-spacing: 8px; border-radius: 6px; padding: 3px 0; }
-    check { min-width: 16px; min-height: 16px; border-radius: 5px; border: 2px solid ${ink(0.25)}; }
+    check, radio { min-width: 16px; min-height: 16px; border-radius: 5px; border: 2px solid ${ink(0.25)}; }
+    radio { border-radius: 99px; -gtk-icon-size: 8px; }
+    radio:checked { border: 6px solid ${accent}; min-width: 8px; min-height: 8px; }
     check:checked {
       background: ${accent}; border-color: ${accent}; color: ${background};
       -gtk-icon-source: -gtk-icontheme("object-select-symbolic");
@@ -158,6 +160,9 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .message.hit { box-shadow: inset 0 0 0 2px ${tint(warning, 0.45)}; border-radius: 12px; padding: 10px 14px; }
     .code { background: ${ink(0.055)}; border-radius: 8px; }
     .code label { padding: 9px 12px; }
+    .outline { padding: 10px 12px; }
+    .outline label { padding: 0; }
+    button.choice { font-weight: normal; padding: 8px 12px; }
     .quote { border-left: 3px solid ${ink(0.2)}; padding-left: 10px; color: ${dim}; }
     .table { border-spacing: 1.3em 0.35em; padding-bottom: 4px; }
     .section { margin-top: 6px; }

@@ -1,3 +1,4 @@
+import { discard } from '../toolkit/discard.ts'
 import { beforeNextFrame, type Gtk, laidOut, type Widget } from '../toolkit/gtk.ts'
 import { button, centred, column, scrolled } from '../toolkit/widgets.ts'
 import { messageBox, pieceWidget } from './message-view.ts'
@@ -41,6 +42,7 @@ export class ConversationView {
     if (this.#busy || !last || last.page.to < last.page.total) return
     this.#busy = true
     const page = await this.#read({ from: last.page.from })
+    if (this.#closed) return
     if (page.bytes === last.page.bytes) {
       last.page = page
       this.#finish()
@@ -49,7 +51,7 @@ export class ConversationView {
     const following = this.#toEnd < 1 && this.#scroll.getValue() > 0
     const position = this.#scroll.getValue()
     this.#pages.pop()
-    this.#holder.remove(last.widget)
+    discard(last.widget)
     await this.#add(page, 'down', following ? 0 : undefined)
     if (!following) this.#scroll.setValue(position)
   }
@@ -70,7 +72,7 @@ export class ConversationView {
   }
 
   #readOnIfNearEnd(): void {
-    if (this.#toEnd < this.#scroll.getPageSize()) void this.#extend('down')
+    if (!this.#closed && this.#toEnd < this.#scroll.getPageSize()) void this.#extend('down')
   }
 
   async #extend(direction: 'up' | 'down'): Promise<void> {
@@ -78,6 +80,7 @@ export class ConversationView {
     if (this.#busy || this.#closed || !edge || (direction === 'down' && edge.to >= edge.total)) return
     this.#busy = true
     const page = await this.#read(direction === 'up' ? { to: edge.from } : { from: edge.to })
+    if (this.#closed) return
     if (this.#pages.length >= PAGES_KEPT) await this.#drop(direction === 'up' ? 'down' : 'up')
     await this.#add(page, direction, direction === 'up' ? this.#toEnd : undefined)
   }
@@ -86,12 +89,13 @@ export class ConversationView {
     const dropped = side === 'up' ? this.#pages.shift() : this.#pages.pop()
     if (!dropped) return
     this.#heldFromEnd = side === 'up' ? this.#toEnd : undefined
-    this.#holder.remove(dropped.widget)
+    discard(dropped.widget)
     this.#offerEarlier()
     await laidOut(this.widget)
   }
 
   async #add(page: Page, side: 'up' | 'down', heldFromEnd: number | undefined): Promise<void> {
+    if (this.#closed) return
     const widget = column('')
     widget.setVisible(page.messages.length > 0)
     this.#heldFromEnd = heldFromEnd

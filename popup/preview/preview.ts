@@ -4,6 +4,7 @@ import { printable } from '../../src/support/text.ts'
 import type { App } from '../app.ts'
 import type { Entry } from '../list/arrange.ts'
 import { isInStore } from '../list/item.ts'
+import { discard } from '../toolkit/discard.ts'
 import type { Widget } from '../toolkit/gtk.ts'
 import { type Status, statusPage } from '../toolkit/status-page.ts'
 import { button, column, line, row, wide } from '../toolkit/widgets.ts'
@@ -115,7 +116,7 @@ export class Preview {
 
   #show(content: ConversationView | Status | undefined): void {
     this.#view?.close()
-    this.#holder.getFirstChild()?.unparent()
+    discard(this.#holder.getFirstChild())
     this.#view = content instanceof ConversationView ? content : undefined
     if (content) this.#holder.append(content instanceof ConversationView ? content.widget : statusPage(content))
   }

@@ -92,9 +92,9 @@ export class Dialog<Value> {
     this.#buttons.get(value)?.setSensitive(allowed)
   }
 
-  /** Gives an answer as its button would, if that is allowed now. */
+  /** Gives an answer, unless its button is disabled. */
   choose(value: Value): void {
-    if (this.#buttons.get(value)?.getSensitive()) this.#close(value)
+    if (this.#buttons.get(value)?.getSensitive() ?? true) this.#close(value)
   }
 }
 

@@ -84,7 +84,8 @@ export function beforeNextFrame(callback: () => void): void {
 /** Settles after the next frame and any waiting input. Awaiting it between steps keeps a long job from stalling. */
 export function laidOut(widget: Widget): Promise<void> {
   return new Promise((resolve) => {
-    widget.addTickCallback(() => {
+    // On the window, since a widget that is removed meanwhile would keep the callback, and all that it holds.
+    widget.getRoot()?.addTickCallback(() => {
       idle(GLib.PRIORITY_DEFAULT_IDLE, resolve)
       return false
     })

@@ -9,7 +9,7 @@ export interface ItemView<Item> {
 export interface ItemSource<Item> {
   key(item: Item): string
   /** Items of one shape are equally tall, so only one of them is ever measured. */
-  shape(item: Item): string
+  shape(item: Item): number
   create(): ItemView<Item>
 }
 
@@ -27,7 +27,7 @@ export class VirtualList<Item> {
   readonly #below = new Gtk.Box()
   readonly #rows = new Gtk.Box({ orientation: Gtk.Orientation.VERTICAL, accessibleRole: Gtk.AccessibleRole.LIST })
   readonly #scroll: InstanceType<typeof Gtk.Adjustment>
-  readonly #heights = new Map<string, number>()
+  readonly #heights = new Map<number, number>()
   readonly #spare: ItemView<Item>[] = []
   #views = new Map<string, ItemView<Item>>()
   #items: Item[] = []

@@ -26,10 +26,6 @@ export function column(classes: string, ...children: Widget[]): Box {
   return filled(new Gtk.Box({ orientation: Gtk.Orientation.VERTICAL }), classes, children)
 }
 
-export function empty(box: Box): void {
-  for (let child = box.getFirstChild(); child; child = box.getFirstChild()) box.remove(child)
-}
-
 /** Takes the spare width of the row that it is in. */
 export function wide<W extends Widget>(widget: W): W {
   widget.setHexpand(true)
@@ -104,7 +100,7 @@ export function scrolled(child: Widget): InstanceType<typeof Gtk.ScrolledWindow>
 
 /** Scrolls sideways only, for code and tables. */
 export function sideways(child: Widget): Widget {
-  return new Gtk.ScrolledWindow({ child, vscrollbarPolicy: Gtk.PolicyType.NEVER })
+  return new Gtk.ScrolledWindow({ child: new Gtk.Viewport({ child }), vscrollbarPolicy: Gtk.PolicyType.NEVER })
 }
 
 /** A fold whose content is made when it is first opened. */
@@ -117,7 +113,7 @@ export function fold(
   const expander = named('Expander', name.trim())
   expander.setLabelWidget(title)
   expander.on('notify::expanded', () => {
-    if (!expander.getChild()) expander.setChild(content())
+    if (expander.getExpanded() && !expander.getChild()) expander.setChild(content())
   })
   expander.setExpanded(open)
   return expander

@@ -1,0 +1,33 @@
+import { Gtk, type Widget } from './gtk.ts'
+
+/** Takes out, and returns, what we put into a widget. */
+function emptied(widget: Widget): (Widget | null)[] {
+  const content: (Widget | null)[] = []
+  if (widget instanceof Gtk.Box || widget instanceof Gtk.Grid) {
+    for (let child = widget.getFirstChild(); child; child = widget.getFirstChild()) {
+      widget.remove(child)
+      content.push(child)
+    }
+  } else if (widget instanceof Gtk.ScrolledWindow || widget instanceof Gtk.Viewport || widget instanceof Gtk.Expander) {
+    content.push(widget.getChild())
+    widget.setChild(null)
+  }
+  if (widget instanceof Gtk.Expander) {
+    content.push(widget.getLabelWidget())
+    widget.setLabelWidget(null)
+  }
+  if (widget instanceof Gtk.ScrolledWindow) widget.setVadjustment(null)
+  // Its layout is most of a label's memory, and V8, which cannot see that, is in no hurry to collect it.
+  if (widget instanceof Gtk.Label) widget.setLabel('')
+  return content
+}
+
+/**
+ * Removes a widget from its box for good. node-gtk keeps a widget alive while it has a parent, so a tree that is only
+ * removed is freed one level per garbage collection, and never if a handler in it refers to the top.
+ */
+export function discard(widget: Widget | null): void {
+  if (!widget) return
+  if (widget.getParent()) widget.unparent()
+  for (const child of emptied(widget)) discard(child)
+}

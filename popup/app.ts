@@ -145,7 +145,7 @@ export class App {
   async quit(): Promise<void> {
     this.shell.window.setVisible(false)
     this.#server?.close()
-    await this.#controls?.finish()
+    await this.#controls?.work.finish()
     process.exit(0)
   }
 

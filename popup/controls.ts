@@ -59,7 +59,18 @@ export class Controls {
     this.#app.list.remeasure()
   }
 
-  finish(): Promise<void> {
-    return this.work.stop()
+  /** Runs work that needs the store to itself. Meanwhile the window takes no input and has no connection to it. */
+  async alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { shell, catalog } = this.#app
+    const unblock = shell.block()
+    await this.work.finish()
+    const resume = await catalog.pause()
+    await this.work.stop()
+    try {
+      return await work()
+    } finally {
+      resume()
+      unblock()
+    }
   }
 }

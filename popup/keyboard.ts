@@ -25,7 +25,7 @@ export function installKeyboard(app: App, controls: Controls): void {
   const inMenu = (): boolean => shell.window.getFocus()?.getNative() instanceof Gtk.Popover
   const onButton = (): boolean => shell.window.getFocus() instanceof Gtk.Button
   const editing = (): boolean => focusIsIn(header.search) && header.search.getText() !== ''
-  const free = (): boolean => !shell.covered && !inMenu()
+  const free = (): boolean => !shell.blocked && !inMenu()
   const when = (usable: () => boolean, run: () => unknown) => (): boolean => {
     if (!free() || !usable()) return false
     run()

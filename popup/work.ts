@@ -13,11 +13,13 @@ const THREAD_IDLE_TIME = 30_000
 /** The jobs under way. Each shows its progress in a toast, from which it can be cancelled. */
 export class Work {
   readonly #running = new Map<Promise<unknown>, AbortController>()
+  readonly #toFinish = new Set<Promise<unknown>>()
   readonly #threads = new Map<string, Background<unknown>>()
   readonly #rest = after(THREAD_IDLE_TIME, () => {
     for (const thread of this.#threads.values()) if (thread.idle) thread.stop()
   })
 
+  /** `closed` ends a job that only fills a window of its own. */
   async watch<Result>(
     shell: Shell,
     title: string,
@@ -40,16 +42,23 @@ export class Work {
       progress = latest
     }
 
-    const result = job({ signal: cancel.signal, onProgress })
-    this.#running.set(result, cancel)
+    const result = this.quietly(cancel, (signal) => job({ signal, onProgress }))
+    if (!closed) this.#toFinish.add(result)
     try {
       return await result
     } finally {
-      this.#running.delete(result)
+      this.#toFinish.delete(result)
       clearInterval(timer)
       dismiss?.()
       this.#rest.refresh()
     }
+  }
+
+  /** Runs a job that shows no toast, and that the window need not wait for when it closes. */
+  async quietly<Result>(cancel: AbortController, job: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    const result = job(cancel.signal)
+    this.#running.set(result, cancel)
+    return result.finally(() => this.#running.delete(result))
   }
 
   /** The thread for one module of jobs/, so that one kind of work never waits behind another. */
@@ -58,6 +67,11 @@ export class Work {
     this.#threads.set(name, thread)
     this.#rest.refresh()
     return thread as Background<Jobs>
+  }
+
+  /** Settles once the changes and saves that the user asked for are done. */
+  async finish(): Promise<void> {
+    await Promise.allSettled(this.#toFinish)
   }
 
   /** Cancels everything, and settles once all of it has tidied up. */

@@ -2,7 +2,7 @@ import type { SortKey } from '../../src/store/listing.ts'
 import { fileStamp, resolveStore } from '../../src/store/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
-import type { Progress } from '../../src/support/task.ts'
+import { type Progress, sleep } from '../../src/support/task.ts'
 import type { Listing } from '../jobs/listing.ts'
 import type * as ReadingJobs from '../jobs/reading.ts'
 import type { Standing } from '../jobs/standing.ts'
@@ -36,7 +36,7 @@ export class Catalog {
   onCounts: () => void = () => {}
 
   readonly #items = new Map<string, Item>()
-  readonly #started = Promise.withResolvers<Reader>()
+  #available = Promise.withResolvers<Reader>()
   #firstScreen: Item[] = []
   #listing: Listing | undefined
   #sorted = new Map<SortKey, Item[]>()
@@ -60,9 +60,9 @@ export class Catalog {
     }
   }
 
-  /** The thread for quick reads, once `follow` has started it. */
+  /** The thread for quick reads, once `follow` has started it and unless it is paused. */
   get reader(): Promise<Reader> {
-    return this.#started.promise
+    return this.#available.promise
   }
 
   /** Whether every session is known, in the order asked for. */
@@ -102,7 +102,7 @@ export class Catalog {
 
   async follow(): Promise<void> {
     const { Background } = await import('../../src/support/background.ts')
-    this.#started.resolve(new Background(new URL('../jobs/reading.ts', import.meta.url), READER_LIMITS))
+    this.#available.resolve(new Background(new URL('../jobs/reading.ts', import.meta.url), READER_LIMITS))
     await this.reload()
     after(CHECK_INTERVAL, () => this.#check())
   }
@@ -112,6 +112,18 @@ export class Catalog {
     if (!this.#queued) this.#reading = this.#reading.then(() => this.#read())
     this.#queued = true
     return this.#reading
+  }
+
+  /** Settles once no read is under way. None starts until the function that this gives is called. */
+  async pause(): Promise<() => void> {
+    const reader = await this.reader
+    await this.#reading
+    this.#available = Promise.withResolvers()
+    while (!reader.idle) await sleep(CHECK_INTERVAL / 10)
+    return () => {
+      this.#available.resolve(reader)
+      void this.reload()
+    }
   }
 
   async close(): Promise<void> {

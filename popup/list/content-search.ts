@@ -46,7 +46,9 @@ export class ContentSearch {
 
     try {
       const thread = this.#work.thread<typeof SearchingJobs>('searching')
-      const found = await thread.run('find', { store: list.catalog.db, query, project }, { signal })
+      const found = await this.#work.quietly(this.#cancel, () =>
+        thread.run('find', { store: list.catalog.db, query, project }, { signal }),
+      )
       if (signal.aborted) return
       if (found.unindexed > 0) void this.#buildIndex()
       list.hits = found.hits
@@ -83,15 +85,18 @@ export class ContentSearch {
       if (this.#work.thread('searching').idle) void this.#search()
     }
 
+    const cancel = new AbortController()
     // A thread of its own, so that searches go on meanwhile. A build that is cut short resumes where it was.
     const thread = new Background<typeof SearchingJobs>(new URL('../jobs/searching.ts', import.meta.url))
     try {
-      await thread.run('buildIndex', { store: this.#list.catalog.db }, { onProgress })
+      await this.#work.quietly(cancel, (signal) =>
+        thread.run('buildIndex', { store: this.#list.catalog.db }, { onProgress, signal }),
+      )
     } catch (error) {
-      this.#indexFailure = `Not all conversations were searched. ${describeError(error)}`
+      if (!cancel.signal.aborted) this.#indexFailure = `Not all conversations were searched. ${describeError(error)}`
     }
     thread.stop()
     this.#indexing = undefined
-    await this.#search()
+    if (!cancel.signal.aborted) await this.#search()
   }
 }

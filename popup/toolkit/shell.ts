@@ -10,7 +10,7 @@ export class Shell {
   readonly #overlay = new Gtk.Overlay({ child: this.content })
   readonly #toasts = column('toasts spaced')
   #dismissNotice = (): void => {}
-  #covers = 0
+  #blocks = 0
 
   constructor(title: string, width: number, height: number) {
     this.window = floatingWindow(title, width, height)
@@ -21,21 +21,29 @@ export class Shell {
     this.#overlay.addOverlay(this.#toasts)
   }
 
-  /** True while a dialog is open. */
-  get covered(): boolean {
-    return this.#covers > 0
+  /** True while the content takes no input, as under a dialog. */
+  get blocked(): boolean {
+    return this.#blocks > 0
   }
 
   /** Lays a dialog over the content, which takes no input until the function that this returns is called. */
   cover(widget: Widget): () => void {
-    const focused = this.window.getFocus()
-    this.#countCovers(1)
+    const unblock = this.block()
     this.#overlay.addOverlay(widget)
     return () => {
       if (!widget.getParent()) return
       this.window.setFocus(null)
       this.#overlay.removeOverlay(widget)
-      this.#countCovers(-1)
+      unblock()
+    }
+  }
+
+  /** Keeps input from the content, but not from toasts and dialogs, until the function that this returns is called. */
+  block(): () => void {
+    const focused = this.window.getFocus()
+    this.#countBlocks(1)
+    return () => {
+      this.#countBlocks(-1)
       if (focused?.getMapped()) focused.grabFocus()
     }
   }
@@ -56,9 +64,9 @@ export class Shell {
     this.#dismissNotice = dismiss
   }
 
-  #countCovers(change: number): void {
-    this.#covers += change
-    this.content.setCanFocus(!this.covered)
-    this.content.setCanTarget(!this.covered)
+  #countBlocks(change: number): void {
+    this.#blocks += change
+    this.content.setCanFocus(!this.blocked)
+    this.content.setCanTarget(!this.blocked)
   }
 }

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { archive } from '../../src/changes/archive.ts'
+import { lockChanges } from '../../src/changes/lock.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
 import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
-import { listedIds, open, openFixture, openRow } from './setup.ts'
+import { display, listedIds, open, openFixture, openRow } from './setup.ts'
 
 const archivedAt = (db, id) => () => sessionRow(db, id)?.time_archived
 const parentId = (db) => sql(db, `SELECT parent_id FROM ${sessionTable(db)} WHERE parent_id IS NOT NULL`)[0].parent_id
@@ -68,6 +70,19 @@ test('"Archive instead" deletes nothing', async () => {
   await window.press('Delete')
   await window.click('Archive instead')
   await expect.poll(archivedAt(db, id)).toBeTypeOf('number')
+})
+
+test('a change that is under way when the window closes is finished', async () => {
+  const { db, window } = await openFixture('v2')
+  const [id] = await listedIds(window)
+  const release = await lockChanges(db, UNWATCHED)
+  await window.press('ctrl+e')
+  await window.find('Cancel')
+  await window.press('Escape')
+  await expect.poll(display.windows).toEqual([])
+  release()
+  expect(await window.exited).toBe(0)
+  expect(archivedAt(db, id)()).toBeTypeOf('number')
 })
 
 test('emptying the trash asks, and cannot be undone', async () => {

@@ -79,8 +79,11 @@ async function startSway() {
       GSETTINGS_BACKEND: 'memory',
     },
     message,
-    window: async () =>
-      within(JSON.parse(await message('-t', 'get_tree')), '').find((node) => node.app_id === 'session-list-popup'),
+    type: (...args) => run('wtype', ['-s', '300', ...args], { env: { ...env, WAYLAND_DISPLAY: 'wayland-1' } }),
+    window: async (title = 'OpenCode Sessions') =>
+      within(JSON.parse(await message('-t', 'get_tree')), '').find(
+        (node) => node.app_id === 'session-list-popup' && node.name === title,
+      ),
   }
 }
 
@@ -88,7 +91,7 @@ test('a tiling compositor floats and centres it with no rule, it can be resized,
   const sway = await startSway()
   const db = copyFixture('v2')
   expect(await launch(['--db', db], sway.env).ready).toBe('ready\n')
-  await expect.poll(sway.window).toMatchObject({ type: 'floating_con' })
+  await expect.poll(() => sway.window()).toMatchObject({ type: 'floating_con' })
   const { x, y, width, height } = (await sway.window()).rect
   expect(Math.abs(x + width / 2 - 1366 / 2)).toBeLessThan(3)
   expect(y).toBeGreaterThanOrEqual(0)
@@ -105,5 +108,39 @@ test('a tiling compositor floats and centres it with no rule, it can be resized,
   await sway.message('workspace 2')
   const second = launch(['--db', db], sway.env)
   expect([await second.exited, second.errors()]).toEqual([0, ''])
-  await expect.poll(sway.window).toMatchObject({ type: 'floating_con', workspace: '2', focused: true })
+  await expect.poll(() => sway.window()).toMatchObject({ type: 'floating_con', workspace: '2', focused: true })
+})
+
+test('under Wayland, side windows float too, and the window answers after a menu and the clipboard', async () => {
+  const sway = await startSway()
+  const db = copyFixture('v2')
+  const popup = launch(['--db', db], sway.env)
+  await popup.ready
+  const opened = async () => {
+    await sway.type('-k', 'F1')
+    return sway.window('Architecture')
+  }
+  await expect.poll(opened).toMatchObject({ type: 'floating_con' })
+  await sway.message('[title="Architecture"] kill')
+  await expect.poll(() => sway.window('Architecture')).toBeUndefined()
+
+  await sway.type(
+    '-M',
+    'ctrl',
+    '-M',
+    'shift',
+    'c',
+    '-m',
+    'shift',
+    '-m',
+    'ctrl',
+    '-k',
+    'F10',
+    '-s',
+    '700',
+    '-k',
+    'Escape',
+  )
+  expect(await launch(['--db', db], sway.env).exited).toBe(0)
+  expect(popup.errors()).not.toMatch(/Error|Gtk-CRITICAL/)
 })

@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { enableTypeScript } from '../../src/support/typescript.mjs'
 import { median } from '../bench/measure.ts'
 
+const [db, longest, ...queries] = process.argv.slice(2) as [string, string, ...string[]]
+
 enableTypeScript()
 const { start } = await import('../../popup/start.ts')
 const { nextFrame } = await import('../../popup/toolkit/gtk.ts')
@@ -17,7 +19,7 @@ function watchForStalls() {
   }, 1)
 }
 
-const app = (await start({ db: process.argv[2]!, current: undefined, demo: false }, watchForStalls))!
+const app = (await start({ db: db, current: undefined, demo: false }, watchForStalls))!
 
 async function untilDrawn(steps: (() => unknown)[]) {
   const times: number[] = []
@@ -42,5 +44,42 @@ const timings = {
     [1, 2, 3, 20, 21, 400, 401].map((index) => () => app.list.select((selection) => selection.only(index))),
   ),
 }
-console.log(JSON.stringify({ rows: app.catalog.sessions.length, timings, stall }))
+
+/** Until something that takes a trip to a worker thread is there. */
+async function until(step: () => unknown, done: () => boolean) {
+  await sleep(200)
+  const begun = performance.now()
+  step()
+  while (!done()) await sleep(1)
+  return performance.now() - begun
+}
+
+const { previewHolder } = app.panes
+const conversation = () => previewHolder.getFirstChild()?.getLastChild()?.getFirstChild()
+const previews: number[] = []
+for (let run = 0; run < 5; run++) {
+  await sleep(200)
+  const before = conversation()
+  const index = app.list.entries.findIndex(({ item }) => item.id === longest)
+  previews.push(
+    await until(
+      () => app.list.select((selection) => selection.only(index)),
+      () => conversation() !== before,
+    ),
+  )
+  app.list.select((selection) => selection.only(index === 0 ? 1 : 0))
+}
+
+const searches: number[] = []
+for (const query of queries) {
+  searches.push(
+    await until(
+      () => app.header.search.setText(query),
+      () => !app.list.searching,
+    ),
+  )
+}
+
+const rows = app.catalog.sessions.length
+console.log(JSON.stringify({ rows, timings, stall, preview: median(previews), search: median(searches) }))
 await app.quit()

@@ -3,8 +3,10 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { buildIndex } from '../../../src/search/index/build.ts'
 import { run } from '../../support/host-process.ts'
 import { popupCommand, startDisplay } from '../../support/window.ts'
+import { vocabulary } from '../generate.ts'
 import { type Measured, median, peakMb } from '../measure.ts'
 import type { RowGroup } from '../row.ts'
 
@@ -48,12 +50,23 @@ export default {
       target: { timesAsLong: 1.6, underMb: 150 },
     })
 
-    const used = await run(process.execPath, [helper('window-timings.ts'), bench.store.file], { env })
+    const { file, largest, typical } = bench.store
+    const { words, identifiers } = vocabulary(bench.store.seed)
+    const searched = bench.size === 'large' && bench.store.generation === 'v2'
+    const queries = searched
+      ? [5, 50, 500, 2000].flatMap((rank) => [words[rank]!, identifiers[rank / 5]!.slice(2)])
+      : []
+    if (searched) await buildIndex({ store: file })
+    const used = await run(process.execPath, [helper('window-timings.ts'), file, largest ?? typical, ...queries], {
+      env,
+    })
     if (used.code !== 0) throw new Error(used.stderr)
-    const { rows, timings, stall } = JSON.parse(used.stdout)
+    const { rows, timings, stall, preview, search } = JSON.parse(used.stdout)
     for (const [work, ms] of Object.entries<number>(timings)) {
       bench.report({ work: `${work}, ${rows} rows`, ours: { ms }, target: { underMs: 30 } })
     }
+    bench.report({ work: `Preview of ${largest ? 'the largest' : 'a'} session`, ours: { ms: preview } })
+    if (searched) bench.report({ work: 'Window search, key to hits', ours: { ms: search } })
     bench.report({ work: 'Longest GTK stall', ours: { ms: stall }, target: { underMs: 50 } })
   },
 } satisfies RowGroup

@@ -55,11 +55,17 @@ export async function requireUnprotected({ guard }: Pick<Workspace, 'guard'>, ed
   }
 }
 
-/** Returns the change's id. */
-export async function applyEdits(workspace: Workspace, kind: EditKind, edits: readonly Edit[]): Promise<number> {
+/** Returns the change's id. `makeRoom` runs once the edits are allowed, before any is made. */
+export async function applyEdits(
+  workspace: Workspace,
+  kind: EditKind,
+  edits: readonly Edit[],
+  makeRoom?: () => void,
+): Promise<number> {
   const { db } = workspace
   await requireUnprotected(workspace, edits)
   workspace.prepare()
+  makeRoom?.()
 
   const changeId = db.transaction(() => {
     const id = recordChange(db, kind, 'pending')

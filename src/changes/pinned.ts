@@ -1,3 +1,4 @@
+import { type ListQuery, listSessions, type SessionList } from '../store/listing.ts'
 import type { Store } from '../store/store.ts'
 import { strings } from '../support/narrow.ts'
 import { readUndoFile } from './undo-file.ts'
@@ -15,4 +16,9 @@ export function pinsForListing(store: Store): string[] {
   } catch {
     return []
   }
+}
+
+export function listPinnedFirst(store: Store, query: ListQuery = {}): SessionList & { pinned: Set<string> } {
+  const pinned = new Set(pinsForListing(store))
+  return { ...listSessions(store, { ...query, first: pinned }), pinned }
 }

@@ -1,4 +1,4 @@
-import { listSessions } from '../store/listing.ts'
+import { listPinnedFirst } from '../changes/pinned.ts'
 import type { Session } from '../store/model.ts'
 import { withStore } from '../store/store.ts'
 import { describeError } from '../support/errors.ts'
@@ -35,7 +35,7 @@ function render(sessions: Session[], currentId: string, { limits, escape: escape
 
 /** The text form of `/list_sessions`. The log gets all of it, and the session the newest part. */
 export async function sessionReport({ store, sessionId }: Caller): Promise<string> {
-  const { sessions } = await withStore(store, (opened) => listSessions(opened))
+  const { sessions } = await withStore(store, (opened) => listPinnedFirst(opened))
   const report = render(sessions, sessionId, { limits: SHOWN, escape: (text) => text })
   try {
     return `${report}\n\nThe whole list: ${withTilde(logReport(render(sessions, sessionId, { escape: escapeMarkdown })))}`

@@ -19,6 +19,8 @@ export interface ListQuery {
   /** Lists sub-agents too, instead of folding them under their parents. */
   subagents?: boolean
   filter?: (session: Session) => boolean
+  /** Ids that come before all others, whatever the sort. */
+  first?: ReadonlySet<string>
 }
 
 export interface SessionList {
@@ -34,7 +36,7 @@ const STATE_TESTS: Record<State, (column: string) => string> = {
 }
 
 export function listSessions(store: Store, query: ListQuery = {}): SessionList {
-  const { state = 'all', sort = 'updated', limit = Infinity, filter } = query
+  const { state = 'all', sort = 'updated', limit = Infinity, filter, first = new Set() } = query
   const { db, schema, dialect } = store
   const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
 
@@ -44,7 +46,13 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
     const where = `WHERE ${level} AND ${STATE_TESTS[state](column('time_archived'))}`
 
     if (!filter && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
-      const sessions = selectSessions(store, `${where} ORDER BY time_${sort} DESC, id LIMIT ?`, ...parameters, limit)
+      const sessions = selectSessions(
+        store,
+        `${where} ORDER BY id IN ${JSON_LIST} DESC, time_${sort} DESC, id LIMIT ?`,
+        ...parameters,
+        JSON.stringify([...first]),
+        limit,
+      )
       const count = (): number =>
         Number(db.value(`SELECT count(*) FROM ${dialect.sessionTable} ${where}`, ...parameters))
       return { sessions, total: sessions.length < limit ? sessions.length : count() }
@@ -53,7 +61,8 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
     const all = selectSessions(store, where, ...parameters)
     const matches = filter ? all.filter(filter) : all
     const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
-    return { sessions: sortSessions(matches, sort, weigh).slice(0, limit), total: matches.length }
+    const sorted = sortSessions(matches, sort, weigh).sort((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
+    return { sessions: sorted.slice(0, limit), total: matches.length }
   })
 }
 

@@ -49,6 +49,30 @@ export function sessionPlaces({ db, schema, dialect }: Store): (Placed & { sessi
     .map((row) => ({ projectId: text(row.project), directory: text(row.directory), sessions: number(row.sessions) }))
 }
 
+/** Every folder that the store connects with a project, whether or not it exists. */
+export function knownFolders(store: Store): Placed[] {
+  const listed = ['project_directory', 'worktree']
+    .filter((table) => store.schema.has(table, 'directory'))
+    .flatMap((table) => store.db.all(`SELECT project_id, directory FROM ${table}`))
+  return [
+    ...Array.from(readProjects(store).values(), ({ id, worktree }) => ({ projectId: id, directory: worktree })),
+    ...listed.map((row) => ({ projectId: text(row.project_id), directory: text(row.directory) })),
+    ...sessionPlaces(store),
+  ]
+}
+
+/** Where a directory of sessions lay within its repository. */
+export function subpathOf({ db, schema, dialect }: Store, { projectId, directory }: Placed): string {
+  const path = schema.columnOrNull(dialect.sessionTable, 'path')
+  return text(
+    db.value(
+      `SELECT ${path} FROM ${dialect.sessionTable} WHERE project_id = ? AND directory = ?`,
+      projectId,
+      directory,
+    ),
+  )
+}
+
 export function countOutside(store: Store, scope: ProjectScope): number {
   return sessionPlaces(store).reduce((sum, place) => (inScope(scope, place) ? sum : sum + place.sessions), 0)
 }

@@ -23,6 +23,7 @@ export class Schema {
   readonly tables: readonly string[]
   readonly #db: Database
   readonly #name: string
+  readonly #foreignKeys = new Map<string, ForeignKey[]>()
   readonly #columns = new Map<string, Column[]>()
 
   constructor(db: Database, name = 'main') {
@@ -65,6 +66,12 @@ export class Schema {
   }
 
   foreignKeys(table: string): ForeignKey[] {
+    const keys = this.#foreignKeys.get(table) ?? this.#readForeignKeys(table)
+    this.#foreignKeys.set(table, keys)
+    return keys
+  }
+
+  #readForeignKeys(table: string): ForeignKey[] {
     const rows = this.#db.all('SELECT * FROM pragma_foreign_key_list(?, ?) ORDER BY id, seq', table, this.#name)
     return [...Map.groupBy(rows, (row) => row.id).values()].map((key) => {
       const parent = text(key[0]?.table)

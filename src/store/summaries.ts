@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { fs } from '../support/builtins.ts'
 import { type Fields, fields, list, number, parseJson } from '../support/narrow.ts'
-import { cacheDir } from '../support/paths.ts'
+import { cacheDir, isFolder } from '../support/paths.ts'
 import { writePrivate } from '../support/private-files.ts'
 import type { Session } from './model.ts'
 import { readProjects, scopeOf } from './projects.ts'
@@ -11,6 +11,8 @@ import type { Store } from './store.ts'
 
 export interface SessionSummary extends Session {
   project: string
+  /** Its directory no longer exists. */
+  missing: boolean
   agent: string | null
   model: string | null
   messages: number
@@ -29,6 +31,7 @@ export function summarize(store: Store, sessions: readonly Session[]): SessionSu
       return {
         ...session,
         project,
+        missing: !isFolder(session.directory),
         agent,
         model,
         messages,

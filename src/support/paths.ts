@@ -1,5 +1,5 @@
 import { basename, isAbsolute, join, resolve, sep } from 'node:path'
-import { os } from './builtins.ts'
+import { fs, os } from './builtins.ts'
 
 export function homeDir(): string {
   return process.env.HOME || os.homedir()
@@ -61,6 +61,10 @@ export function absolutePath(path: string, base = process.cwd()): string {
 export function withTilde(path: string): string {
   const home = resolve(homeDir())
   return home !== sep && isWithin(path, home) ? `~${path.slice(home.length)}` : path
+}
+
+export function isFolder(path: string): boolean {
+  return fs.existsSync(path) && fs.statSync(path).isDirectory()
 }
 
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */

@@ -3,6 +3,7 @@ import type { Generation } from '../../store/model.ts'
 import { findSession } from '../../store/sessions.ts'
 import type { Store } from '../../store/store.ts'
 import { fields, isFields, optionalText } from '../../support/narrow.ts'
+import { isFolder } from '../../support/paths.ts'
 import { type Call, callHost, type Endpoint, endpointsServing } from './endpoint.ts'
 
 export type ColumnValues = Record<string, SqlValue>
@@ -25,17 +26,30 @@ type Connect = (ask: Ask, pid: number, store: Store) => Promise<Host | undefined
 const succeeds = async (reply: Promise<unknown>): Promise<boolean> => (await reply) !== undefined
 const removal = (treeSize: number): Call => ({ method: 'DELETE', timeout: 10_000 + 20 * treeSize })
 
-const connectV2: Connect = async (ask, pid) => {
+const connectV2: Connect = async (ask, pid, store) => {
   if (fields(await ask('/api/info')).pid !== pid) return undefined
   const route = (id: string): string => `/api/session/${encodeURIComponent(id)}`
   const patch = (id: string, body: unknown): Promise<boolean> => succeeds(ask(route(id), { method: 'PATCH', body }))
+
+  async function move(id: string, directory: string): Promise<boolean> {
+    // The host moves a session by waking it, which would also send whatever waits in its inbox.
+    const hasInput =
+      store.schema.has('session_inbox') && store.db.get('SELECT 1 FROM session_inbox WHERE session_id = ?', id)
+    if (hasInput || !isFolder(directory)) return false
+    if (!(await succeeds(ask(`${route(id)}/move`, { method: 'POST', body: { directory }, timeout: 20_000 }))))
+      return false
+    await ask(`/api/experimental/session/${encodeURIComponent(id)}/wait`, { method: 'POST' })
+    return findSession(store, id)?.directory === directory
+  }
+
   return {
     pid,
     async runningIds() {
       const { data } = fields(await ask('/api/session/active'))
       return isFields(data) ? Object.keys(data) : undefined
     },
-    async update(id, { time_archived, title }) {
+    async update(id, { time_archived, title, directory }) {
+      if (typeof directory === 'string') return move(id, directory)
       if (time_archived !== undefined) return patch(id, { archived: time_archived !== null })
       // An empty title would make the host pay a model for a new one.
       return Boolean(optionalText(title)?.trim()) && patch(id, { title })

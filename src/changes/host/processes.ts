@@ -48,3 +48,16 @@ export function loopbackPorts(pid: number): number[] {
     return ours ? [Number.parseInt(port, 16)] : []
   })
 }
+
+/** Every process that has this very file open, under any name; undefined where the system cannot tell. */
+export function processesHolding({ dev, ino }: { dev: number; ino: number }): number[] | undefined {
+  if (!fs.existsSync('/proc/self/fd')) return undefined
+  const isFile = ({ descriptor, target }: { descriptor: string; target: string }): boolean => {
+    const stats = target.startsWith('/') ? inspect(() => fs.statSync(descriptor)) : undefined
+    return stats?.ino === ino && stats.dev === dev
+  }
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && openFiles(pid).some(isFile))
+}

@@ -1,25 +1,34 @@
-import { listSessions, SORT_KEYS, STATES } from '../../store/listing.ts'
+import { listPinnedFirst } from '../../changes/pinned.ts'
+import { SORT_KEYS, STATES } from '../../store/listing.ts'
+import type { Session } from '../../store/model.ts'
 import { projectMatcher } from '../../store/projects.ts'
 import { withStore } from '../../store/store.ts'
 import { type SessionSummary, summarize } from '../../store/summaries.ts'
 import { formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
-import { absolutePath } from '../../support/paths.ts'
+import { absolutePath, isFolder } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { alignColumns } from '../table.ts'
 import { styled, terminalWidth, warn } from '../terminal.ts'
 
+type Listed = SessionSummary & { pinned: boolean }
+
 const DEFAULT_LIMIT = 30
 const TABLE_WIDTH = 170
 
-function markedTitle(session: SessionSummary): string {
-  const marks = [session.archived !== null && 'archived', session.parentId !== null && 'sub-agent']
+function markedTitle(session: Listed): string {
+  const marks = [
+    session.pinned && 'pinned',
+    session.archived !== null && 'archived',
+    session.parentId !== null && 'sub-agent',
+    session.missing && 'folder missing',
+  ]
   return [...marks.filter(Boolean).map((mark) => `[${mark}]`), session.label].join(' ')
 }
 
-const todoCount = ({ todos }: SessionSummary): string => (todos.total > 0 ? `${todos.done}/${todos.total}` : '')
+const todoCount = ({ todos }: Listed): string => (todos.total > 0 ? `${todos.done}/${todos.total}` : '')
 
-function table(sessions: SessionSummary[]): string {
+function table(sessions: Listed[]): string {
   const rows = sessions.map((session) => [
     ...[session.id, session.project, session.agent ?? '-', session.model ?? '-'].map((cell) => oneLine(cell, 40)),
     formatCount(session.messages),
@@ -33,7 +42,7 @@ function table(sessions: SessionSummary[]): string {
 }
 
 /** For a terminal too narrow for the table. */
-function stacked(sessions: SessionSummary[]): string {
+function stacked(sessions: Listed[]): string {
   const joined = (...facts: (string | null)[]): string => oneLine(facts.filter(Boolean).join(' · '))
   const lines = sessions.flatMap((session) => [
     styled('bold', markedTitle(session)),
@@ -47,25 +56,29 @@ function stacked(sessions: SessionSummary[]): string {
 }
 
 export default defineCommand({
-  usage: ['[-n N] [--state STATE] [--project DIR] [--sort KEY] [--subagents]'],
-  summary: 'List sessions, the last used first.',
+  usage: ['[-n N] [--state STATE] [--project DIR] [--sort KEY] [--subagents] [--missing]'],
+  summary: 'List sessions, pinned ones and then the last used first.',
   options: {
     limit: { short: 'n', value: 'N', help: `How many to list (${DEFAULT_LIMIT})` },
     state: { choices: STATES, help: 'Which to list (all)' },
     project: { value: 'DIR', help: 'Only sessions of the project in this folder' },
     sort: { choices: SORT_KEYS, help: 'The order (updated). Size and cost include sub-agents' },
     subagents: { help: 'List sub-agent sessions too' },
+    missing: { help: 'Only sessions whose folder no longer exists' },
     ...RAW_OPTION,
   },
   run({ store: path, options, output }) {
-    const { state, sort, subagents, project } = options
+    const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     return withStore(path, (store) => {
-      const filter = project === undefined ? undefined : projectMatcher(store, absolutePath(project))
-      const { sessions, total } = listSessions(store, { state, sort, subagents, limit, filter })
-      const summaries = summarize(store, sessions)
+      const inProject = project === undefined ? undefined : projectMatcher(store, absolutePath(project))
+      const filter = missing
+        ? (session: Session): boolean => !isFolder(session.directory) && (inProject?.(session) ?? true)
+        : inProject
+      const { sessions, total, pinned } = listPinnedFirst(store, { state, sort, subagents, limit, filter })
+      const summaries = summarize(store, sessions).map((summary) => ({ ...summary, pinned: pinned.has(summary.id) }))
       output(summaries, () => {
-        if (total === 0) return project || state ? 'No sessions match.' : 'There are no sessions yet.'
+        if (total === 0) return project || state || missing ? 'No sessions match.' : 'There are no sessions yet.'
         return terminalWidth() < TABLE_WIDTH ? stacked(summaries) : table(summaries)
       })
       if (total > sessions.length)

@@ -1,4 +1,5 @@
-import { filterText, listSessions, type State } from '../../store/listing.ts'
+import { listPinnedFirst } from '../../changes/pinned.ts'
+import { filterText, type State } from '../../store/listing.ts'
 import type { Session } from '../../store/model.ts'
 import { inScope } from '../../store/projects.ts'
 import { formatCount, plural, relativeTime } from '../../support/format.ts'
@@ -29,7 +30,7 @@ export function matchSessions({ store, caller, project }: Viewpoint, args: ListA
   const since = args.since === undefined ? -Infinity : parseWhen(args.since)
   const folder = args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory)
 
-  const { sessions: all } = listSessions(store, {
+  const { sessions: all } = listPinnedFirst(store, {
     state: STATE_OF[args.archived ?? 'active'],
     filter: (session) =>
       session.updated >= since &&

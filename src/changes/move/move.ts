@@ -1,0 +1,108 @@
+import { join, relative } from 'node:path'
+import type { Session } from '../../store/model.ts'
+import { requireSession, requireSessions, selectSessions } from '../../store/sessions.ts'
+import { type Store, withStore } from '../../store/store.ts'
+import { treeIds } from '../../store/tree.ts'
+import { fs } from '../../support/builtins.ts'
+import { UserError } from '../../support/errors.ts'
+import { plural } from '../../support/format.ts'
+import { isFolder, isWithin, withTilde } from '../../support/paths.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { oneLine } from '../../support/text.ts'
+import { runChange } from '../change.ts'
+import { applyEdits } from '../edits.ts'
+import { openGuard } from '../guard.ts'
+import { type ChangeResult, subject } from '../result.ts'
+import type { ChangeRequest, Workspace } from '../workspace.ts'
+import { type Destination, destinationAt } from './repository.ts'
+
+/** Chosen sessions, or all in or under `from`. Paths are absolute. */
+export type MoveRequest = ChangeRequest & { to: string } & ({ ids: readonly string[] } | { from: string })
+
+export interface Move {
+  session: Session
+  to: string
+}
+
+function findMoves(store: Store, request: MoveRequest): Move[] {
+  if (!isFolder(request.to))
+    throw new UserError(`There is no folder ${request.to}; create it, or name one that exists.`)
+  const to = fs.realpathSync(request.to)
+  const chosen = 'ids' in request ? requireSessions(store, request.ids) : sessionsUnder(store, request.from)
+
+  const moves = new Map<string, Move>()
+  for (const root of chosen) {
+    if (moves.has(root.id)) continue
+    const from = 'from' in request ? request.from : root.directory
+    for (const session of treeIds(store, root.id).map((id) => requireSession(store, id))) {
+      moves.set(session.id, { session, to: newDirectory(session.directory, from, to) })
+    }
+  }
+  return [...moves.values()].filter((move) => move.to !== move.session.directory)
+}
+
+function sessionsUnder(store: Store, from: string): Session[] {
+  const sessions = selectSessions(store, 'WHERE instr(directory, ?) = 1 ORDER BY time_created', from)
+  const under = sessions.filter(({ directory }) => isWithin(directory, from))
+  if (under.length > 0) return under
+  throw new UserError(`No session is in or under ${from}; opencode-session move lists the folders that are missing.`)
+}
+
+/** A subfolder keeps its place where the new folder has it. A sub-agent that worked elsewhere stays, if it still can. */
+function newDirectory(directory: string, from: string, to: string): string {
+  if (!isWithin(directory, from)) return isFolder(directory) ? directory : to
+  // With the new folder inside the old one, a second run would otherwise move them deeper still.
+  if (isWithin(to, from) && isWithin(directory, to) && directory !== from) return directory
+  const same = join(to, relative(from, directory))
+  return isFolder(same) ? same : to
+}
+
+/** What a move would do, sub-agents included. It refuses what the move would refuse. */
+export function planMove(request: MoveRequest): Promise<Move[]> {
+  return withStore(request.store, async (store) => {
+    const moves = findMoves(store, request)
+    await (await openGuard(store, request)).require(
+      moves.map(({ session }) => session),
+      'move',
+    )
+    return moves
+  })
+}
+
+export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, async (workspace) => {
+    const { store } = workspace
+    const moves = findMoves(store, request)
+    const place = oneLine(withTilde(request.to), 300)
+    if (moves.length === 0) return { changeId: null, summary: `Nothing changed: already in ${place}.`, ids: [] }
+
+    const folders = [...new Set(moves.map(({ to }) => to))]
+    const destinations = new Map(folders.map((folder) => [folder, destinationAt(folder, store.generation)]))
+    const edits = moves.map(({ session, to }) => {
+      const { projectId = '', path = '' } = destinations.get(to) ?? {}
+      // A move is no use of the session, but the host sets the time, and undo must know what it was.
+      const values = { directory: to, project_id: projectId, path, time_updated: session.updated }
+      const set = Object.entries(values).filter(([column]) => store.schema.has(store.dialect.sessionTable, column))
+      return { session, set: Object.fromEntries(set) }
+    })
+    const changeId = await applyEdits(workspace, 'move', edits, () =>
+      addProjects(workspace, [...destinations.values()]),
+    )
+
+    const ids = new Set(moves.map(({ session }) => session.id))
+    const tops = moves.map(({ session }) => session).filter(({ parentId }) => !ids.has(parentId ?? ''))
+    const subagents = ids.size > tops.length ? ` and ${plural(ids.size - tops.length, 'sub-agent')}` : ''
+    return { changeId, summary: `Moved ${subject(tops)}${subagents} to ${place}.`, ids: [...ids] }
+  })
+}
+
+/** The row that OpenCode would add on first opening the folder, without which a session cannot belong there. */
+function addProjects({ db, store }: Workspace, destinations: Destination[]): void {
+  if (!store.schema.has('project')) return
+  db.write(() => {
+    for (const { projectId, worktree, vcs } of destinations) {
+      const insert = `INSERT INTO main.project (id, worktree, vcs, time_created, time_updated, sandboxes) VALUES (?, ?, ?, ?, ?, '[]')`
+      db.run(`${insert} ON CONFLICT DO NOTHING`, projectId, worktree, vcs, Date.now(), Date.now())
+    }
+  })
+}

@@ -1,0 +1,43 @@
+export interface Choice {
+  title: string
+  value: string
+  description?: string
+  footer?: string
+  category?: string
+}
+
+export interface PickerAction {
+  bind: string
+  title: string
+  onTrigger(value: string): void
+}
+
+interface TuiCommand {
+  id: string
+  title: string
+  group: string
+  palette: true
+  slash: { name: string }
+  run(): Promise<void>
+}
+
+/** The part of OpenCode 2's terminal-UI context that we use. */
+export interface TuiContext {
+  app?: { channel?: string }
+  keymap: { layer(layer: () => { mode: 'global'; commands: TuiCommand[] }): unknown }
+  ui: {
+    dialog: {
+      select(dialog: {
+        title: string
+        options: Choice[]
+        current?: string
+        actions: PickerAction[]
+      }): Promise<string | undefined>
+    }
+    toast: { show(toast: { message: string; variant: 'success' | 'error' }): void }
+    router: {
+      current(): { type: string; sessionID?: string }
+      navigate(route: { type: 'session'; sessionID: string }): void
+    }
+  }
+}

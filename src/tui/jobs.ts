@@ -1,0 +1,25 @@
+// What the picker runs on its worker thread.
+import { listPinnedFirst } from '../changes/pinned.ts'
+import { withStore } from '../store/store.ts'
+import { relativeTime } from '../support/format.ts'
+import { withTilde } from '../support/paths.ts'
+import { oneLine } from '../support/text.ts'
+import type { Choice } from './context.ts'
+
+export { archive, restore } from '../changes/archive.ts'
+export { saveTranscripts } from '../transcript/transcript.ts'
+
+export function choices(path: string): Promise<Choice[]> {
+  return withStore(path, (store) =>
+    (['working', 'archived'] as const).flatMap((state) => {
+      const { sessions, pinned } = listPinnedFirst(store, { state })
+      return sessions.map(({ id, label, directory, updated }) => ({
+        value: id,
+        title: oneLine(label),
+        description: oneLine(withTilde(directory)),
+        footer: `${pinned.has(id) ? 'pinned · ' : ''}${relativeTime(updated)}`,
+        category: state === 'working' ? 'Working' : 'Archived',
+      }))
+    }),
+  )
+}

@@ -1,0 +1,111 @@
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, renameSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { destinationAt } from '../../src/changes/move/repository.ts'
+import { cli, cliJson } from '../support/cli.ts'
+import { home } from '../support/home.ts'
+import { generations, makeRepository, startHost } from '../support/host.ts'
+import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
+
+function folder(...path) {
+  mkdirSync(join(home(), ...path), { recursive: true })
+  return join(home(), ...path)
+}
+
+describe.each(KINDS)('in a %s store', (kind) => {
+  test('a move takes sub-agents along, can be shown first, and is undone exactly', () => {
+    const store = copyFixture(kind)
+    const [parent, child] = [idOf(store, 'Delegate'), idOf(store, 'Survey the repo')]
+    const to = makeRepository(folder('new place'))
+    const before = dumpTables(store)
+    expect(cliJson('move', parent, '--to', to, '--dry-run').map(({ session }) => session.id)).toEqual([parent, child])
+    expect(cli('move', parent, '--to', to, '--current', child).stderr).toContain('Cannot move')
+    expect(cli('move', parent, '--to', join(to, 'absent')).stderr).toContain('There is no folder')
+    expect(dumpTables(store)).toEqual(before)
+
+    expect(cliJson('move', parent, '--to', `${to}/`).summary).toBe(
+      'Moved "Delegate a survey" and 1 sub-agent to ~/new place.',
+    )
+    expect(sessionRow(store, child)).toMatchObject({ directory: to, path: '' })
+    expect(sql(store, 'PRAGMA foreign_key_check')).toEqual([])
+    expect(cliJson('--missing').map(({ id }) => id)).not.toContain(parent)
+    expect(cli('--missing').stdout).toContain('[folder missing] Plain chat')
+
+    cliJson('undo')
+    expect({ ...dumpTables(store), project: [] }).toEqual({ ...before, project: [] })
+  })
+
+  test('--from keeps subfolders, and spares folders that only start alike', () => {
+    const store = copyFixture(kind)
+    const places = { 'Plain chat': '/gone/app/src', Reverted: '/gone/app/dropped', Cache: '/gone/app2' }
+    for (const [title, directory] of Object.entries(places)) {
+      sql(store, `UPDATE ${sessionTable(store)} SET directory = ? WHERE id = ?`, directory, idOf(store, title))
+    }
+    const to = makeRepository(folder('app'))
+    folder('app/src')
+
+    cliJson('move', '--from', '/gone/app/', '--to', to)
+    expect(Object.keys(places).map((title) => sessionRow(store, idOf(store, title)))).toMatchObject([
+      { directory: join(to, 'src'), path: 'src' },
+      { directory: to },
+      { directory: '/gone/app2' },
+    ])
+    expect(cli('move', '--from', '/gone/app', '--to', to).stderr).toContain('No session is in or under')
+  })
+})
+
+describe.each(generations)('with real OpenCode %s', (generation) => {
+  test.each(['running', 'stopped'])(
+    'sessions of a renamed folder come back and continue, moved while it is %s',
+    async (state) => {
+      const start = (directory) => startHost({ generation, directory, service: true, env: { HOME: home() } })
+      const [old, renamed] = [makeRepository(folder('code/old')), join(home(), 'code/renamed')]
+      await using first = await start(old)
+      const id = await first.createSession({ title: 'Work' })
+      await first.prompt(id, 'Remember the word pelican.')
+      await first.stop()
+      renameSync(old, renamed)
+
+      expect(cliJson('move')).toEqual([{ directory: old, sessions: 1, suggestion: renamed }])
+      expect(cli('move', id).stderr).toContain('is now in ~/code/renamed')
+      if (state === 'stopped') cliJson('move', '--from', old, '--to', renamed)
+      await using host = await start(renamed)
+      if (state === 'running') {
+        expect(await host.list()).toEqual([])
+        const events = await host.events()
+        expect(cliJson('move', '--from', old, '--to', renamed).notes).toEqual([])
+        await expect
+          .poll(() => events.map(({ type }) => type))
+          .toContain(generation === 'v2' ? 'session.moved' : 'session.updated')
+      }
+
+      expect(await host.list()).toMatchObject([{ id }])
+      expect(host.model.requests).toEqual([])
+      await host.prompt(id, 'Which word?')
+      expect(host.model.requests.at(-1)!.text).toContain('Remember the word pelican.')
+      expect(host.model.requests.at(-1)!.text).toContain(renamed)
+      cliJson('undo')
+      expect(sessionRow(host.store, id)!.directory).toBe(old)
+    },
+  )
+
+  test('a folder gets the project and path that the host gives it', async () => {
+    await using host = await startHost({ generation, env: { HOME: home() } })
+    const withRemote = (name, url) => {
+      execFileSync('git', ['-C', makeRepository(folder(name)), 'remote', 'add', 'origin', url])
+      return folder(name, 'deep/inside')
+    }
+    const folders = [
+      folder('plain'),
+      makeRepository(folder('local')),
+      withRemote('ssh', 'git@Example.com:a/b.git'),
+      withRemote('web', 'https://example.com/a/c.git/'),
+    ]
+    for (const directory of folders) {
+      const { projectId, path } = destinationAt(directory, generation)
+      const row = sessionRow(host.store, await host.createSession({ directory }))!
+      expect([row.project_id, row.path ?? '']).toEqual([projectId, path])
+    }
+  })
+})

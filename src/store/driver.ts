@@ -45,7 +45,7 @@ function connect(path: string, access: Access): Connection {
     return new Database(name, OPEN_FLAGS.uri | OPEN_FLAGS[access])
   }
   const { DatabaseSync } = process.getBuiltinModule('node:sqlite')
-  return new DatabaseSync(name, { readOnly, enableForeignKeyConstraints: false })
+  return new DatabaseSync(name, { readOnly, enableForeignKeyConstraints: false, defensive: false })
 }
 
 /** One SQLite connection, the same under Bun and Node: foreign keys off, statements cached, positional parameters. */

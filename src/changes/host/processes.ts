@@ -49,11 +49,12 @@ export function loopbackPorts(pid: number): number[] {
   })
 }
 
-/** Every process that has this very file open, under any name; undefined where the system cannot tell. */
-export function processesHolding({ dev, ino }: { dev: number; ino: number }): number[] | undefined {
+/** Every process that has this very file open, having opened it under `name`; undefined where the system cannot tell. */
+export function processesHolding({ dev, ino }: { dev: number; ino: number }, name: string): number[] | undefined {
   if (!fs.existsSync('/proc/self/fd')) return undefined
   const isFile = ({ descriptor, target }: { descriptor: string; target: string }): boolean => {
-    const stats = target.startsWith('/') ? inspect(() => fs.statSync(descriptor)) : undefined
+    // Other files are not looked at, since one on a dead network mount would hang.
+    const stats = target.includes(name) ? inspect(() => fs.statSync(descriptor)) : undefined
     return stats?.ino === ino && stats.dev === dev
   }
   return fs

@@ -1,0 +1,84 @@
+// The old file that a reclaim leaves as the way back, and the files of one that was killed.
+import { basename, dirname, join } from 'node:path'
+import { withStore } from '../../store/store.ts'
+import { fs } from '../../support/builtins.ts'
+import { errorCode } from '../../support/errors.ts'
+import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
+import { fileSize, PRIVATE_FILE } from '../../support/private-files.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { lockChanges } from '../lock.ts'
+import { listSnapshots, newSnapshotPath, type Snapshot } from '../snapshots.ts'
+
+const OLD_SUFFIX = '.reclaim-old'
+
+/** Beside the store, so that one rename puts it in place. */
+export const newFilePath = (storePath: string): string => `${storePath}.reclaim-new`
+
+export const oldFilePath = (storePath: string): string => `${storePath}.${fileTimestamp()}${OLD_SUFFIX}`
+
+export function unfinishedBytes(storePath: string): number {
+  return fileSize(newFilePath(storePath))
+}
+
+function oldFilesBeside(storePath: string): string[] {
+  return fs
+    .readdirSync(dirname(storePath))
+    .filter((name) => name.endsWith(OLD_SUFFIX) && name.replace(/\.[\dT-]+Z\.[^.]+$/, '') === basename(storePath))
+    .map((name) => join(dirname(storePath), name))
+}
+
+/** Until the swap, the old file's second name is the store itself. */
+const isStore = (path: string, storePath: string): boolean => fs.statSync(path).ino === fs.statSync(storePath).ino
+
+export function listBackups(storePath: string): Snapshot[] {
+  const beside = oldFilesBeside(storePath).filter((path) => !isStore(path, storePath))
+  return [
+    ...beside.map((path) => ({ path, kind: 'reclaim', bytes: fileSize(path) })),
+    ...listSnapshots(storePath).filter(({ kind }) => kind === 'reclaim'),
+  ]
+}
+
+function removeDatabase(path: string): void {
+  for (const suffix of ['-journal', '-wal', '-shm', '']) fs.rmSync(path + suffix, { force: true })
+}
+
+/** Call it holding the change lock. */
+export function clearUnfinished(storePath: string): void {
+  removeDatabase(newFilePath(storePath))
+  for (const path of oldFilesBeside(storePath)) if (isStore(path, storePath)) fs.rmSync(path)
+}
+
+/** Files the old file with the snapshots, unless they are on another disk. */
+export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
+  fs.chmodSync(oldFile, PRIVATE_FILE)
+  const backup = { path: newSnapshotPath(storePath, 'reclaim'), kind: 'reclaim', bytes: fileSize(oldFile) }
+  try {
+    fs.renameSync(oldFile, backup.path)
+    return backup
+  } catch (error) {
+    if (errorCode(error) !== 'EXDEV') throw error
+    return { ...backup, path: oldFile }
+  }
+}
+
+export interface Dropped {
+  summary: string
+  freedBytes: number
+}
+
+export async function dropBackups({ store }: { store: string }, task: Task = UNWATCHED): Promise<Dropped> {
+  // Opening the store proves that there is one to go on with.
+  const path = await withStore(store, (opened) => opened.path)
+  const release = await lockChanges(path, task)
+  try {
+    const backups = listBackups(path)
+    const freedBytes = backups.reduce((sum, { bytes }) => sum + bytes, unfinishedBytes(path))
+    clearUnfinished(path)
+    for (const backup of backups) removeDatabase(backup.path)
+    if (freedBytes === 0) return { summary: 'There is no old file to drop.', freedBytes }
+    const what = backups.length > 1 ? plural(backups.length, 'old file') : 'the old file'
+    return { summary: `Dropped ${what}, which freed ${formatBytes(freedBytes)}.`, freedBytes }
+  } finally {
+    release()
+  }
+}

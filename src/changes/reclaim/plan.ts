@@ -1,0 +1,157 @@
+import { dirname } from 'node:path'
+import { strandedV1Ids } from '../../recovery/stranded.ts'
+import { fileUsage, tablePages } from '../../store/pages.ts'
+import type { KeyedTable } from '../../store/row-sizes.ts'
+import { openStore, type Store, withStore } from '../../store/store.ts'
+import { ancestorIds } from '../../store/tree.ts'
+import { formatBytes, plural } from '../../support/format.ts'
+import { freeSpace } from '../../support/private-files.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import type { Snapshot } from '../snapshots.ts'
+import { readUndoFile } from '../undo-file.ts'
+import { listBackups, unfinishedBytes } from './backups.ts'
+import { inUseMessage, otherHolders } from './exclusive.ts'
+import { type Cause, sizeTables, unsettledIds } from './removals.ts'
+
+export interface ReclaimRequest {
+  store: string
+  /** Also drops the event log of the sessions that are kept. */
+  events?: boolean
+  /** Also empties the v1 tables of a migrated store. */
+  v1Tables?: boolean
+}
+
+export interface Removal extends KeyedTable {
+  keys: string[]
+}
+
+/** All sizes are estimates. */
+export interface ReclaimPlan {
+  /** What would go, what that gives up and what stays, a printable line each. */
+  lines: string[]
+  /** The file with its write-ahead log. */
+  beforeBytes: number
+  savedBytes: number
+  /** The free space that the new file needs. */
+  neededBytes: number
+  worthwhile: boolean
+  /** What each choice saves, or would. */
+  choices: { events: number; v1Tables: number }
+  /** Why it cannot run now. */
+  blocker: string | null
+  /** The old files of earlier runs. */
+  backups: Snapshot[]
+}
+
+export function planReclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<ReclaimPlan> {
+  return withStore(request.store, (store) => {
+    const { plan } = drawUp(store, request, readUndoFile(store, unsettledIds) ?? [], task)
+    const holders = otherHolders(store.path) ?? []
+    return holders.length > 0 ? { ...plan, blocker: inUseMessage(holders) } : plan
+  })
+}
+
+/** A full page of a new file has some room left too. */
+const NEW_FILE_SLACK = 1.15
+
+export function drawUp(
+  store: Store,
+  request: ReclaimRequest,
+  unsettled: string[],
+  task: Task,
+): { plan: ReclaimPlan; removals: Removal[] } {
+  task.progress('Measuring the store', 0, 0)
+  const stranded = strandedV1Ids(store)
+  const spared = [...unsettled, ...withAncestors(store, stranded)]
+  const { tables, pages } = store.db.transaction(() => ({
+    tables: sizeTables(store, spared),
+    pages: tablePages(store),
+  }))
+  const chosen = (cause: Cause | null): boolean => cause === 'leftovers' || (cause !== null && request[cause] === true)
+
+  const bytes: Record<Cause, number> = { leftovers: 0, events: 0, v1Tables: 0 }
+  const keptShares = new Map<string, number>()
+  for (const { table, keys } of tables) {
+    const all = keys.reduce((sum, key) => sum + key.bytes, 0)
+    for (const { cause, bytes: own } of keys) {
+      if (cause) bytes[cause] += (own / all) * (pages.get(table)?.bytes ?? 0)
+      if (chosen(cause)) keptShares.set(table, (keptShares.get(table) ?? 1) - own / all)
+    }
+  }
+  let neededBytes = 0
+  for (const [table, { bytes: all, slackBytes }] of pages) {
+    neededBytes += Math.round((keptShares.get(table) ?? 1) * Math.min(all, (all - slackBytes) * NEW_FILE_SLACK))
+  }
+
+  const removals = tables
+    .map(({ table, column, keys }) => ({
+      table,
+      column,
+      keys: keys.filter(({ cause }) => chosen(cause)).map(({ key }) => key),
+    }))
+    .filter(({ keys }) => keys.length > 0)
+  const { fileBytes, walBytes, freeBytes } = fileUsage(store)
+  const removedBytes = bytes.leftovers + (request.events ? bytes.events : 0) + (request.v1Tables ? bytes.v1Tables : 0)
+  const savedBytes = Math.round(freeBytes + walBytes + removedBytes)
+  const worthwhile = removals.length > 0 || freeBytes + walBytes > 0
+  const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
+
+  const lines = [
+    worthwhile
+      ? `This rebuilds the store, from ${formatBytes(fileBytes + walBytes)} to about ${formatBytes(fileBytes + walBytes - savedBytes)}. The old file is kept until you drop it.`
+      : 'There is nothing to reclaim.',
+    freeBytes + walBytes > 0 && `Goes: free pages and the write-ahead log, ${formatBytes(freeBytes + walBytes)}.`,
+    bytes.leftovers > 0 &&
+      `Goes: rows of sessions that no longer exist, and unused images, ${formatBytes(bytes.leftovers)}.`,
+    ...choiceLines(request, bytes),
+    stranded.length > 0 && `Stays: ${plural(stranded.length, 'stranded session')} in the v1 tables.`,
+  ]
+  const plan = {
+    lines: lines.filter((line) => line !== false),
+    beforeBytes: fileBytes + walBytes,
+    savedBytes,
+    neededBytes,
+    worthwhile,
+    choices: { events: Math.round(bytes.events), v1Tables: Math.round(bytes.v1Tables) },
+    blocker:
+      worthwhile && free < neededBytes
+        ? `The disk is too full: the new file needs about ${formatBytes(neededBytes)} beside the store, where ${formatBytes(free)} is free; free some space, or keep less.`
+        : null,
+    backups: listBackups(store.path),
+  }
+  return { plan, removals }
+}
+
+/** A stranded sub-agent is found, and recovered, by way of the sessions above it. */
+function withAncestors({ path }: Store, ids: string[]): string[] {
+  if (ids.length === 0) return ids
+  const v1 = openStore(path, { generation: 'v1' })
+  try {
+    return ids.flatMap((id) => [id, ...ancestorIds(v1, id)])
+  } finally {
+    v1.close()
+  }
+}
+
+const CHOICES = {
+  events: {
+    name: 'the event log',
+    flag: '--events',
+    loss: 'API clients can no longer replay past events, and OpenCode 1 cannot move these sessions to a remote workspace.',
+  },
+  v1Tables: {
+    name: 'the old v1 copies of migrated sessions',
+    flag: '--v1-tables',
+    loss: 'OpenCode 1 will no longer show them or update their share links, and whatever the migration left behind is gone.',
+  },
+}
+
+function choiceLines(request: ReclaimRequest, bytes: Record<Cause, number>): string[] {
+  return (['events', 'v1Tables'] as const)
+    .filter((cause) => bytes[cause] > 0)
+    .map((cause) => {
+      const { name, flag, loss } = CHOICES[cause]
+      const what = `${name}, ${formatBytes(bytes[cause])}`
+      return request[cause] ? `Goes: ${what}. ${loss}` : `Stays: ${what}, unless you choose ${flag}.`
+    })
+}

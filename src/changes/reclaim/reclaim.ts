@@ -1,0 +1,92 @@
+import { fileStamp, resolveStore, type Store } from '../../store/store.ts'
+import { UserError } from '../../support/errors.ts'
+import { formatBytes } from '../../support/format.ts'
+import { withTilde } from '../../support/paths.ts'
+import { fileSize } from '../../support/private-files.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { printable } from '../../support/text.ts'
+import { runChange } from '../change.ts'
+import type { Snapshot } from '../snapshots.ts'
+import type { Workspace } from '../workspace.ts'
+import { clearUnfinished, newFilePath } from './backups.ts'
+import { buildCompact } from './build.ts'
+import { inUseMessage, lockAlone, otherHolders, unlock } from './exclusive.ts'
+import { Pair } from './pair.ts'
+import { drawUp, type ReclaimRequest, type Removal } from './plan.ts'
+import { unsettledIds } from './removals.ts'
+import { dataVersion, swapIn, usedMeanwhile } from './swap.ts'
+import { verifyCompact } from './verify.ts'
+
+export interface Reclaimed {
+  summary: string
+  notes: string[]
+  beforeBytes: number
+  afterBytes: number
+  /** The old file. Its space is not free until `dropBackups`. Null where there was nothing to reclaim. */
+  backup: Snapshot | null
+}
+
+/** Builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
+export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<Reclaimed> {
+  const path = resolveStore(request.store)
+  const holders = otherHolders(path) ?? []
+  if (holders.length > 0) throw new UserError(inUseMessage(holders))
+
+  const size = (): number => fileSize(path) + fileSize(`${path}-wal`)
+  const beforeBytes = size()
+  const made: Snapshot[] = []
+  const { notes } = await runChange(request, task, async (workspace) => {
+    try {
+      clearUnfinished(path)
+      const backup = await rebuild(workspace, request)
+      if (backup) made.push(backup)
+      return { changeId: null, summary: '', ids: [] }
+    } finally {
+      clearUnfinished(path)
+    }
+  })
+
+  const [backup = null] = made
+  const afterBytes = size()
+  return { summary: summarize(beforeBytes, afterBytes, backup), notes, beforeBytes, afterBytes, backup }
+}
+
+function summarize(before: number, after: number, backup: Snapshot | null): string {
+  const shrunk = `The store went from ${formatBytes(before)} to ${formatBytes(after)}`
+  if (!backup)
+    return after < before ? `${shrunk}, as its write-ahead log was folded in.` : 'There is nothing to reclaim.'
+  return `${shrunk}. No space is freed until you drop the old file, ${printable(withTilde(backup.path))}.`
+}
+
+async function rebuild({ store, db, task, prepare }: Workspace, request: ReclaimRequest): Promise<Snapshot | null> {
+  prepare({ snapshot: false })
+  lockAlone(store)
+  db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
+  // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
+  unlock(store)
+  const [version, stamp] = [dataVersion(store), fileStamp(store.path)]
+
+  const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
+  if (!plan.worthwhile) return null
+  if (plan.blocker) throw new UserError(plan.blocker)
+
+  const watchful: Task = {
+    ...task,
+    progress(label, done, total) {
+      task.progress(label, done, total)
+      if (fileStamp(store.path) !== stamp) throw usedMeanwhile()
+    },
+  }
+  withPair(store, removals, (pair) => buildCompact(pair, watchful))
+  withPair(store, removals, (pair) => verifyCompact(pair, store, watchful))
+  return swapIn(store, newFilePath(store.path), version, task)
+}
+
+function withPair({ path }: Store, removals: Removal[], work: (pair: Pair) => void): void {
+  const pair = new Pair(newFilePath(path), path, removals)
+  try {
+    work(pair)
+  } finally {
+    pair.db.close()
+  }
+}

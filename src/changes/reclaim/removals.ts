@@ -1,0 +1,95 @@
+// Which rows a reclaim leaves out. Only tables whose use by OpenCode is known lose any.
+import { migrationStart } from '../../store/compare.ts'
+import type { Database } from '../../store/driver.ts'
+import { V1_ONLY_TABLES } from '../../store/ownership.ts'
+import { bytesByKey, type KeyedTable, mediaLinks, readBlobs, sessionKeyedTables } from '../../store/row-sizes.ts'
+import { quote } from '../../store/sql.ts'
+import type { Store } from '../../store/store.ts'
+import { strings } from '../../support/narrow.ts'
+import { selectEntries } from '../trash/entries.ts'
+
+/** `leftovers` are rows of sessions that no longer exist, and images that nothing uses. */
+export type Cause = 'leftovers' | 'events' | 'v1Tables'
+
+export interface KeySize {
+  key: string
+  /** The bytes of its rows' values. */
+  bytes: number
+  /** Why it could go. Null for what always stays. */
+  cause: Cause | null
+}
+
+export interface SizedTable extends KeyedTable {
+  keys: KeySize[]
+}
+
+/** The sessions of deletes and undeletes that are half done. Their rows are the trash's to deal with. */
+export function unsettledIds(undo: Database): string[] {
+  return selectEntries(undo, `WHERE state IN ('deleting', 'restoring')`).flatMap(({ members }) => members)
+}
+
+/** Sizes each session's rows in each table, and says which could go. Nothing of the `spared` sessions can. */
+export function sizeTables(store: Store, spared: readonly string[]): SizedTable[] {
+  const { db, schema, dialect } = store
+  const tables = sessionKeyedTables(store)
+  const kept = new Set([...spared, ...tables.flatMap((keyed) => keysUsedElsewhere(store, keyed, tables))])
+  const idsIn = (table: string): Set<unknown> =>
+    new Set(schema.has(table, 'id') ? db.column(`SELECT id FROM ${table}`) : [])
+  const [inUse, inV1] = [idsIn(dialect.sessionTable), idsIn('session')]
+  const v1IsOver = store.generation === 'v2' && store.migrated && migrationStart(store) !== null
+
+  const causeOf = (table: string, id: string): Cause | null => {
+    if (kept.has(id)) return null
+    if (V1_ONLY_TABLES.includes(table)) {
+      if (!inV1.has(id)) return 'leftovers'
+      return v1IsOver ? 'v1Tables' : null
+    }
+    if (!table.startsWith('event')) return inUse.has(id) ? null : 'leftovers'
+    // Projects have events too.
+    if (!id.startsWith('ses')) return null
+    if (!inUse.has(id) && !inV1.has(id)) return 'leftovers'
+    // The counter stays with the session: the host numbers its next message by it.
+    return table === 'event' ? 'events' : null
+  }
+
+  const sized = tables.map((keyed) => ({
+    ...keyed,
+    keys: Array.from(bytesByKey(store, keyed), ([key, bytes]) => ({
+      key,
+      bytes,
+      cause: key ? causeOf(keyed.table, key) : null,
+    })),
+  }))
+  if (!schema.has('blob', 'hash')) return sized
+  return [...sized, sizeBlobs(store, tables, (id) => inUse.has(id) || kept.has(id))]
+}
+
+function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string) => boolean): SizedTable {
+  const keyed = { table: 'blob', column: 'hash' }
+  const blobs = readBlobs(store)
+  const unused = new Set(blobs.filter(({ sessionIds }) => !sessionIds.some(stays)).map(({ hash }) => hash))
+  for (const hash of keysUsedElsewhere(store, keyed, known)) unused.delete(hash)
+  // The host's export follows a message's link to a blob even where no reference is on record.
+  if (unused.size > 0) for (const { sessionId, hash } of mediaLinks(store)) if (stays(sessionId)) unused.delete(hash)
+  return {
+    ...keyed,
+    keys: blobs.map(({ hash, bytes }) => ({ key: hash, bytes, cause: unused.has(hash) ? 'leftovers' : null })),
+  }
+}
+
+/** Keys whose rows a foreign key points at from a table that is not `known`, and which therefore keeps all its rows. */
+function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
+  // Its rows never go, so pointing at one is no reason to spare that session's events.
+  if (table === 'session_v2') return []
+  const tuple = (columns: string[]): string => columns.map(quote).join(', ')
+  const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
+  return others.flatMap((other) =>
+    schema
+      .foreignKeys(other)
+      .filter(({ parent }) => parent === table)
+      .flatMap(({ columns, parentColumns }) => {
+        const pointedAt = `(${tuple(parentColumns)}) IN (SELECT ${tuple(columns)} FROM main.${quote(other)})`
+        return strings(db.column(`SELECT DISTINCT ${column} FROM main.${table} WHERE ${pointedAt}`))
+      }),
+  )
+}

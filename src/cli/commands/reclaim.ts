@@ -1,0 +1,87 @@
+import { dropBackups, listBackups } from '../../changes/reclaim/backups.ts'
+import { planReclaim } from '../../changes/reclaim/plan.ts'
+import { reclaim } from '../../changes/reclaim/reclaim.ts'
+import type { Snapshot } from '../../changes/snapshots.ts'
+import { resolveStore } from '../../store/store.ts'
+import { UserError } from '../../support/errors.ts'
+import { formatBytes } from '../../support/format.ts'
+import { withTilde } from '../../support/paths.ts'
+import { printable } from '../../support/text.ts'
+import { ask, canAsk, confirm, DRY_RUN_OPTION, YES_OPTION } from '../changing.ts'
+import { defineCommand, type Invocation, type Options } from '../command.ts'
+import { print, warn } from '../terminal.ts'
+
+const OPTIONS = {
+  events: { help: 'Also drop the event log of the sessions that are kept' },
+  'v1-tables': { help: 'Also empty the v1 tables of a migrated store, but for stranded sessions' },
+  'drop-backup': { help: 'Remove the old file, which is what frees the space. This cannot be undone' },
+  ...DRY_RUN_OPTION,
+  ...YES_OPTION,
+} as const satisfies Options
+
+type Call = Invocation<typeof OPTIONS>
+
+function dropLines(backups: Snapshot[]): string[] {
+  return backups.map(
+    ({ path, bytes }) => `Goes for good: the old file ${printable(withTilde(path))}, ${formatBytes(bytes)}.`,
+  )
+}
+
+async function dropOnly(invocation: Call, backups: Snapshot[]): Promise<void> {
+  const { store, options, task, output } = invocation
+  const text = dropLines(backups).join('\n')
+  if (options['dry-run']) return output({ backups }, () => text)
+  await confirm(invocation, { value: { backups }, text, question: 'Drop it?' })
+  const dropped = await dropBackups({ store }, task)
+  output(dropped, () => dropped.summary)
+}
+
+async function rebuild(invocation: Call): Promise<void> {
+  const { store, options, json, task, output } = invocation
+  const request = { store, events: options.events, v1Tables: options['v1-tables'] }
+  const drop = options['drop-backup']
+
+  if (options['dry-run'] || !options.yes) {
+    const plan = await planReclaim(request, task)
+    const drops = drop
+      ? [
+          ...dropLines(plan.backups),
+          ...(plan.worthwhile ? ['Goes for good: the old file, once the new one is in place.'] : []),
+        ]
+      : []
+    const text = [...plan.lines, ...drops].join('\n')
+    if (options['dry-run'] || (!plan.worthwhile && drops.length === 0)) {
+      output(plan, () => text)
+      if (plan.worthwhile && plan.blocker) warn(plan.blocker)
+      return
+    }
+    if (plan.blocker) throw new UserError(plan.blocker)
+    await confirm(invocation, { value: plan, text, question: 'Reclaim?' })
+  }
+
+  const result = await reclaim(request, task)
+  for (const note of result.notes) warn(note)
+  if (drop) {
+    await dropBackups({ store }, task)
+    const freedBytes = Math.max(0, result.beforeBytes - result.afterBytes)
+    const summary = `Freed ${formatBytes(freedBytes)}: the store is now ${formatBytes(result.afterBytes)}, and no old file is left.`
+    return output({ ...result, summary, backup: null, freedBytes }, () => summary)
+  }
+  output(result, () => result.summary)
+  if (!result.backup) return
+  if (!json && !options.yes && canAsk() && (await ask('Drop the old file now?')))
+    print((await dropBackups({ store }, task)).summary)
+  else warn('Once OpenCode works as before, opencode-session reclaim --drop-backup drops it.')
+}
+
+export default defineCommand({
+  usage: ['reclaim [--events] [--v1-tables] [--drop-backup] [--dry-run] [--yes]'],
+  summary: 'Shrink the store, leaving out what OpenCode can never read again. OpenCode must be closed.',
+  options: OPTIONS,
+  run(invocation) {
+    const { events, 'v1-tables': v1Tables, 'drop-backup': drop } = invocation.options
+    // Dropping the file of an earlier run needs no new one, and so works while OpenCode is open.
+    const backups = drop && !events && !v1Tables ? listBackups(resolveStore(invocation.store)) : []
+    return backups.length > 0 ? dropOnly(invocation, backups) : rebuild(invocation)
+  },
+})

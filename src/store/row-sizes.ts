@@ -1,0 +1,140 @@
+// What the rows of sessions weigh, and what in them is heavy. It all stays in SQLite, so a row may be of any size.
+import { number, parseJson, strings, text } from '../support/narrow.ts'
+import { SESSION_TABLES } from './ownership.ts'
+import { quote, rowBytes } from './sql.ts'
+import type { Store } from './store.ts'
+
+/** The tables of OpenCode's that hold sessions' rows, and the column that names the session. */
+const SESSION_COLUMNS: Record<string, string> = {
+  session: 'id',
+  message: 'session_id',
+  part: 'session_id',
+  todo: 'session_id',
+  session_share: 'session_id',
+  session_input: 'session_id',
+  session_context_epoch: 'session_id',
+  session_v2: 'id',
+  session_message: 'session_id',
+  session_part: 'session_id',
+  session_inbox: 'session_id',
+  blob_ref: 'session_id',
+  instruction_entry: 'session_id',
+  instruction_state: 'session_id',
+  event_sequence: 'aggregate_id',
+  event: 'aggregate_id',
+}
+
+export interface KeyedTable {
+  table: string
+  column: string
+}
+
+export function sessionKeyedTables({ schema }: Store): KeyedTable[] {
+  const known = Object.entries(SESSION_COLUMNS).map(([table, column]) => ({ table, column }))
+  return known.filter(({ table, column }) => schema.has(table, column))
+}
+
+/** The bytes of a table's values, by key. */
+export function bytesByKey({ db, schema }: Store, { table, column }: KeyedTable): Map<string, number> {
+  const size = rowBytes(schema.columnNames(table))
+  const rows = db.all(`SELECT ${column} AS key, sum(${size}) AS bytes FROM main.${quote(table)} GROUP BY ${column}`)
+  return new Map(rows.map((row) => [text(row.key), number(row.bytes)]))
+}
+
+export const BULK_KINDS = ['toolOutput', 'images', 'diffs'] as const
+export type Bulk = Record<(typeof BULK_KINDS)[number], number>
+type BulkSql = Partial<Record<keyof Bulk, string>>
+
+/** `base` is SQL for the path of an object in `data`. */
+function lengthOf(base: string, ...paths: string[]): string {
+  return paths.map((path) => `coalesce(octet_length(data -> (${base} || '.${path}')), 0)`).join(' + ')
+}
+
+const ROOT = `'$'`
+const DIFFS = ['state.metadata.files', 'state.metadata.diff', 'state.metadata.filediff']
+
+function v2Item(base: string): Required<BulkSql> {
+  const pieces = `json_each(data, ${base} || '.state.content')`
+  // A tool's files come after its text, so the last piece tells whether there are any to look for.
+  const images = `CASE WHEN json_type(data, ${base} || '.state.content[#-1].uri') IS NULL THEN 0
+    ELSE (SELECT total(octet_length(piece.value ->> 'uri')) FROM ${pieces} piece WHERE piece.type = 'object') END`
+  return { toolOutput: `${lengthOf(base, 'state.content')} - ${images}`, images, diffs: lengthOf(base, ...DIFFS) }
+}
+
+function v2Message(): BulkSql {
+  const item = v2Item(`'$.content[' || n || ']'`)
+  const inItems = (sql: string): string =>
+    `(WITH RECURSIVE item(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM item WHERE n + 1 < json_array_length(data, '$.content'))
+      SELECT total(${sql}) FROM item)`
+  return {
+    toolOutput: `${inItems(item.toolOutput)} + ${lengthOf(ROOT, 'output')}`,
+    images: `${inItems(item.images)} + ${lengthOf(ROOT, 'files')}`,
+    diffs: inItems(item.diffs),
+  }
+}
+
+const JSON_BULK: Record<string, BulkSql> = {
+  session_message: v2Message(),
+  session_part: v2Item(ROOT),
+  message: { diffs: lengthOf(ROOT, 'summary.diffs') },
+  part: {
+    toolOutput: lengthOf(ROOT, 'state.output', 'state.metadata.output', 'state.metadata.preview'),
+    images: lengthOf(ROOT, 'url', 'state.attachments'),
+    diffs: lengthOf(ROOT, ...DIFFS),
+  },
+}
+
+function bulkSql({ schema }: Store, table: string): BulkSql {
+  if (SESSION_TABLES.includes(table)) {
+    const columns = ['revert', 'summary_diffs'].filter((column) => schema.has(table, column))
+    return columns.length > 0 ? { diffs: rowBytes(columns) } : {}
+  }
+  const kinds = Object.entries(JSON_BULK[table] ?? {})
+  return Object.fromEntries(kinds.map(([kind, sql]) => [kind, `CASE WHEN json_valid(data) THEN ${sql} END`]))
+}
+
+/** How much of one session's rows in a table is each kind of bulk. */
+export function bulkReader(store: Store, { table, column }: KeyedTable): (sessionId: string) => Bulk {
+  const sums = Object.entries(bulkSql(store, table)).map(([kind, sql]) => `total(${sql}) AS ${kind}`)
+  const sql = `SELECT ${sums.join(', ')} FROM ${table} WHERE ${column} = ?`
+  return (sessionId) => {
+    const row = sums.length > 0 ? store.db.get(sql, sessionId) : undefined
+    return { toolOutput: number(row?.toolOutput), images: number(row?.images), diffs: number(row?.diffs) }
+  }
+}
+
+export interface Blob {
+  hash: string
+  bytes: number
+  /** The sessions that refer to it, some of which may be gone. */
+  sessionIds: string[]
+}
+
+export function readBlobs({ db, schema }: Store): Blob[] {
+  if (!schema.has('blob', 'hash') || !schema.has('blob_ref', 'hash')) return []
+  const rows = db.all(
+    `SELECT hash, ${rowBytes(schema.columnNames('blob'))} AS size,
+            (SELECT json_group_array(DISTINCT session_id) FROM blob_ref WHERE hash = blob.hash) AS users
+     FROM blob`,
+  )
+  return rows.map((row) => ({
+    hash: text(row.hash),
+    bytes: number(row.size),
+    sessionIds: strings(parseJson(row.users)),
+  }))
+}
+
+const MEDIA_HOLDERS = { session_message: 'data', session_part: 'data', session_inbox: 'payload' }
+
+/** Each blob that a row's own text links to, with that row's session. It reads every message. */
+export function* mediaLinks({ db, schema }: Store): Generator<{ sessionId: string; hash: string }> {
+  for (const [table, column] of Object.entries(MEDIA_HOLDERS)) {
+    if (!schema.has(table, column)) continue
+    for (const row of db.iterate(
+      `SELECT session_id, ${column} AS json FROM ${table} WHERE ${column} GLOB '*"media:*'`,
+    )) {
+      for (const [, hash] of text(row.json).matchAll(/"media:(\w+)/g))
+        yield { sessionId: text(row.session_id), hash: text(hash) }
+    }
+  }
+}

@@ -40,6 +40,8 @@ export async function swapIn(store: Store, newFile: string, version: unknown, ta
   try {
     // A write-ahead log goes by the store's name, so the old file must be done with its own before the new one has that name.
     if (db.value('PRAGMA main.journal_mode = DELETE') !== 'delete') throw usedMeanwhile()
+    // Spent by now, but SQLite keeps it for as long as the lock.
+    fs.rmSync(`${path}-journal`, { force: true })
     flushToDisk(dirname(path))
     fs.renameSync(newFile, path)
   } catch (error) {

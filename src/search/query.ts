@@ -38,9 +38,13 @@ export function parseQuery(typed: string, regex = false): Query {
     .filter((term) => term.trim() !== '')
     .sort((a, b) => b.length - a.length)
   if (terms.length === 0) throw new UsageError('The search is empty; type something to find.')
+  const singleWords = terms.flatMap((term) => term.split(' '))
   return {
     terms,
     matches(text) {
+      // Nearly every text lacks one of the words, and that can be seen without the cost of collapsing its spaces.
+      const folded = fold(text.toWellFormed())
+      if (!singleWords.every((word) => folded.includes(word))) return false
       const normal = normalise(text)
       return terms.every((term) => normal.includes(term))
     },

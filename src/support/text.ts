@@ -1,14 +1,17 @@
 import { UserError } from './errors.ts'
 import { formatCount } from './format.ts'
 
-const NON_ASCII = /[^\0-\x7f]/
+const NON_ASCII = /[^\0-\x7f]+/g
 const ACCENTS = /[\u0300-\u036f]/g
 const FOLDED_LETTERS: Record<string, string> = { ς: 'σ', ß: 'ss', ı: 'i', ø: 'o', ł: 'l', đ: 'd' }
 
 /** Text in a form that compares equal whatever its letter case, accents or Unicode normalisation. */
 export function fold(text: string): string {
-  if (!NON_ASCII.test(text)) return text.toLowerCase()
-  return text
+  return text.toLowerCase().replace(NON_ASCII, foldRun)
+}
+
+function foldRun(run: string): string {
+  return run
     .normalize('NFKD')
     .toLowerCase()
     .replace(ACCENTS, '')

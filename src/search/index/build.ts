@@ -63,7 +63,9 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
   const total = stale.length
   const wasBuilt = index.value('SELECT built FROM index_state') === 1
 
-  const reader = new Background<typeof import('./extract.ts')>(new URL('./extract.ts', import.meta.url))
+  const reader = new Background<typeof import('./extract.ts')>(new URL('./extract.ts', import.meta.url), {
+    maxYoungGenerationSizeMb: 16,
+  })
   try {
     let batch: Backlog = { stale: stale.splice(0, FIRST_BATCH), gone }
     let readAhead: Map<string, Extract> | undefined

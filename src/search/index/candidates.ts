@@ -18,6 +18,7 @@ export interface Candidate {
 const MOST_TRIGRAMS = 32
 /** A short term in more messages than this is so common that reading the newest ones finds it sooner. */
 const COMMON = 10_000
+export const MOST_TERMS_CHECKED = 8
 const LAST_CHARACTER = '\u{10ffff}'
 
 function trigramQuery(terms: string[]): string {
@@ -66,6 +67,9 @@ export function candidatePages(
   if (shortRows) all.push([`${trigrams ? '+' : ''}m.id IN ${JSON_LIST}`, JSON.stringify(shortRows)])
 
   const rowid = trigrams ? 't.rowid' : 'm.id'
+  const checked = terms.slice(0, MOST_TERMS_CHECKED)
+  const hasTerms = checked.map(() => 'instr(text, ?)').join(' AND ')
+  all.push([`coalesce((SELECT ${hasTerms} FROM ${table}_kept WHERE id = ${rowid}), 1)`, ...checked])
   const sql = `SELECT m.id, m.message, s.session, m.time
     FROM ${trigrams ? `${table} t CROSS JOIN indexed_message m ON m.id = t.rowid` : 'indexed_message m NOT INDEXED'}
     CROSS JOIN indexed_session s ON s.id = m.session

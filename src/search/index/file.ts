@@ -9,8 +9,8 @@ import { cacheDir } from '../../support/paths.ts'
 const FORMAT = 1
 
 /**
- * The index keeps no text and no positions, only which messages have which runs of three characters. That keeps it
- * small, finds any part of a word in any script, and leaves the last word on every hit to the store itself.
+ * Which messages have which runs of three characters, without positions. That is small, finds any part of a word in
+ * any script, and leaves the last word on every hit to the store itself.
  */
 const TRIGRAMS = `fts5(text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1')`
 
@@ -35,8 +35,9 @@ const TABLES = `
   ${Object.values(TEXT_TABLES)
     .map(
       (table) => `CREATE VIRTUAL TABLE ${table} USING ${TRIGRAMS};
+      CREATE TABLE ${table}_kept (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
       CREATE VIRTUAL TABLE ${table}_trigram USING fts5vocab(${table}, instance);
-      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 16000000), ('automerge', 8);`,
+      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 8000000), ('automerge', 8);`,
     )
     .join('\n')}
   PRAGMA user_version = ${FORMAT}`
@@ -55,7 +56,7 @@ export class OutdatedIndex extends Error {}
 export function connectIndex(storePath: string): Database {
   const db = Database.own(indexPath(storePath))
   try {
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000')
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000')
     return db
   } catch (error) {
     db.close()

@@ -7,7 +7,7 @@ import type { Task } from '../../support/task.ts'
 import type { Finder, Found } from '../finder.ts'
 import { bestFirst, Ranking } from '../ranking.ts'
 import type { Reach } from '../reach.ts'
-import { type Candidate, type Condition, candidatePages, newestAfter } from './candidates.ts'
+import { type Candidate, type Condition, candidatePages, MOST_TERMS_CHECKED, newestAfter } from './candidates.ts'
 import { INDEXED_SOURCES, type IndexedSource } from './file.ts'
 
 const FIRST_PAGE = 64
@@ -79,7 +79,7 @@ function messageConditions({ request: { since, until, role, tool } }: Finder): C
 }
 
 function rankTitles({ store, index, finder }: Lookup, sessions: Condition[], ranking: Ranking<Found>): void {
-  const terms = finder.query.terms.slice(0, 8).map((term): Condition => ['instr(s.title, ?)', term])
+  const terms = finder.query.terms.slice(0, MOST_TERMS_CHECKED).map((term): Condition => ['instr(s.title, ?)', term])
   for (const id of select(
     index,
     's.session FROM indexed_session s',

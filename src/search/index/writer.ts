@@ -17,6 +17,19 @@ const FIRST_ROWID = 2 ** 30
 /** Lets a term of one or two characters at the very end start a trigram too. */
 const PADDING = '  '
 
+const MESSAGE_TABLES = [
+  'indexed_message',
+  'indexed_files',
+  ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`]),
+]
+
+/**
+ * A phrase of common words has its trigrams in thousands of messages that do not contain it. With their text at hand
+ * those are ruled out without parsing them, so it is kept for as long as the index is under this share of the store.
+ */
+const KEEP_TEXT_SHARE = 0.075
+const KEEP_TEXT_FLOOR = 1024 * 1024
+
 export interface WriteOptions {
   /** Does not trust the messages' versions, and so also catches edits by other programs. */
   reread?: boolean
@@ -31,7 +44,7 @@ interface Entry {
 
 export function removeMessages(index: Database, rowids: readonly unknown[]): void {
   for (const rowid of rowids.map(number)) {
-    for (const table of [...Object.values(TEXT_TABLES), 'indexed_message', 'indexed_files']) {
+    for (const table of MESSAGE_TABLES) {
       index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
     }
   }
@@ -104,11 +117,18 @@ export class IndexWriter {
 
   /** Call it before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
   flush(): void {
+    const index = this.#index
+    const size = (db: Database): number => number(db.value('PRAGMA page_count')) * number(db.value('PRAGMA page_size'))
+    const keepsText = size(index) < Math.max(KEEP_TEXT_FLOOR, KEEP_TEXT_SHARE * size(this.#store.db))
     this.#entries.sort((a, b) => a.rowid - b.rowid)
     for (const [column, source] of INDEXED_SOURCES.entries()) {
       const insert = `INSERT INTO ${TEXT_TABLES[source]} (rowid, text) VALUES (?, ?)`
-      for (const { rowid, texts } of this.#entries)
-        if (texts[column]) this.#index.run(insert, rowid, texts[column] + PADDING)
+      const keep = `INSERT INTO ${TEXT_TABLES[source]}_kept VALUES (?, ?)`
+      for (const { rowid, texts } of this.#entries) {
+        const text = texts[column]
+        if (text) index.run(insert, rowid, text + PADDING)
+        if (text && keepsText) index.run(keep, rowid, text)
+      }
     }
     this.#entries.length = 0
   }

@@ -11,6 +11,7 @@ import type { App } from './app.ts'
 import { blockWidget } from './preview/blocks.ts'
 import { markdownBlocks } from './preview/markdown.ts'
 import { SideWindow } from './side-window.ts'
+import { statusPage } from './toolkit/status-page.ts'
 import { column } from './toolkit/widgets.ts'
 
 const NAME = 'opencode-architecture'
@@ -43,5 +44,11 @@ export function showArchitecture(app: App): void {
     width: 820,
     actions: [{ label: 'Save', keys: '<Control>s', run: save }],
   })
-  window.setContent(column('page', ...markdownBlocks(new TextDecoder().decode(bytes)).map(blockWidget)))
+  const blocks = markdownBlocks(new TextDecoder().decode(bytes))
+  const empty = {
+    icon: 'text-x-generic',
+    title: 'This copy is empty',
+    text: 'Remove it to see the one that came with the plugin.',
+  }
+  window.setContent(blocks.length > 0 ? column('page', ...blocks.map(blockWidget)) : statusPage(empty))
 }

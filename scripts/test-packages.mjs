@@ -15,7 +15,6 @@ const NAMES = /** @type {const} */ ([
   // Finding widgets by their accessible names.
   ['dbus', 'dbus'],
   ['at-spi2-core', 'at-spi2-core'],
-  ['gir1.2-atspi-2.0', 'at-spi2-core'],
   ['python3-gi', 'python-gobject'],
   ['gsettings-desktop-schemas', 'gsettings-desktop-schemas'],
   // Titles in every script.

@@ -12,6 +12,8 @@ export interface Outline {
   heading: string
   lines: [what: string, detail: string][]
   notes?: string[]
+  /** By default, whether it has lines. */
+  acceptable?: boolean
 }
 
 export interface PlanQuestion<Plan> {
@@ -22,7 +24,6 @@ export interface PlanQuestion<Plan> {
   answer: Omit<Answer<true>, 'value'>
   /** Works out the change for the options as they are now. */
   plan(signal: AbortSignal): Promise<Plan>
-  /** A plan without lines cannot be accepted. */
   outline(plan: Plan): Outline
 }
 
@@ -41,7 +42,7 @@ function outlineWidget({ heading, lines, notes = [] }: Outline): Widget {
   return column(
     'outline spaced small',
     paragraph(printable(heading), 'strong'),
-    ...cut(notes, MOST_NOTES, (note) => paragraph(printable(note), 'dim')),
+    ...cut(notes, MOST_NOTES, (note) => paragraph(printable(note))),
     ...cut(lines, MOST_LINES, lineWidget),
   )
 }
@@ -107,6 +108,6 @@ export class PlanDialog<Plan> {
     discard(this.#preview.getFirstChild())
     this.#preview.append(outlineWidget(outline))
     this.#preview.setSensitive(true)
-    this.#dialog.allow(true, outline.lines.length > 0)
+    this.#dialog.allow(true, outline.acceptable ?? outline.lines.length > 0)
   }
 }

@@ -1,5 +1,7 @@
 import { databaseReport } from '../../src/reports/database.ts'
 import { databaseDocument } from '../../src/reports/database-document.ts'
+import { diskReport } from '../../src/reports/disk.ts'
+import { diskDocument } from '../../src/reports/disk-document.ts'
 import type { ReportDocument } from '../../src/reports/document.ts'
 import { sessionStats } from '../../src/reports/session.ts'
 import { sessionDocument } from '../../src/reports/session-document.ts'
@@ -11,4 +13,8 @@ export async function session(request: { store: string; id: string }, task: Task
 
 export async function database(request: { store: string }, task: Task): Promise<ReportDocument> {
   return databaseDocument(await databaseReport(request, task))
+}
+
+export async function disk(request: { store: string }, task: Task): Promise<ReportDocument> {
+  return diskDocument(await diskReport(request, task))
 }

@@ -117,7 +117,11 @@ export class Catalog {
   /** Settles once no read is under way. None starts until the function that this gives is called. */
   async pause(): Promise<() => void> {
     const reader = await this.reader
-    await this.#reading
+    let awaited: Promise<void> | undefined
+    while (awaited !== this.#reading) {
+      awaited = this.#reading
+      await awaited
+    }
     this.#available = Promise.withResolvers()
     while (!reader.idle) await sleep(CHECK_INTERVAL / 10)
     return () => {

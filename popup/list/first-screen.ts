@@ -9,7 +9,7 @@ export interface FirstScreen {
 }
 
 const ROWS = 16
-const CANDIDATES = 100
+const CANDIDATES = 50
 
 /**
  * The only read on GTK's thread: rows for the first frame, before a worker could even start. They are picked from the

@@ -6,7 +6,7 @@ import type { Page, PageRequest } from './page.ts'
 
 const PAGES_KEPT = 8
 /** New widgets are laid out at the next frame, so only so much text is added between two. */
-const TEXT_PER_FRAME = 5000
+const TEXT_PER_FRAME = 2500
 const WIDGET_COST = 150
 
 /** One conversation. It holds a few pages, and reads on as it is scrolled, so its length does not matter. */

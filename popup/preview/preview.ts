@@ -5,7 +5,7 @@ import type { App } from '../app.ts'
 import type { Entry } from '../list/arrange.ts'
 import { isInStore } from '../list/item.ts'
 import { discard } from '../toolkit/discard.ts'
-import type { Widget } from '../toolkit/gtk.ts'
+import { laidOut, type Widget } from '../toolkit/gtk.ts'
 import { type Status, statusPage } from '../toolkit/status-page.ts'
 import { button, column, line, row, wide } from '../toolkit/widgets.ts'
 import { ConversationView } from './conversation-view.ts'
@@ -87,7 +87,8 @@ export class Preview {
     while (this.#wanted) {
       const wanted = this.#wanted
       this.#wanted = undefined
-      const content = await this.#contentAt(wanted)
+      // The list draws its new selection first.
+      const [content] = await Promise.all([this.#contentAt(wanted), laidOut(this.widget)])
       if (!this.#wanted) this.#show(content())
     }
     this.#loading = false

@@ -13,6 +13,8 @@ export interface Question<Value> {
   text?: string
   content?: Widget
   answers: Answer<Value>[]
+  /** The label of the button that gives no answer. */
+  cancel?: string
   /** What has the focus at first. Without it, Enter cancels. */
   focus?: Widget
   width?: number
@@ -40,7 +42,7 @@ export class Dialog<Value> {
     this.#shell = shell
     this.#width = question.width ?? USUAL_WIDTH
 
-    const cancel = button('Cancel', () => this.#close(undefined))
+    const cancel = button(question.cancel ?? 'Cancel', () => this.#close(undefined))
     this.#answers.setHomogeneous(true)
     this.#answers.append(cancel)
     for (const { label, value, style } of question.answers) {

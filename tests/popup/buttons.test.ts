@@ -68,8 +68,9 @@ test('Database shows the report with its charts', async () => {
   await window.find(db)
   await window.find('Cost by day')
   await window.find('Tokens by day')
+  await window.find('By cause')
   await window.click('Copy')
-  await expect.poll(window.clipboard).toMatch(/migrated from v1.*Largest sessions/s)
+  await expect.poll(window.clipboard).toMatch(/migrated from v1.*Largest sessions.*Tool output/s)
 })
 
 test('Architecture prefers a copy in Documents, says which it shows, and saves it', async () => {
@@ -90,6 +91,7 @@ test('Architecture prefers a copy in Documents, says which it shows, and saves i
   await showsCopyIn('Documents', '\ufeff# Mine & <yours>\r\n\r\n```\r\n┌─┐\r\n└─┘\r\n```\r\n', 'Mine & <yours>')
   await window.find('┌─┐\n└─┘')
   await showsCopyIn('Documents/Default Project', '# First', '~/Documents/Default Project/opencode-architecture.md')
+  await showsCopyIn('Documents/Default Project', '', 'This copy is empty')
   await showsCopyIn('Documents/Default Project', Buffer.from('\ufeff# Wide', 'utf16le'), /is not UTF-8 text/)
 })
 

@@ -1,5 +1,6 @@
-import { mkdirSync, readFileSync, renameSync } from 'node:fs'
+import { mkdirSync, readFileSync, renameSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
 import { pin } from '../../src/changes/pins.ts'
 import { generateStore } from '../bench/generate.ts'
@@ -149,4 +150,37 @@ test('the window switches to another store, changes that one, answers for it, an
   await window.find('~/my store?#é.db')
   await window.press('ctrl+z')
   await expect.poll(() => sessionRow(dev, id).time_archived).toBeNull()
+})
+
+test('reclaim says what goes, waits for other programs to close, shrinks the file and then drops the old one', async () => {
+  const db = copyFixture('v1')
+  sql(db, 'CREATE TABLE padding AS SELECT zeroblob(3000000)')
+  sql(db, 'DROP TABLE padding')
+  const { event, ...kept } = dumpTables(db)
+  const window = await open(db)
+  await window.type('write-ahead')
+  await window.find(/^In conversations/)
+
+  const other = new DatabaseSync(db)
+  other.exec('SELECT count(*) FROM session')
+  await window.choose('Main menu', 'Reclaim disk space…')
+  await window.find(new RegExp(`\\b${process.pid}\\b`))
+  expect((await window.find('Reclaim', ({ role }) => role === 'button')).enabled).toBe(false)
+  await window.click('Cancel')
+  other.close()
+
+  await window.choose('Main menu', 'Reclaim disk space…')
+  await window.click(/^Also drop the event log/)
+  await window.find(/^Goes: the event log/)
+  await window.click('Reclaim')
+  await window.click('Keep it')
+  expect(statSync(db).size).toBeLessThan(1_000_000)
+  expect(event.length).toBeGreaterThan(0)
+  expect(dumpTables(db)).toEqual({ ...kept, event: [] })
+
+  await window.choose('Main menu', 'Reclaim disk space…')
+  await window.click('Drop it')
+  await window.find(/^Dropped the old file, which freed 3\.\d MB/)
+  await openRow(window, idOf(db, 'Plain chat'))
+  await window.find('What is a write-ahead log?')
 })

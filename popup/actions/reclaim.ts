@@ -1,0 +1,86 @@
+import type { ReclaimPlan } from '../../src/changes/reclaim/plan.ts'
+import type { Snapshot } from '../../src/changes/snapshots.ts'
+import type { Background } from '../../src/support/background.ts'
+import { formatBytes } from '../../src/support/format.ts'
+import { withTilde } from '../../src/support/paths.ts'
+import { printable } from '../../src/support/text.ts'
+import type { App } from '../app.ts'
+import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
+import { ask } from '../toolkit/dialog.ts'
+import type { Work } from '../work.ts'
+import { checkBox, type Outline, PlanDialog } from './plan-dialog.ts'
+
+interface Context {
+  app: App
+  work: Work
+  thread: Background<typeof ReclaimingJobs>
+  store: string
+}
+
+function outline({ lines, blocker, worthwhile }: ReclaimPlan): Outline {
+  // Here the choices are boxes to tick, not flags.
+  const [first = '', ...rest] = lines.map((line) => line.replace(/, unless you choose --\S+\.$/, '.'))
+  const [heading = '', ...notes] = worthwhile && blocker ? [blocker, first, ...rest] : [first, ...rest]
+  return { heading, lines: [], notes, acceptable: worthwhile && !blocker }
+}
+
+/** Whether they were dropped. */
+async function offerDrop({ app, work, thread, store }: Context, backups: Snapshot[], intro: string): Promise<boolean> {
+  const size = formatBytes(backups.reduce((sum, { bytes }) => sum + bytes, 0))
+  const drop = await ask(app.shell, {
+    title: 'Drop the old file?',
+    text: printable(
+      `${intro}\n\nDropping frees ${size} and cannot be undone. You can also do it later, from this same command.`,
+    ),
+    cancel: 'Keep it',
+    answers: [{ label: 'Drop it', value: true, style: 'destructive' }],
+  })
+  if (!drop) return false
+  const { summary } = await work.watch(app.shell, 'Dropping', (options) =>
+    thread.run('dropBackups', { store }, options),
+  )
+  await app.shell.notify({ text: summary })
+  return true
+}
+
+async function askAndReclaim(context: Context): Promise<void> {
+  const { app, work, thread, store } = context
+  const plain = await work.watch(app.shell, 'Measuring the store', (options) =>
+    thread.run('planReclaim', { store }, options),
+  )
+  if (plain.backups.length > 0) {
+    const intro = `An earlier run kept ${plain.backups.map(({ path }) => withTilde(path)).join(' and ')} as the way back.`
+    if (await offerDrop(context, plain.backups, intro)) return
+  }
+
+  const events = checkBox(`Also drop the event log (${formatBytes(plain.choices.events)})`)
+  const v1Tables = checkBox(`Also empty the old v1 tables (${formatBytes(plain.choices.v1Tables)})`)
+  events.setVisible(plain.choices.events > 0)
+  v1Tables.setVisible(plain.choices.v1Tables > 0)
+  const { accepted } = new PlanDialog(app, {
+    title: 'Reclaim disk space',
+    text: 'OpenCode must be closed meanwhile. Every conversation reads the same afterwards.',
+    options: [events, v1Tables],
+    answer: { label: 'Reclaim', style: 'suggested' },
+    async plan(signal) {
+      const request = { store, events: events.getActive(), v1Tables: v1Tables.getActive() }
+      const chosen = request.events || request.v1Tables
+      return { request, plan: chosen ? await thread.run('planReclaim', request, { signal }) : plain }
+    },
+    outline: ({ plan }) => outline(plan),
+  })
+  const choice = await accepted
+  if (!choice) return
+
+  const { summary, notes, backup } = await work.watch(app.shell, 'Rebuilding the store', (options) =>
+    thread.run('reclaim', choice.request, options),
+  )
+  if (backup) await offerDrop(context, [...plain.backups, backup], [summary, ...notes].join(' '))
+  else await app.shell.notify({ text: summary, notes })
+}
+
+export async function reclaim(app: App): Promise<void> {
+  const controls = await app.controls
+  const { work } = controls
+  await controls.alone(() => askAndReclaim({ app, work, thread: work.thread('reclaiming'), store: app.catalog.db }))
+}

@@ -1,3 +1,5 @@
+import { alignRows } from '../support/columns.ts'
+
 type StringWidth = typeof import('string-width')
 
 /** Latin letters and the ellipsis take one cell each. */
@@ -17,22 +19,5 @@ export function displayWidth(text: string): number {
 
 /** One line for each row, in aligned columns. Cells must be printable single lines. */
 export function alignColumns(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
-  const needsWidth = (row: readonly string[], column: number): boolean =>
-    column < row.length - 1 || rightAligned.includes(column)
-  const measured = rows.map((row) =>
-    row.map((cell, column) => ({ cell, width: needsWidth(row, column) ? displayWidth(cell) : 0 })),
-  )
-  const widths: number[] = []
-  for (const row of measured)
-    for (const [column, { width }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width)
-
-  return measured.map((row) =>
-    row
-      .map(({ cell, width }, column) => {
-        const gap = ' '.repeat((widths[column] ?? 0) - width)
-        return rightAligned.includes(column) ? gap + cell : cell + gap
-      })
-      .join('  ')
-      .trimEnd(),
-  )
+  return alignRows(rows, rightAligned, displayWidth)
 }

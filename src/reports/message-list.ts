@@ -1,6 +1,7 @@
 import { readOutline } from '../store/conversation.ts'
 import type { Message, Part, Role } from '../store/model.ts'
 import { withStore } from '../store/store.ts'
+import { maskSecrets } from '../support/secrets.ts'
 import { toolSummary } from '../transcript/tool-summary.ts'
 
 export interface ListedMessage {
@@ -13,7 +14,12 @@ export interface ListedMessage {
 }
 
 /** The last `limit` messages of a session, oldest first. */
-export function listMessages(request: { store: string; id: string; limit: number }): Promise<ListedMessage[]> {
+export function listMessages(request: {
+  store: string
+  id: string
+  limit: number
+  raw?: boolean
+}): Promise<ListedMessage[]> {
   return withStore(request.store, (store) => {
     const { ids, revertedFrom } = readOutline(store, request.id)
     const listed: ListedMessage[] = []
@@ -21,22 +27,22 @@ export function listMessages(request: { store: string; id: string; limit: number
       const message = store.dialect.message(ids[index] ?? '')
       if (!message || message.role === 'idle') continue
       const { id, role, created } = message
-      listed.push({ id, role, created, reverted: index >= revertedFrom, text: textOf(message) })
+      listed.push({ id, role, created, reverted: index >= revertedFrom, text: textOf(message, request.raw) })
     }
     return listed.reverse()
   })
 }
 
-function textOf({ parts, error }: Message): string {
-  return [...parts.map(partText), error && `[error] ${error}`].filter(Boolean).join('\n')
+function textOf({ parts, error }: Message, raw = false): string {
+  return [...parts.map((part) => partText(part, raw)), error && `[error] ${error}`].filter(Boolean).join('\n')
 }
 
-function partText(part: Part): string | null {
+function partText(part: Part, raw: boolean): string | null {
   switch (part.type) {
     case 'text':
       return part.text.trim()
     case 'tool':
-      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(part)}`
+      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(part, raw ? undefined : maskSecrets)}`
     case 'file':
       return `[file] ${part.name ?? part.mime}`
     case 'other':

@@ -1,5 +1,6 @@
 import { withTilde } from '../support/paths.ts'
 import { fold } from '../support/text.ts'
+import { ownCost } from './cost.ts'
 import type { Session } from './model.ts'
 import { selectSessions } from './sessions.ts'
 import { JSON_LIST } from './sql.ts'
@@ -70,9 +71,7 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
 export function treeTotal(store: Store, id: string, measure: 'size' | 'cost'): number {
   const ids = treeIds(store, id)
   if (measure === 'size') return ids.reduce((sum, member) => sum + store.dialect.conversationBytes(member), 0)
-  const table = store.dialect.sessionTable
-  const cost = store.schema.columnOrNull(table, 'cost')
-  return Number(store.db.value(`SELECT total(${cost}) FROM ${table} WHERE id IN ${JSON_LIST}`, JSON.stringify(ids)))
+  return ownCost(store, ids)
 }
 
 type Sortable = Pick<Session, 'id' | 'label' | 'created' | 'updated'>

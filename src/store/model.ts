@@ -21,7 +21,7 @@ export interface Session {
   /** As stored, so it may name a session that is gone. */
   parentId: string | null
   directory: string
-  /** This session's own, without its sub-agents. */
+  /** As in its row: without its sub-agents, but see `ownCost`. */
   cost: number
   created: number
   updated: number

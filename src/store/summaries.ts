@@ -3,6 +3,7 @@ import { fs } from '../support/builtins.ts'
 import { type Fields, fields, list, number, parseJson } from '../support/narrow.ts'
 import { cacheDir, isFolder } from '../support/paths.ts'
 import { writePrivate } from '../support/private-files.ts'
+import { ownCost } from './cost.ts'
 import type { Session } from './model.ts'
 import { readProjects, scopeOf } from './projects.ts'
 import { sessionDetails } from './sessions.ts'
@@ -30,6 +31,7 @@ export function summarize(store: Store, sessions: readonly Session[]): SessionSu
       const project = scopeOf(projects, session).name
       return {
         ...session,
+        cost: ownCost(store, [session.id]),
         project,
         missing: !isFolder(session.directory),
         agent,

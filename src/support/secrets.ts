@@ -6,7 +6,7 @@ const PRIVATE_KEY =
 
 /** Tokens that announce themselves by their issuer's prefix. An escaped newline or tab may stand before one. */
 const ISSUED_TOKEN = new RegExp(
-  `(?<=^|[^A-Za-z0-9_-]|\\\\[nrt])(?:${[
+  `(?:\\b(?<!-)|(?<=\\\\[nrt]))(?:${[
     /sk-[\w-]{20,}/,
     /[sr]k_(?:live|test)_\w{16,}/,
     /whsec_\w{20,}/,

@@ -1,4 +1,5 @@
 import { attachmentBytes, readMessages, readOutline } from '../store/conversation.ts'
+import { ownCost } from '../store/cost.ts'
 import type { Session } from '../store/model.ts'
 import { modelsUsed } from '../store/models-used.ts'
 import { findSession } from '../store/sessions.ts'
@@ -59,7 +60,10 @@ export function* transcriptMarkdown(store: Store, members: Session[], options: M
 }
 
 function facts(store: Store, session: Session, members: Session[], parent: Session | undefined): string {
-  const total = members.reduce((sum, { cost }) => sum + cost, 0)
+  const total = ownCost(
+    store,
+    members.map(({ id }) => id),
+  )
   const withSubagents = ` (${formatCost(total)} with ${plural(members.length - 1, 'sub-agent')})`
   const rows = {
     Session: code(session.id),
@@ -69,7 +73,7 @@ function facts(store: Store, session: Session, members: Session[], parent: Sessi
     Updated: formatTime(session.updated),
     Archived: session.archived !== null && formatTime(session.archived),
     Models: modelsUsed(store, session.id).map(code).join(', '),
-    Cost: formatCost(session.cost) + (members.length > 1 ? withSubagents : ''),
+    Cost: formatCost(ownCost(store, [session.id])) + (members.length > 1 ? withSubagents : ''),
   }
   return Object.entries(rows)
     .flatMap(([name, value]) => (value ? `- **${name}:** ${value}` : []))

@@ -54,11 +54,15 @@ function* partBlocks(part: Part, { role }: Message, around: Surroundings): Block
     case 'text':
       if (part.text.trim() === '') return
       if (role === 'switch') yield `*${inline(part.text)}*`
-      else if (part.synthetic) yield* folded('Note from OpenCode', [fenced(part.text, 'text')])
-      else yield role === 'assistant' || role === 'compaction' ? contained(part.text) : literal(part.text)
+      else if (part.synthetic) yield* foldedOutput('Note from OpenCode', part.text, around)
+      else
+        yield* withImagesAfter(around, (plain) => [
+          (role === 'assistant' || role === 'compaction' ? contained : literal)(plain(part.text)),
+        ])
       return
     case 'reasoning':
-      if (around.reasoning && part.text.trim() !== '') yield* folded('Reasoning', [contained(part.text)])
+      if (around.reasoning && part.text.trim() !== '')
+        yield* withImagesAfter(around, (plain) => folded('Reasoning', [contained(plain(part.text))]))
       return
     case 'file':
       yield attachmentLine(part, around)
@@ -67,7 +71,7 @@ function* partBlocks(part: Part, { role }: Message, around: Surroundings): Block
       yield* toolBlocks(part, around)
       return
     case 'other':
-      yield* foldedOutput(part.kind, [], JSON.stringify(part.data, null, 2) ?? '', around)
+      yield* foldedOutput(part.kind, JSON.stringify(part.data, null, 2) ?? '', around)
       return
     case 'unreadable':
       yield problem(part.problem, around)
@@ -93,25 +97,30 @@ function* folded(summary: string, blocks: string[]): Blocks {
   yield '</details>'
 }
 
-/** Images that are embedded in the output are taken out of it, and shown after the fold. */
-function* foldedOutput(summary: string, before: string[], output: string, around: Surroundings): Blocks {
+/** `render` passes its text through `plain`, which takes embedded images out of it. They are shown afterwards. */
+function* withImagesAfter(around: Surroundings, render: (plain: (text: string) => string) => Iterable<string>): Blocks {
   const images: string[] = []
-  const plain = output.replace(INLINE_IMAGE, (uri, mime: string) => {
-    const name = `image ${images.length + 1}`
-    images.push(attachmentLine({ mime, name, uri }, around))
-    return `[${name}]`
-  })
-  yield* folded(summary, plain === '' ? before : [...before, fenced(plain, 'text')])
+  yield* render((text) =>
+    text.replace(INLINE_IMAGE, (uri, mime: string) => {
+      const name = `image ${images.length + 1}`
+      images.push(attachmentLine({ mime, name, uri }, around))
+      return `[${name}]`
+    }),
+  )
   yield* images
 }
 
+function foldedOutput(summary: string, output: string, around: Surroundings): Blocks {
+  return withImagesAfter(around, (plain) => folded(summary, [fenced(plain(output), 'text')]))
+}
+
 function* toolBlocks(call: ToolCall, around: Surroundings): Blocks {
-  const input = inputText(call.input)
-  const before = [
-    ...(input === '' ? [] : ['Input:', fenced(input, 'text')]),
-    ...(call.output === '' ? [] : ['Output:']),
-  ]
-  yield* foldedOutput(toolSummary(call), before, call.output, around)
+  const summary = toolSummary(call, (subject) => subject.replace(INLINE_IMAGE, '[image]'))
+  yield* withImagesAfter(around, (plain) => {
+    const labelled = (label: string, text: string): string[] =>
+      text === '' ? [] : [label, fenced(plain(text), 'text')]
+    return folded(summary, [...labelled('Input:', inputText(call.input)), ...labelled('Output:', call.output)])
+  })
   for (const attachment of call.attachments) yield attachmentLine(attachment, around)
   if (call.error !== null) yield* errorBlocks(call.error)
   if (call.childId !== null) {

@@ -24,8 +24,8 @@ function outcome({ status, metadata }: ToolCall): string {
   return typeof metadata.exit === 'number' && metadata.exit !== 0 ? ` (exit ${metadata.exit})` : ''
 }
 
-/** One printable line, such as `shell: npm test (exit 1)`. Secrets in it are not masked. */
-export function toolSummary(call: ToolCall): string {
-  const about = oneLine(subject(call.input).slice(0, 10 * SUBJECT_LENGTH), SUBJECT_LENGTH)
+/** One printable line, such as `shell: npm test (exit 1)`. `guard` sees the text before it is cut. */
+export function toolSummary(call: ToolCall, guard = (text: string): string => text): string {
+  const about = oneLine(guard(subject(call.input).slice(0, 40 * SUBJECT_LENGTH)), SUBJECT_LENGTH)
   return `${oneLine(call.name, 60) || 'tool'}${about && `: ${about}`}${outcome(call)}`
 }

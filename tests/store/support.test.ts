@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { DAY } from '../../src/support/format.ts'
+import { storeKey } from '../../src/support/paths.ts'
 import { maskSecrets } from '../../src/support/secrets.ts'
 import { fenced, oneLine } from '../../src/support/text.ts'
 import { parseWhen } from '../../src/support/when.ts'
@@ -50,6 +51,11 @@ test('reads times as people type them, and refuses what it would have to guess',
   expect(parseWhen('2027-01-05T10:00:00Z', now)).toBe(Date.UTC(2027, 0, 5, 10))
   expect(() => parseWhen('3m')).toThrow('minutes or months')
   for (const typed of ['01/02/2027', '2027-02-30', '7', '']) expect(() => parseWhen(typed)).toThrow('Cannot read')
+})
+
+test('the folder name of a store, under which its trash is filed, stays the same', () => {
+  expect(storeKey('a')).toBe('a-af63dc4c8601ec8c')
+  expect(storeKey('/data/my café.db')).toMatch(/^my_caf_\.db-[0-9a-f]{15,16}$/)
 })
 
 test('stored text cannot steer a terminal or close its fence', () => {

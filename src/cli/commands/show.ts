@@ -29,7 +29,7 @@ export default defineCommand({
   options: { all: { help: 'Print every message, oldest first' }, ...RAW_OPTION },
   async run({ store, args: [id = ''], options, task, output }) {
     const session = await sessionStats({ store, id }, task)
-    const messages = await listMessages({ store, id, limit: options.all ? Infinity : RECENT })
+    const messages = await listMessages({ store, id, limit: options.all ? Infinity : RECENT, raw: options.raw })
     output({ session, messages }, () =>
       [renderText(briefSessionDocument(session), displayWidth), conversation(messages, session.messages)].join('\n\n'),
     )

@@ -20,7 +20,7 @@ function convertingExporter(store: Store): Exporter {
       const unfinished: Pieces[] = []
       yield `{"info":${JSON.stringify(v2Info(conversion.sessionRow(), request))},\n"messages":`
       yield* jsonArray(finished(conversion.messages(), request, unfinished))
-      yield* documentEnd(unfinished)
+      yield* documentEnd(unfinished, request)
     },
   }
 }

@@ -1,3 +1,4 @@
+import { plural } from '../../support/format.ts'
 import { type Fields, fields, isFields, list, parseJson, text } from '../../support/narrow.ts'
 import type { Row } from '../driver.ts'
 import { problemWith } from '../parse.ts'
@@ -35,14 +36,17 @@ export function v2Exporter(store: Store): Exporter {
       const unfinished: Pieces[] = []
       yield '},\n"messages":'
       yield* jsonArray(finishedMessages(store, request, unfinished))
-      yield* documentEnd(unfinished)
+      yield* documentEnd(unfinished, request)
     },
   }
 }
 
 /** The host neither exports nor imports a reply that never ended. Ours keeps it, under a key that imports ignore. */
-export function* documentEnd(unfinished: Pieces[]): Generator<Piece> {
+export function* documentEnd(unfinished: Pieces[], { id, onProblem }: ExportRequest): Generator<Piece> {
   if (unfinished.length > 0) {
+    onProblem(
+      `The file of ${id} holds ${plural(unfinished.length, 'unfinished message')}, which OpenCode will not import.`,
+    )
     yield ',\n"unfinished":'
     yield* jsonArray(unfinished)
   }

@@ -1,10 +1,17 @@
-import { fs } from '../support/builtins.ts'
 import type { Command } from './command.ts'
 
-/** Each command is the default export of `commands/<name>.ts`, loaded only when it is run. */
-export const COMMAND_NAMES = fs
-  .readdirSync(new URL('./commands', import.meta.url))
-  .map((file) => file.replace(/\.ts$/, ''))
+/** In the order of the help. Each is the default export of `commands/<name>.ts`, loaded only when it is run. */
+export const COMMAND_GROUPS = {
+  Find: ['list', 'show', 'search', 'index'],
+  Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'move', 'undo'],
+  Delete: ['delete', 'trash', 'undelete', 'clean'],
+  Save: ['transcript', 'export', 'backup'],
+  Report: ['stats', 'usage', 'disk'],
+  Mend: ['stores', 'stranded', 'recover', 'reclaim'],
+  Install: ['setup', 'doctor', 'completions'],
+}
+
+export const COMMAND_NAMES = Object.values(COMMAND_GROUPS).flat()
 
 export async function loadCommand(name: string): Promise<Command> {
   const module: { default: Command } = await import(`./commands/${name}.ts`)

@@ -1,5 +1,5 @@
 import { COMMON_OPTIONS, type Command, type Options } from './command.ts'
-import { COMMAND_NAMES, loadCommand } from './commands.ts'
+import { COMMAND_GROUPS, loadCommand } from './commands.ts'
 import { alignColumns } from './table.ts'
 
 const usageLines = ({ usage }: Command): string[] => usage.map((form) => `opencode-session ${form}`)
@@ -22,13 +22,20 @@ export function commandHelp(command: Command): string {
   ].join('\n')
 }
 
+async function groupLines([title, names]: [string, string[]]): Promise<string[]> {
+  const commands = await Promise.all(names.map(loadCommand))
+  return [
+    title,
+    ...commands.flatMap((command) => [...usageLines(command), `    ${command.summary}`]).map((line) => `  ${line}`),
+    '',
+  ]
+}
+
 export async function overallHelp(): Promise<string> {
-  const commands = await Promise.all(COMMAND_NAMES.map(loadCommand))
   return [
     'Restore, find, export and clean up OpenCode sessions.',
     '',
-    ...commands.flatMap((command) => [...usageLines(command), `    ${command.summary}`]),
-    '',
+    ...(await Promise.all(Object.entries(COMMAND_GROUPS).map(groupLines))).flat(),
     'Every form takes these. `opencode-session COMMAND --help` has the rest.',
     ...optionLines(COMMON_OPTIONS),
     '',

@@ -1,9 +1,9 @@
 import type { SessionVersion } from '../store/activity.ts'
 import { skimMessages } from '../store/skim.ts'
-import { type Store, withStore } from '../store/store.ts'
-import type { Task } from '../support/task.ts'
+import type { Store } from '../store/store.ts'
 import { type Counts, countKinds, countWork, noCounts, problemsOf } from './counts.ts'
 import { addSpend, isCopy, type SpendEntry, spendOf } from './spend.ts'
+import { onAllCores } from './threads.ts'
 
 /** What reports on the whole store need of each session. */
 export interface Summary {
@@ -49,36 +49,12 @@ export function digestSession(store: Store, session: SessionVersion): Digest {
   return { id: session.id, stamp: session.stamp, summary: { ...summary, spend: [...spend.values()] }, counts }
 }
 
-export interface DigestQueue {
-  store: string
-  sessions: SessionVersion[]
-  /** The index of the first session that no thread has taken, in memory that they share. */
-  next: Int32Array
-}
+/** Fewer messages are read in less time than a thread takes to start. */
+const MESSAGES_PER_THREAD = 4000
 
-const BATCH_BYTES = 20_000_000
-
-/** Takes sessions off the queue until it is empty. */
-export function* digestBatches(store: Store, { sessions, next }: DigestQueue): Generator<Digest[]> {
-  let batch: Digest[] = []
-  let bytes = 0
-  for (;;) {
-    const session = sessions[Atomics.add(next, 0, 1)]
-    if (!session) break
-    const digest = digestSession(store, session)
-    batch.push(digest)
-    bytes += digest.summary.bytes
-    if (bytes < BATCH_BYTES) continue
-    yield batch
-    batch = []
-    bytes = 0
-  }
-  yield batch
-}
-
-/** The job of a helping thread. */
-export function emitDigests(queue: DigestQueue, task: Task): Promise<void> {
-  return withStore(queue.store, (store) => {
-    for (const batch of digestBatches(store, queue)) task.emit(batch)
-  })
+export function digestAll(store: Store, sessions: SessionVersion[]): AsyncGenerator<Digest[]> {
+  const threads = sessions.reduce((sum, { rows }) => sum + rows, 0) / MESSAGES_PER_THREAD
+  // The longest first, so that no thread is left with one at the end.
+  const items = sessions.toSorted((a, b) => b.rows - a.rows)
+  return onAllCores(store, { module: import.meta.url, work: digestSession, items, threads })
 }

@@ -1,13 +1,11 @@
 import { join } from 'node:path'
 import { listBackups, unfinishedBytes } from '../changes/reclaim/backups.ts'
-import { type SizedTable, sizeTables } from '../changes/reclaim/removals.ts'
+import { sizeTables } from '../changes/reclaim/removals.ts'
 import { listSnapshots } from '../changes/snapshots.ts'
 import { undoPath } from '../changes/undo-file.ts'
 import { sessionVersions } from '../store/activity.ts'
-import { V1_ONLY_TABLES } from '../store/ownership.ts'
-import { fileUsage, type TablePages, tablePages } from '../store/pages.ts'
+import { fileUsage, tablePages } from '../store/pages.ts'
 import { readProjects, scopeOf } from '../store/projects.ts'
-import { BULK_KINDS, bulkReader, readBlobs } from '../store/row-sizes.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { fs } from '../support/builtins.ts'
 import { cacheDir, hostDataDir, toolOutputDir } from '../support/paths.ts'
@@ -15,6 +13,7 @@ import { fileSize } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { add, commonestFirst } from './counts.ts'
 import { DISK_CAUSES, type DiskCause } from './disk-causes.ts'
+import { sharePages } from './disk-shares.ts'
 import { headFinder, topSessions } from './families.ts'
 
 export interface CauseSize {
@@ -37,30 +36,25 @@ export interface DiskReport {
   sessions: { id: string; label: string; bytes: number }[]
 }
 
-/** Bytes of the file's pages, by cause and by session. */
-interface Shares {
-  causes: Map<string, number>
-  sessions: Map<string, number>
-}
-
 export function diskReport(request: { store: string }, task: Task = UNWATCHED): Promise<DiskReport> {
-  return withStore(request.store, (store) =>
-    store.db.transaction(() => {
-      task.progress('Measuring the store', 0, 0)
-      const pages = tablePages(store)
-      const { fileBytes, walBytes, freeBytes } = fileUsage(store)
-      const shares = sharePages(store, pages, task)
-      const inPages = [...pages.values()].reduce((sum, { bytes }) => sum + bytes, freeBytes)
-      const sizes = {
-        ...Object.fromEntries(shares.causes),
-        freePages: freeBytes,
-        // Pages that are only in the log so far are counted under their tables.
-        wal: walBytes - Math.max(0, inPages - fileBytes),
-        ...besideStore(store.path),
-      }
-      return { path: store.path, fileBytes, walBytes, causes: listCauses(sizes), ...byOwner(store, shares.sessions) }
-    }),
-  )
+  return withStore(request.store, async (store) => {
+    task.progress('Measuring the store', 0, 0)
+    const { pages, tables, fileBytes, walBytes, freeBytes } = store.db.transaction(() => ({
+      pages: tablePages(store),
+      tables: sizeTables(store, []),
+      ...fileUsage(store),
+    }))
+    const shares = await sharePages(store, tables, pages, task)
+    const inPages = [...pages.values()].reduce((sum, { bytes }) => sum + bytes, freeBytes)
+    const sizes = {
+      ...Object.fromEntries(shares.causes),
+      freePages: freeBytes,
+      // Pages that are only in the log so far are counted under their tables.
+      wal: Math.max(0, walBytes - Math.max(0, inPages - fileBytes)),
+      ...besideStore(store.path),
+    }
+    return { path: store.path, fileBytes, walBytes, causes: listCauses(sizes), ...byOwner(store, shares.sessions) }
+  })
 }
 
 function listCauses(sizes: Partial<Record<DiskCause, number>>): CauseSize[] {
@@ -69,52 +63,6 @@ function listCauses(sizes: Partial<Record<DiskCause, number>>): CauseSize[] {
     return { cause, bytes: Math.round(sizes[cause] ?? 0), inStore, reclaimable, how }
   })
   return causes.sort((a, b) => b.bytes - a.bytes)
-}
-
-/** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
-function sharePages(store: Store, pages: Map<string, TablePages>, task: Task): Shares {
-  const shares: Shares = { causes: new Map(), sessions: new Map() }
-  const tables = sizeTables(store, []).filter(({ keys }) => keys.length > 0)
-  for (const [table, { bytes }] of pages)
-    if (!tables.some((one) => one.table === table)) add(shares.causes, 'other', bytes)
-
-  const total = tables.reduce((sum, { keys }) => sum + keys.length, 0)
-  let done = 0
-  for (const sized of tables) {
-    const scale = (pages.get(sized.table)?.bytes ?? 0) / sized.keys.reduce((sum, { bytes }) => sum + bytes, 0)
-    if (sized.table === 'blob') {
-      shareBlobs(store, sized, scale, shares)
-      continue
-    }
-    const bulkOf = bulkReader(store, sized)
-    const whole = wholeCause(store, sized.table)
-    for (const { key, bytes, cause } of sized.keys) {
-      task.progress('Measuring sessions', done++, total)
-      add(shares.sessions, key, bytes * scale)
-      const single = cause === 'leftovers' ? cause : whole
-      add(shares.causes, single ?? 'conversation', bytes * scale)
-      if (single) continue
-      const bulk = bulkOf(key)
-      for (const kind of BULK_KINDS) {
-        add(shares.causes, kind, bulk[kind] * scale)
-        add(shares.causes, 'conversation', -bulk[kind] * scale)
-      }
-    }
-  }
-  return shares
-}
-
-/** The cause of all that is in a table, if it has one. */
-function wholeCause({ generation }: Store, table: string): DiskCause | undefined {
-  if (table === 'event') return 'events'
-  return generation === 'v2' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
-}
-
-function shareBlobs(store: Store, { keys }: SizedTable, scale: number, shares: Shares): void {
-  for (const { bytes, cause } of keys) add(shares.causes, cause ?? 'images', bytes * scale)
-  for (const { bytes, sessionIds } of readBlobs(store)) {
-    for (const id of sessionIds) add(shares.sessions, id, (bytes * scale) / sessionIds.length)
-  }
 }
 
 function byOwner(store: Store, bytesOf: Map<string, number>): Pick<DiskReport, 'projects' | 'sessions'> {

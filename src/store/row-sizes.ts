@@ -61,16 +61,17 @@ function v2Item(base: string): Required<BulkSql> {
   return { toolOutput: `${lengthOf(base, 'state.content')} - ${images}`, images, diffs: lengthOf(base, ...DIFFS) }
 }
 
+/**
+ * Joins a message to one row for each of its content items, and to one if it has none. It walks a list of as many
+ * zeros: walking the items themselves would copy each and parse it again, which takes three times as long.
+ */
+const EACH_ITEM = `JOIN json_each('[0' || replace(hex(zeroblob(
+  CASE WHEN json_valid(data) THEN json_array_length(data, '$.content') - 1 END)), '00', ',0') || ']') item`
+
 function v2Message(): BulkSql {
-  const item = v2Item(`'$.content[' || n || ']'`)
-  const inItems = (sql: string): string =>
-    `(WITH RECURSIVE item(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM item WHERE n + 1 < json_array_length(data, '$.content'))
-      SELECT total(${sql}) FROM item)`
-  return {
-    toolOutput: `${inItems(item.toolOutput)} + ${lengthOf(ROOT, 'output')}`,
-    images: `${inItems(item.images)} + ${lengthOf(ROOT, 'files')}`,
-    diffs: inItems(item.diffs),
-  }
+  const item = v2Item(`'$.content[' || item.key || ']'`)
+  const once = (path: string): string => `iif(item.key = 0, ${lengthOf(ROOT, path)}, 0)`
+  return { ...item, toolOutput: `${item.toolOutput} + ${once('output')}`, images: `${item.images} + ${once('files')}` }
 }
 
 const JSON_BULK: Record<string, BulkSql> = {
@@ -85,22 +86,27 @@ const JSON_BULK: Record<string, BulkSql> = {
 }
 
 function bulkSql({ schema }: Store, table: string): BulkSql {
-  if (SESSION_TABLES.includes(table)) {
-    const columns = ['revert', 'summary_diffs'].filter((column) => schema.has(table, column))
-    return columns.length > 0 ? { diffs: rowBytes(columns) } : {}
-  }
-  const kinds = Object.entries(JSON_BULK[table] ?? {})
-  return Object.fromEntries(kinds.map(([kind, sql]) => [kind, `CASE WHEN json_valid(data) THEN ${sql} END`]))
+  const diffs = ['revert', 'summary_diffs'].filter(
+    (column) => SESSION_TABLES.includes(table) && schema.has(table, column),
+  )
+  return diffs.length > 0 ? { diffs: rowBytes(diffs) } : (JSON_BULK[table] ?? {})
+}
+
+export interface SessionRows extends KeyedTable {
+  key: string
+}
+
+export function mayHoldBulk(store: Store, table: string): boolean {
+  return Object.keys(bulkSql(store, table)).length > 0
 }
 
 /** How much of one session's rows in a table is each kind of bulk. */
-export function bulkReader(store: Store, { table, column }: KeyedTable): (sessionId: string) => Bulk {
+export function readBulk(store: Store, { table, column, key }: SessionRows): Bulk & { table: string } {
   const sums = Object.entries(bulkSql(store, table)).map(([kind, sql]) => `total(${sql}) AS ${kind}`)
-  const sql = `SELECT ${sums.join(', ')} FROM ${table} WHERE ${column} = ?`
-  return (sessionId) => {
-    const row = sums.length > 0 ? store.db.get(sql, sessionId) : undefined
-    return { toolOutput: number(row?.toolOutput), images: number(row?.images), diffs: number(row?.diffs) }
-  }
+  const rows = table === 'session_message' ? `${table} ${EACH_ITEM}` : table
+  const readable = table in JSON_BULK ? 'AND json_valid(data)' : ''
+  const row = store.db.get(`SELECT ${sums.join(', ')} FROM ${rows} WHERE ${column} = ? ${readable}`, key)
+  return { table, toolOutput: number(row?.toolOutput), images: number(row?.images), diffs: number(row?.diffs) }
 }
 
 export interface Blob {

@@ -1,0 +1,79 @@
+import type { SizedTable } from '../changes/reclaim/removals.ts'
+import { V1_ONLY_TABLES } from '../store/ownership.ts'
+import type { TablePages } from '../store/pages.ts'
+import { BULK_KINDS, mayHoldBulk, readBlobs, readBulk, type SessionRows } from '../store/row-sizes.ts'
+import type { Store } from '../store/store.ts'
+import type { Task } from '../support/task.ts'
+import { add } from './counts.ts'
+import type { DiskCause } from './disk-causes.ts'
+import { onAllCores } from './threads.ts'
+
+/** Bytes of the file's pages, by cause and by session. */
+interface Shares {
+  causes: Map<string, number>
+  sessions: Map<string, number>
+}
+
+const BYTES_PER_THREAD = 50_000_000
+const ROW_SIZES = new URL('../store/row-sizes.ts', import.meta.url).href
+
+/** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
+export async function sharePages(
+  store: Store,
+  tables: SizedTable[],
+  pages: Map<string, TablePages>,
+  task: Task,
+): Promise<Shares> {
+  const shares: Shares = { causes: new Map(), sessions: new Map() }
+  const scales = new Map<string, number>()
+  for (const [table, { bytes }] of pages) {
+    const values = tables.find((sized) => sized.table === table)?.keys.reduce((sum, key) => sum + key.bytes, 0)
+    if (values) scales.set(table, bytes / values)
+    else add(shares.causes, 'other', bytes)
+  }
+
+  const items = tables.flatMap((sized) => shareTable(store, sized, scales.get(sized.table) ?? 0, shares))
+  const threads = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
+  let done = 0
+  for await (const batch of onAllCores(store, { module: ROW_SIZES, work: readBulk, items, threads })) {
+    for (const bulk of batch) {
+      for (const kind of BULK_KINDS) {
+        const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)
+        add(shares.causes, kind, bytes)
+        add(shares.causes, 'conversation', -bytes)
+      }
+    }
+    done += batch.length
+    task.progress('Measuring sessions', done, items.length)
+  }
+  return shares
+}
+
+/** Gives the rows that it put down to conversation but that must be looked into. */
+function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shares): SessionRows[] {
+  const { table, column, keys } = sized
+  if (table === 'blob') {
+    shareBlobs(store, sized, scale, shares)
+    return []
+  }
+  const whole = wholeCause(store, table)
+  for (const { key, bytes, cause } of keys) {
+    add(shares.sessions, key, bytes * scale)
+    add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)
+  }
+  if (whole || !mayHoldBulk(store, table)) return []
+  return keys.filter(({ cause }) => cause !== 'leftovers').map(({ key }) => ({ table, column, key }))
+}
+
+/** The cause of all that is in a table, if it has one. */
+function wholeCause({ generation }: Store, table: string): DiskCause | undefined {
+  if (table === 'event') return 'events'
+  return generation === 'v2' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
+}
+
+function shareBlobs(store: Store, { keys }: SizedTable, scale: number, shares: Shares): void {
+  for (const { bytes, cause } of keys) add(shares.causes, cause ?? 'images', bytes * scale)
+  for (const { bytes, sessionIds } of readBlobs(store)) {
+    for (const id of sessionIds) add(shares.sessions, id, (bytes * scale) / sessionIds.length)
+  }
+}

@@ -10,7 +10,7 @@ import { add, type Counts, MEASURES, noCounts } from './counts.ts'
 import type { Digest } from './digest.ts'
 
 /** Raise this whenever a digest would come out differently. */
-const FORMAT = 2
+const FORMAT = 3
 
 const DAMAGED = 'The report cache is damaged.'
 

@@ -32,11 +32,17 @@ export function countKinds(counts: Counts, message: Message): void {
   for (const part of message.parts) add(counts.part, 'kind' in part ? part.kind : part.type)
 }
 
-/** Counts what a message did. Relative paths are taken from `directory`. */
-export function countWork(counts: Counts, message: Message, directory: string): void {
+/** Where relative paths start: a tool's in the session's directory, a step's at the top of its checkout. */
+export interface Place {
+  directory: string
+  root: string
+}
+
+/** Counts what a message did. */
+export function countWork(counts: Counts, message: Message, { directory, root }: Place): void {
   if (message.finish && message.role !== 'idle') add(counts.finish, message.finish)
 
-  const changed = new Set(message.changedFiles.map((path) => resolve(directory, path)))
+  const changed = new Set(message.changedFiles.map((path) => resolve(root, path)))
   for (const part of message.parts) {
     if (part.type !== 'tool' || message.role === 'shell') continue
     countCall(counts, part)

@@ -1,4 +1,4 @@
-import type { SessionVersion } from '../store/activity.ts'
+import { checkoutRoot, type SessionVersion } from '../store/activity.ts'
 import { skimMessages } from '../store/skim.ts'
 import type { Store } from '../store/store.ts'
 import { type Counts, countKinds, countWork, noCounts, problemsOf } from './counts.ts'
@@ -28,6 +28,7 @@ export function digestSession(store: Store, session: SessionVersion): Digest {
   const spend = new Map<string, SpendEntry>()
 
   store.db.transaction(() => {
+    const place = { directory: session.directory, root: checkoutRoot(store, session) }
     for (const message of skimMessages(store, session.id)) {
       summary.bytes += message.bytes
       if (message.role === 'idle') continue
@@ -36,7 +37,7 @@ export function digestSession(store: Store, session: SessionVersion): Digest {
       summary.problems.push(...problemsOf(message))
       countKinds(counts, message)
       if (isCopy(message, session)) continue
-      countWork(counts, message, session.directory)
+      countWork(counts, message, place)
 
       const entry = spendOf(message)
       if (!entry) continue

@@ -6,18 +6,21 @@ type Member = Pick<Session, 'id' | 'parentId'>
 
 /** Gives the id of the top-level session that each of these belongs to. */
 export function headFinder(sessions: readonly Member[]): (id: string) => string {
-  const parents = new Map(sessions.map(({ id, parentId }) => [id, parentId]))
+  const parents = new Map<string, string | null>()
+  for (const { id, parentId } of sessions) parents.set(id, parentId)
   const heads = new Map<string, string>()
   return (id) => {
-    const line = new Set<string>()
-    let head = id
-    while (!heads.has(head) && !line.has(head)) {
-      line.add(head)
-      const parent = parents.get(head)
-      if (parent && parents.has(parent)) head = parent
+    const line: string[] = []
+    let member = id
+    // Each is its own head for now, which also ends the walk where parents form a circle.
+    while (!heads.has(member)) {
+      heads.set(member, member)
+      line.push(member)
+      const parent = parents.get(member)
+      if (parent && parents.has(parent)) member = parent
     }
-    head = heads.get(head) ?? head
-    for (const member of line) heads.set(member, head)
+    const head = heads.get(member) ?? member
+    for (const below of line) heads.set(below, head)
     return head
   }
 }

@@ -1,10 +1,11 @@
+import { checkoutRoot } from '../store/activity.ts'
 import { readOutline } from '../store/conversation.ts'
 import type { Message, Session } from '../store/model.ts'
 import { skimMessages } from '../store/skim.ts'
 import type { Store } from '../store/store.ts'
 import type { Task } from '../support/task.ts'
 import { changedLines } from './changed-lines.ts'
-import { countKinds, countWork, noCounts, problemsOf } from './counts.ts'
+import { countKinds, countWork, noCounts, type Place, problemsOf } from './counts.ts'
 import { isCopy, type SpendEntry, spendOf } from './spend.ts'
 
 export interface Activity {
@@ -44,13 +45,13 @@ class Reading {
   messages = 0
   compacted: number | null = null
 
-  add(message: Message, session: Session, reverted: boolean): void {
+  add(message: Message, session: Session & Place, reverted: boolean): void {
     this.bytes += message.bytes
     if (message.role === 'idle') return
     this.messages++
     this.problems.push(...problemsOf(message))
     countKinds(this.counts, message)
-    countWork(this.counts, message, session.directory)
+    countWork(this.counts, message, session)
     this.#countActivity(message)
     if (reverted) this.activity.reverted++
     if (message.role === 'compaction') this.compacted = message.created
@@ -84,10 +85,11 @@ class Reading {
 export function readSession(store: Store, session: Session, task: Task): Reading {
   const { ids, revertedFrom } = readOutline(store, session.id)
   const reading = new Reading()
+  const placed = { ...session, root: checkoutRoot(store, session) }
   let index = 0
   for (const message of skimMessages(store, session.id)) {
     task.progress('Reading messages', index, ids.length)
-    reading.add(message, session, index++ >= revertedFrom)
+    reading.add(message, placed, index++ >= revertedFrom)
   }
   return reading
 }

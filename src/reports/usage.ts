@@ -94,7 +94,7 @@ export class Usage {
   }
 
   totals(): UsageTotals {
-    const conversation = totalSpend(this.#conversation)
+    const conversation = totalSpend(this.by('day'))
     const compaction = totalSpend(this.#compaction)
     return { conversation, compaction, total: totalSpend([conversation, compaction]) }
   }

@@ -64,3 +64,13 @@ export function recordedDiff({ db, schema, dialect }: Store, id: string): DiffTo
   if (!row?.files) return null
   return { files: number(row.files), additions: number(row.additions), deletions: number(row.deletions) }
 }
+
+/** The top of the checkout that a session works in, which is what a message's `changedFiles` are relative to. */
+export function checkoutRoot(
+  { db, schema, dialect }: Store,
+  { id, directory }: Pick<Session, 'id' | 'directory'>,
+): string {
+  const table = dialect.sessionTable
+  const below = `/${text(db.value(`SELECT ${schema.columnOrNull(table, 'path')} FROM ${table} WHERE id = ?`, id))}`
+  return directory.endsWith(below) ? directory.slice(0, -below.length) || '/' : directory
+}

@@ -86,7 +86,7 @@ export interface Message {
   tokens: Tokens | null
   finish: string | null
   error: string | null
-  /** Files that changed during this step, absolute or relative to the session's directory. */
+  /** Files that changed during this step, absolute or relative to the top of the session's checkout. */
   changedFiles: string[]
   parts: Part[]
   bytes: number

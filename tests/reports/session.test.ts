@@ -1,7 +1,11 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { databaseReport } from '../../src/reports/database.ts'
 import { sessionStats } from '../../src/reports/session.ts'
 import { sessionDocument } from '../../src/reports/session-document.ts'
 import { cli, cliJson } from '../support/cli.ts'
+import { generations, startHost } from '../support/host.ts'
 import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 
 const STEP = 0.00426
@@ -110,3 +114,19 @@ test('an id must be exact', () => {
     stderr: expect.stringContaining('No session'),
   })
 })
+
+test.each(generations)(
+  '%s: files changed by a session in a subfolder of its repository get their true paths',
+  async (generation) => {
+    await using host = await startHost({ generation })
+    const directory = join(host.directory, 'app')
+    mkdirSync(directory)
+    const id = await host.createSession({ title: 'Below the root', directory })
+    const input = { command: 'echo hello > made.txt', description: 'Make a file' }
+    host.model.queue({ toolCalls: [{ name: generation === 'v2' ? 'shell' : 'bash', input }] }, 'Done')
+    await host.prompt(id, 'Make a file')
+    const expected = [{ path: join(directory, 'made.txt'), reads: 0, changes: 1 }]
+    expect((await sessionStats({ store: host.store, id })).files).toEqual(expected)
+    expect((await databaseReport({ store: host.store })).files).toEqual(expected)
+  },
+)

@@ -2,6 +2,7 @@ import { hasQueuedPrompt, lastMessageTime } from '../store/last-use.ts'
 import { listSessions } from '../store/listing.ts'
 import type { Session } from '../store/model.ts'
 import { projectMatcher } from '../store/projects.ts'
+import { sessionDetails } from '../store/sessions.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { ancestorIds, treeIds } from '../store/tree.ts'
 import { UsageError } from '../support/errors.ts'
@@ -41,6 +42,11 @@ export interface CleanPlan {
   skipped: { session: Cleanable; reason: string }[]
 }
 
+/** On v1 only its title marks a fork. */
+function isFork(store: Store, { id, label }: Session): boolean {
+  return /\(fork #\d+\)/.test(label) || sessionDetails(store, id).forkOf !== null
+}
+
 function matching(store: Store, { action, before, empty, project, ids }: CleanRequest, task: Task): Cleanable[] {
   if (before === undefined && !empty && project === undefined) {
     throw new UsageError('Say which sessions to clean: by age, by emptiness or by project.')
@@ -55,10 +61,13 @@ function matching(store: Store, { action, before, empty, project, ids }: CleanRe
   return sessions.flatMap((session, index) => {
     task.progress('Looking at sessions', index, sessions.length)
     const tree = treeIds(store, session.id)
-    const lastUsed = lastMessageTime(store, tree) ?? session.created
+    const lastMessage = lastMessageTime(store, tree)
+    if (empty && (lastMessage !== null || hasQueuedPrompt(store, tree))) return []
+    // A fork's messages are copies, older than the fork itself.
+    const startsAfresh = lastMessage === null || (lastMessage < session.created && isFork(store, session))
+    const lastUsed = startsAfresh ? session.created : lastMessage
     if (before !== undefined && lastUsed >= before) return []
     const messages = treeMessages(store, tree)
-    if (empty && (messages > 0 || hasQueuedPrompt(store, tree))) return []
     return { ...session, lastUsed, messages, subagents: tree.length - 1 }
   })
 }

@@ -79,7 +79,7 @@ export async function applyEdits(
   })
 
   try {
-    await writeEdits(workspace, edits, { exact: false })
+    await writeEdits(workspace, edits, { exact: kind === 'move' })
   } finally {
     settleEdits(workspace, changeId)
   }

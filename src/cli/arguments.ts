@@ -49,7 +49,8 @@ export function parseArguments(command: Command, argv: string[]): Parsed {
     if (!option) throw new UsageError(`${rawName} is not an option here; ${usage}`)
     if (!takesValue(option) && value !== undefined) throw new UsageError(`${rawName} takes no value.`)
     const swallowedOption = name !== 'search' && !token.inlineValue && value?.startsWith('--')
-    if (takesValue(option) && (!value || swallowedOption)) throw new UsageError(`${rawName} needs a value.`)
+    if (takesValue(option) && (value === undefined || (value === '' && name !== 'search') || swallowedOption))
+      throw new UsageError(`${rawName} needs a value.`)
     if (option.choices && !option.choices.includes(value ?? '')) {
       throw new UsageError(`${rawName} takes one of ${option.choices.join(', ')}, not "${value}".`)
     }

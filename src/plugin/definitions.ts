@@ -73,7 +73,6 @@ export const TOOLS = {
       scope,
       cursor: string,
     },
-    required: ['query'],
   },
   read_session: {
     description: 'Have a model answer sub_prompt from one whole session. Use when it is too long to read.',

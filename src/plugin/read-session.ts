@@ -86,12 +86,13 @@ export async function readSession(
   if (total === 0) return `${heading}\nThe session has no messages.`
 
   const model = options.model ?? pieces.callerModel
+  const modelName = oneLine(model ?? '')
   try {
     const text = await answer(asker(call, model, options.temperature), question, chosen, total)
     const coverage =
       chosen.length === total
-        ? `${model} read the whole session.`
-        : `${model} read only the ${chosen.length} of ${formatCount(total)} pieces that match the question best, as the cap is ${MOST_MODEL_CALLS} model calls. search with session_id covers the rest.`
+        ? `${modelName} read the whole session.`
+        : `${modelName} read only the ${chosen.length} of ${formatCount(total)} pieces that match the question best, as the cap is ${MOST_MODEL_CALLS} model calls. search with session_id covers the rest.`
     return joinLines(
       heading,
       coverage,
@@ -101,6 +102,6 @@ export async function readSession(
     if (call.signal?.aborted) throw new Cancelled()
     const reason = oneLine(maskSecrets(describeError(error)), 300)
     const { text } = await runJob('filteredText', request)
-    return `The model ${model ?? ''} failed (${reason}), so here is the filtered session itself.\n${text}`
+    return `The model ${modelName} failed (${reason}), so here is the filtered session itself.\n${text}`
   }
 }

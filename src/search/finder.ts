@@ -65,7 +65,7 @@ export class Finder {
     const { request } = this
     if (!this.#isTimely(time) || (request.role && request.role !== role)) return []
     const wanted = ({ tool }: Passage): boolean =>
-      (!request.tool || tool?.name === request.tool) && !(tool && sessionId === request.caller && isSearchCall(tool))
+      (!request.tool || tool?.name === request.tool) && !(tool && request.skipSearchCalls && isSearchCall(tool))
 
     return passagesOf(message, request.toolOutput).flatMap((passage, position) => {
       if (!wanted(passage) || !this.query.matches(passage.text)) return []

@@ -1,5 +1,6 @@
 import { plural } from '../support/format.ts'
 import { oneLine } from '../support/text.ts'
+import { parseQuery } from './query.ts'
 import type { Hit } from './request.ts'
 
 const NAMED = 5
@@ -17,4 +18,13 @@ export function skippedNote(skipped: string[]): string | undefined {
     .map((id) => oneLine(id))
     .join(', ')
   return `Skipped ${plural(skipped.length, 'message')}, unreadable or over 100 MB: ${ids}${skipped.length > NAMED ? ', …' : '.'}`
+}
+
+export const CUT_OUTPUT_NOTE = 'Of output that OpenCode cut, only the part in the store was searched.'
+
+export function nothingFound({ query = '', regex }: { query?: string; regex?: boolean }): string {
+  const hasSeveral = !regex && query.trim() !== '' && parseQuery(query).terms.length > 1
+  return hasSeveral
+    ? 'Nothing matches. The words must all be in one part of one message, so try fewer.'
+    : 'Nothing matches.'
 }

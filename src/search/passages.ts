@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import { touchedFiles } from '../reports/touched-files.ts'
 import type { Message, Part, ToolCall } from '../store/model.ts'
+import { namesSecret } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 
 /** Best first. */
@@ -22,14 +23,16 @@ function withoutInlineFiles(text: string): string {
 }
 
 /** The values of a tool's input, as they were meant rather than as JSON escapes them. */
-function stringsIn(value: unknown): string {
+function valuesIn(input: unknown): string {
   const found: string[] = []
-  const pending = [value]
-  while (pending.length > 0) {
-    const next = pending.pop()
-    if (typeof next === 'string') found.push(next)
-    else if (typeof next === 'object' && next !== null)
-      for (const inner of Object.values(next).reverse()) pending.push(inner)
+  const pending: [string, unknown][] = [['', input]]
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [key, value] = next
+    // Often only its name gives a secret away, so such a name stays with its value.
+    if (typeof value === 'string' || typeof value === 'number')
+      found.push(namesSecret(key) ? `${key}: "${value}"` : String(value))
+    else if (typeof value === 'object' && value !== null)
+      for (const entry of Object.entries(value).reverse()) pending.push(entry)
   }
   return found.join('\n')
 }
@@ -46,11 +49,11 @@ function passagesOfPart(part: Part, withOutput: boolean): Omit<Passage, 'partId'
       return [{ source: 'conversation', text: part.name ?? '' }]
     case 'tool':
       return [
-        { source: 'tool input', text: stringsIn([part.input, part.error]), tool: part },
+        { source: 'tool input', text: valuesIn([part.input, part.error]), tool: part },
         { source: 'tool output', text: withOutput ? part.output : '', tool: part },
       ]
     case 'other':
-      return [{ source: 'tool input', text: stringsIn(part.data) }]
+      return [{ source: 'tool input', text: valuesIn(part.data) }]
     case 'marker':
     case 'unreadable':
       return []

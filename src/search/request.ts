@@ -25,8 +25,8 @@ export interface SearchRequest {
   file?: string
   /** Leaves titles out, for a door that matches them itself. */
   skipTitles?: boolean
-  /** A session whose calls of the search tool are not results. */
-  caller?: string
+  /** Leaves out calls of the search tool, each of which would match its own query. */
+  skipSearchCalls?: boolean
   /** Leaves secrets in snippets. */
   raw?: boolean
   /** Answers from the index alone, however little it covers, instead of scanning the rest. */

@@ -1,4 +1,4 @@
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
 import { fs } from '../support/builtins.ts'
 import { number, optionalText, text } from '../support/narrow.ts'
 import { isWithin } from '../support/paths.ts'
@@ -79,9 +79,12 @@ export function countOutside(store: Store, scope: ProjectScope): number {
 
 /** What `--project DIR` means: sessions in or under that folder, and all of the repository that it lies in. */
 export function projectMatcher(store: Store, folder: string): (session: Placed) => boolean {
-  const folders = [folder, fs.existsSync(folder) ? fs.realpathSync(folder) : folder]
+  // A path that is mistyped, or was moved away, must not stand for the repository that it once lay in.
+  if (!fs.existsSync(folder)) return (session) => isWithin(session.directory, folder)
+  const folders = [folder, fs.realpathSync(folder)]
   const [repository] = [...readProjects(store).values()]
     .filter(({ versioned, worktree }) => versioned && folders.some((path) => isWithin(path, worktree)))
+    .filter(({ worktree }) => fs.existsSync(join(worktree, '.git')))
     .sort((a, b) => b.worktree.length - a.worktree.length)
   return (session) => session.projectId === repository?.id || folders.some((path) => isWithin(session.directory, path))
 }

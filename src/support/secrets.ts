@@ -34,14 +34,26 @@ const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,200}:)(?!\d+\/)[^\s"']{1,500}?(?=@[^\s@
 const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g
 const AUTHORIZATION = /(\bBearer |\bAuthorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:Basic|Token) )[\w.~+/=-]{12,}/gi
 
-const SECRET_NAME = /passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret|account)[_-]?key/.source
+const SECRET_NAME =
+  /passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret|account|encryption|signing|master)[_-]?key/.source
 const VALUE = /(?<quote>\\?["'])((?:(?!\k<quote>)[^\n]){4,300})(?=\k<quote>)|([^\s"'`\\,;&]{6,})/.source
 const ASSIGNMENT = new RegExp(`((?:${SECRET_NAME})\\\\?["']?[ \\t]{0,3}[:=][ \\t]{0,3})(?:${VALUE})`, 'gi')
 /** In an environment variable's name the telling word can stand anywhere. */
 const VARIABLE = new RegExp(
-  `((?<![A-Z])(?:SECRET|PASS(?:WORD|WD)?|(?<=_)PWD|TOKEN|API_?KEY)(?:_[A-Z0-9_]{1,30})?=)(?:${VALUE})`,
+  `((?<![A-Z])(?:SECRET|PASS(?:WORD|WD)?|(?<=_)PWD|TOKEN|APIKEY|(?<=_)KEY)(?:_[A-Z0-9_]{1,30})?=)(?:${VALUE})`,
   'g',
 )
+
+const FLAG = new RegExp(`(--(?:[a-z]+-){0,2}(?:${SECRET_NAME}) )(?!-)(?:${VALUE})`, 'gi')
+const LOGIN_FLAG =
+  /(\bcurl\b[^\n|;]{0,300}? (?:-u|--user) ["']?[^\s:"']{1,100}:|\b(?:mysql|mariadb)[a-z]{0,5} (?:[^\n|;]{0,300}? )?-p)(?![$<])[^\s"']{4,}/g
+
+const SECRET_KEY = new RegExp(`${SECRET_NAME}|authorization`, 'i')
+
+/** Whether a value stored under this name is likely to be a secret. */
+export function namesSecret(name: string): boolean {
+  return SECRET_KEY.test(name)
+}
 
 /** `token = readToken()` is code and `password: string` a type; neither hides anything. */
 function looksLikeSecret(assignment: string, bare: string): boolean {
@@ -65,4 +77,6 @@ export function maskSecrets(text: string): string {
     .replace(AUTHORIZATION, `$1${MASK}`)
     .replace(ASSIGNMENT, maskAssigned)
     .replace(VARIABLE, maskAssigned)
+    .replace(FLAG, maskAssigned)
+    .replace(LOGIN_FLAG, `$1${MASK}`)
 }

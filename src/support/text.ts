@@ -3,9 +3,20 @@ import { formatCount } from './format.ts'
 
 const NON_ASCII = /[^\0-\x7f]+/g
 const ACCENTS = /[\u0300-\u036f]/g
-const FOLDED_LETTERS: Record<string, string> = { ς: 'σ', ß: 'ss', ı: 'i', ø: 'o', ł: 'l', đ: 'd' }
+const FOLDED_LETTERS: Record<string, string> = {
+  ς: 'σ',
+  ß: 'ss',
+  ı: 'i',
+  ø: 'o',
+  ł: 'l',
+  đ: 'd',
+  '‘': "'",
+  '’': "'",
+  '“': '"',
+  '”': '"',
+}
 
-/** Text in a form that compares equal whatever its letter case, accents or Unicode normalisation. */
+/** Text in a form that compares equal whatever its letter case, accents, style of quotes or Unicode normalisation. */
 export function fold(text: string): string {
   return text.toLowerCase().replace(NON_ASCII, foldRun)
 }
@@ -15,7 +26,7 @@ function foldRun(run: string): string {
     .normalize('NFKD')
     .toLowerCase()
     .replace(ACCENTS, '')
-    .replace(/[ςßıøłđ]/g, (letter) => FOLDED_LETTERS[letter] ?? letter)
+    .replace(/[ςßıøłđ‘’“”]/g, (letter) => FOLDED_LETTERS[letter] ?? letter)
     .normalize('NFC')
 }
 

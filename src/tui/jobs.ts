@@ -1,8 +1,9 @@
 // What the picker runs on its worker thread.
+import { basename } from 'node:path'
 import { listPinnedFirst } from '../changes/pinned.ts'
 import { withStore } from '../store/store.ts'
 import { relativeTime } from '../support/format.ts'
-import { withTilde } from '../support/paths.ts'
+import { isFolder } from '../support/paths.ts'
 import { oneLine } from '../support/text.ts'
 import type { Choice } from './context.ts'
 
@@ -15,8 +16,9 @@ export function choices(path: string): Promise<Choice[]> {
       const { sessions, pinned } = listPinnedFirst(store, { state })
       return sessions.map(({ id, label, directory, updated }) => ({
         value: id,
-        title: oneLine(label),
-        description: oneLine(withTilde(directory)),
+        // The dialog searches only the title.
+        title: `${oneLine(label)} · ${oneLine(basename(directory))}`,
+        description: isFolder(directory) ? undefined : 'folder missing',
         footer: `${pinned.has(id) ? 'pinned · ' : ''}${relativeTime(updated)}`,
         category: state === 'working' ? 'Working' : 'Archived',
       }))

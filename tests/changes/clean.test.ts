@@ -1,7 +1,11 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { clean, planClean } from '../../src/changes/clean.ts'
 import { DAY } from '../../src/support/format.ts'
 import { cli, cliJson } from '../support/cli.ts'
+import { home } from '../support/home.ts'
+import { makeRepository } from '../support/host.ts'
 import { copyFixture, dumpTables, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
 
 /** A store in which everything happened 100 days ago. */
@@ -67,6 +71,22 @@ describe.each(KINDS)('in a %s store', (kind) => {
     cliJson('undo')
     expect(cli().stdout.split('\n')[1]).toContain('[pinned]')
   })
+})
+
+test.each(KINDS)('in a %s store a new fork of an old session is not old', async (kind) => {
+  const { store } = agedStore(kind)
+  sql(store, `UPDATE ${sessionTable(store)} SET time_created = ? WHERE title LIKE '%fork%'`, Date.now())
+  const { sessions } = await planClean({ store, action: 'delete', before: Date.now() - 30 * DAY })
+  expect(sessions.map(({ label }) => label).filter((label) => label.startsWith('Plain'))).toEqual(['Plain chat'])
+})
+
+test('--project takes a whole repository only for a folder that is really in it', () => {
+  const store = copyFixture('v2')
+  const repository = makeRepository(join(home(), 'alpha'))
+  mkdirSync(join(repository, 'src'))
+  sql(store, `UPDATE project SET worktree = ? WHERE worktree LIKE '%alpha'`, repository)
+  const found = (folder) => cliJson('clean', '--project', join(repository, folder), '--delete', '--dry-run').sessions
+  expect([found('src').length, found('typo').length]).toEqual([7, 0])
 })
 
 test('only what was shown and still matches is cleaned', async () => {

@@ -74,7 +74,14 @@ describe.each(generations)('with real OpenCode %s', (generation) => {
       if (state === 'running') {
         expect(await host.list()).toEqual([])
         const events = await host.events()
+        const age = () =>
+          cliJson('clean', '--older-than', '0min', '--archive', '--dry-run').sessions.map(({ lastUsed, updated }) => [
+            lastUsed,
+            updated,
+          ])
+        const before = age()
         expect(cliJson('move', '--from', old, '--to', renamed).notes).toEqual([])
+        expect(age()).toEqual(before)
         await expect
           .poll(() => events.map(({ type }) => type))
           .toContain(generation === 'v2' ? 'session.moved' : 'session.updated')

@@ -24,7 +24,7 @@ describe.each(KINDS)('on a %s store', (kind) => {
     // The second run takes the todos from its cache.
     for (const { stdout } of [cli(), cli()]) expect(stdout).toMatch(line)
     expect(cliJson('-n', '2')).toHaveLength(2)
-    expect(new Set(cliJson('--project', '/tmp/demo/beta/src').map(({ project }) => project))).toEqual(new Set(['beta']))
+    expect(new Set(cliJson('--project', '/tmp/demo/beta/').map(({ project }) => project))).toEqual(new Set(['beta']))
   })
 
   test('off a terminal, delete shows what it would do and exits 1', () => {

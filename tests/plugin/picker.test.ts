@@ -20,7 +20,7 @@ test('the picker in the real terminal UI archives, restores, saves and opens', {
   const screen = () => expect.poll(() => tmux('capture-pane', '-p'), { timeout: 30_000 })
   const pickZebra = async () => {
     await screen().toMatch(/Other work.*save transcript/s)
-    press('zebra')
+    press('zebra project')
     await screen().not.toContain('Other work')
   }
 

@@ -129,6 +129,23 @@ test('snippets and the CLI mask secrets, even one that the cut would halve', asy
   expect(cli('-s', 'needle', '--raw').stdout).toContain('a1B2')
 })
 
+test('a value is masked by the name that it has in a tool input, and numbers are found', async () => {
+  const store = copyFixture('v2')
+  using host = hostWriter(store)
+  const command = { host: 'db.internal', port: 6543, password: 'horse-battery', headers: { 'x-api-key': 'abcdefgh' } }
+  host.say(host.session('ses_a', 'Connect'), { text: 'It’s up', command })
+  expect(await shown(store, '6543')).toEqual(['db.internal <6543> password: "[masked]" x-api-key: "[masked]"'])
+  expect(await shown(store, "it's")).toEqual(['<It’s> up'])
+})
+
+test('after a move, relative paths are found under the new folder', async () => {
+  const store = copyFixture('v2')
+  sql(store, `UPDATE session_message SET data = replace(data, '/tmp/demo/beta/', '')`)
+  await buildIndex({ store })
+  cliJson('move', idOf(store, 'Reverted'), '--to', home())
+  expect(cliJson('-s', '', '--file', join(home(), 'src/idea.js')).groups).toHaveLength(1)
+})
+
 test('names the messages that it had to skip', async () => {
   const store = copyFixture('v2')
   const [{ id }] = sql(store, `UPDATE session_message SET data = '{' WHERE rowid = 1 RETURNING id`)

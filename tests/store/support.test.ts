@@ -18,6 +18,14 @@ test.each([
   ['{"password": "my long pass phrase", "a": "b"}', '{"password": "[masked]", "a": "b"}'],
   ['PASSWORD="ab&Tr0ub4dor3xyz"', 'PASSWORD="[masked]"'],
   ['password: correcthorsebattery', 'password: [masked]'],
+  [
+    `OPENAI_KEY=${filler(32)} run --token ${filler(16)} --db-password 'a b c d'`,
+    `OPENAI_KEY=[masked] run --token [masked] --db-password '[masked]'`,
+  ],
+  [
+    'curl -s -u admin:hunter22 x | mysql -u root -pS3cret app',
+    'curl -s -u admin:[masked] x | mysql -u root -p[masked] app',
+  ],
   ['DB_PASSWORD=correcthorse', 'DB_PASSWORD=[masked]'],
   ['{"apiKey": "abcdefghij"}', '{"apiKey": "[masked]"}'],
   ['{\\"client_secret\\":\\"abcdefghij\\"}', '{\\"client_secret\\":\\"[masked]\\"}'],
@@ -31,6 +39,7 @@ test.each([
 test.each([
   'const token = readToken(path)',
   'password: string',
+  'pass --token instead, and mkdir -parents',
   'password: hashedPassword',
   'MAX_TOKENS=100000 PWD=/srv/app/current',
   'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) fails\nDecision: use zod.',

@@ -80,7 +80,7 @@ export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<Chan
     const destinations = new Map(folders.map((folder) => [folder, destinationAt(folder, store.generation)]))
     const edits = moves.map(({ session, to }) => {
       const { projectId = '', path = '' } = destinations.get(to) ?? {}
-      // A move is no use of the session, but the host sets the time, and undo must know what it was.
+      // A move is no use of the session, so the time that the host sets is put back.
       const values = { directory: to, project_id: projectId, path, time_updated: session.updated }
       const set = Object.entries(values).filter(([column]) => store.schema.has(store.dialect.sessionTable, column))
       return { session, set: Object.fromEntries(set) }

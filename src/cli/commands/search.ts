@@ -1,4 +1,4 @@
-import { hitKind, skippedNote } from '../../search/notes.ts'
+import { CUT_OUTPUT_NOTE, hitKind, nothingFound, skippedNote } from '../../search/notes.ts'
 import { type Group, SEARCH_ROLES, type SearchResult } from '../../search/request.ts'
 import { search } from '../../search/search.ts'
 import { snippetText } from '../../search/snippet.ts'
@@ -29,7 +29,7 @@ function describe({ session, hits, subagents }: Group): string {
 function notes({ more, toolOutput, skipped, unindexed }: SearchResult): string[] {
   return [
     more && 'There are more matches; raise -n, or narrow the search.',
-    !toolOutput && 'Tool output was not searched; --tool-output includes it.',
+    toolOutput ? CUT_OUTPUT_NOTE : 'Tool output was not searched; --tool-output includes it.',
     skippedNote(skipped),
     unindexed > 0 && `${plural(unindexed, 'session')} had to be scanned; they are now being indexed in the background.`,
   ].filter((note) => typeof note === 'string')
@@ -82,7 +82,7 @@ export default defineCommand({
     )
 
     if (result.unindexed > 0) indexInBackground(store)
-    if (json || result.groups.length === 0) output(result, () => 'Nothing matches.')
+    if (json || result.groups.length === 0) output(result, () => nothingFound({ query, regex }))
     else if (streamed === 0) output(result, () => result.groups.map(describe).join('\n'))
     for (const note of notes(result)) warn(note)
   },

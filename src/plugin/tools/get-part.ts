@@ -19,6 +19,10 @@ function toolText(call: ToolCall, dereference: boolean): string {
     `[tool ${call.name}, ${call.status}] ${inputText(call)}`,
     call.childId !== null && `[sub-agent session ${call.childId}]`,
     moved !== null && !dereference && '[the host cut this output; dereference_output_path true reads all of it]',
+    moved === null &&
+      dereference &&
+      call.metadata.truncated === true &&
+      '[the host cut this output, and keeps no copy in its tool-output folder]',
     output && `[output]\n${output}`,
     call.error !== null && `[failed] ${call.error}`,
     ...call.attachments.map(({ name, mime }) => `[attached: ${name ?? mime}]`),

@@ -1,4 +1,4 @@
-import { hitKind, skippedNote } from '../../search/notes.ts'
+import { CUT_OUTPUT_NOTE, hitKind, nothingFound, skippedNote } from '../../search/notes.ts'
 import type { Group } from '../../search/request.ts'
 import { search } from '../../search/search.ts'
 import { snippetText } from '../../search/snippet.ts'
@@ -29,12 +29,12 @@ export function searchForAgent(
   task: Task,
 ): Promise<Reading & { needsIndexing: boolean }> {
   return readAs(caller, async (viewpoint) => {
-    const { query, regex, file, session_id: session, limit = DEFAULT_LIMIT } = args
+    const { query = '', regex, file, session_id: session, limit = DEFAULT_LIMIT } = args
     const scoped = session === undefined && args.scope !== 'all'
     const start = Math.max(0, parseCursor(args.cursor).position)
     const result = await search(
       {
-        ...{ store: caller.store, caller: caller.sessionId, query, regex, file, session },
+        ...{ store: caller.store, skipSearchCalls: true, query, regex, file, session },
         toolOutput: args.tool_output,
         since: args.since === undefined ? undefined : parseWhen(args.since),
         scope: scoped ? viewpoint.project : undefined,
@@ -55,12 +55,14 @@ export function searchForAgent(
 
     const text = joinLines(
       end === start
-        ? 'Nothing matches.'
+        ? units.length > 0
+          ? 'That cursor is past the last match.'
+          : nothingFound(args)
         : `${plural(end - start, session ? 'hit' : 'session')}, best first. ${QUOTE_NOTICE}`,
       ...(session ? shown.map(heading) : []),
       page.toString(),
       (result.more || end < units.length) && moreAt(end),
-      !result.toolOutput && 'Tool output was not searched; tool_output true includes it.',
+      result.toolOutput ? CUT_OUTPUT_NOTE : 'Tool output was not searched; tool_output true includes it.',
       skippedNote(result.skipped),
       scoped && outsideScopeNote(viewpoint),
     )

@@ -1,6 +1,7 @@
-import type { Message } from '../../store/model.ts'
+import type { MessageVersion } from '../../store/dialect.ts'
+import type { Message, Session } from '../../store/model.ts'
 import { findSession } from '../../store/sessions.ts'
-import { withStore } from '../../store/store.ts'
+import { type Store, withStore } from '../../store/store.ts'
 import { filesTouched, isSkipped, passagesOf, toolsUsed } from '../passages.ts'
 import { normalise } from '../query.ts'
 import { INDEXED_SOURCES } from './file.ts'
@@ -18,6 +19,14 @@ export interface Extract {
   /** One for each indexed source. */
   texts: string[]
   digest: number
+}
+
+const checksum = (text: string): number => process.getBuiltinModule('node:zlib').crc32(text)
+
+/** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
+export function versionsOf({ dialect }: Store, { id, directory }: Session): MessageVersion[] {
+  const place = checksum(directory)
+  return dialect.messageVersions(id).map((message) => ({ id: message.id, version: message.version + place }))
 }
 
 export function extract(message: Message, version: number, directory: string): Extract {
@@ -38,7 +47,7 @@ export function extract(message: Message, version: number, directory: string): E
     skipped: isSkipped(message),
     paths: filesTouched(message, directory),
     texts,
-    digest: process.getBuiltinModule('node:zlib').crc32(texts.join('\n')),
+    digest: checksum(texts.join('\n')),
   }
 }
 
@@ -47,10 +56,11 @@ export function extractSessions({ store: path, ids }: { store: string; ids: stri
   return withStore(path, (store) =>
     ids.flatMap((id) =>
       store.db.transaction(() => {
-        const directory = findSession(store, id)?.directory ?? ''
-        return store.dialect.messageVersions(id).flatMap(({ id: messageId, version }) => {
+        const session = findSession(store, id)
+        if (!session) return []
+        return versionsOf(store, session).flatMap(({ id: messageId, version }) => {
           const message = store.dialect.message(messageId)
-          return message ? extract(message, version, directory) : []
+          return message ? extract(message, version, session.directory) : []
         })
       }),
     ),

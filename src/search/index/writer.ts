@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
 import { normalise } from '../query.ts'
 import type { StaleSession } from './backlog.ts'
-import { type Extract, extract } from './extract.ts'
+import { type Extract, extract, versionsOf } from './extract.ts'
 import { INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
 
 /**
@@ -88,7 +88,7 @@ export class IndexWriter {
     const key = this.#saveSession(session)
     const rows = index.all('SELECT message, id, version, digest FROM indexed_message WHERE session = ?', key)
     const indexed = new Map(rows.map((row) => [text(row.message), row]))
-    const versions = this.#store.dialect.messageVersions(id)
+    const versions = versionsOf(this.#store, session)
 
     const old = session.updated < this.#oldBefore
     const unseen = old ? 0 : versions.filter((version) => !indexed.has(version.id)).length

@@ -5,6 +5,8 @@ import type { Store } from '../store.ts'
 import { bulkyColumn, commonInfo, type Exporter, type ExportRequest, slimSessionRow, withoutNulls } from './exporter.ts'
 import { extended, jsonArray, jsonColumns, leftOpen, type Piece, type Pieces, StoredJson } from './stored-json.ts'
 
+const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`
+
 export function v1Exporter(store: Store): Exporter {
   return {
     format: 'v1',
@@ -53,10 +55,10 @@ function* info(store: Store, request: ExportRequest): Generator<Piece> {
 }
 
 function* messages(store: Store, request: ExportRequest): Generator<Pieces> {
-  for (const id of store.dialect.messageIds(request.id)) {
+  const rows = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE session_id = ? ORDER BY time_created, id`
+  for (const row of store.db.iterate(rows, request.id)) {
     request.onMessage()
-    const row = store.db.get(`SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE id = ?`, id)
-    if (row) yield message(store, row, request)
+    yield message(store, row, request)
   }
 }
 
@@ -70,12 +72,10 @@ function* message({ db }: Store, row: Row, request: ExportRequest): Generator<Pi
     const metadata = { unreadable: broken.salvage() }
     return [JSON.stringify({ type: 'text', text: problem, ignored: true, metadata, ...partIds(partId) })]
   }
-  const parts = db
-    .all(`SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`, id)
-    .map((partRow) => {
-      const part = new StoredJson(db, 'part', 'data', partRow)
-      return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
-    })
+  const parts = db.all(PARTS, id).map((partRow) => {
+    const part = new StoredJson(db, 'part', 'data', partRow)
+    return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
+  })
 
   yield '{"info":'
   if (data.isRecord) yield* extended(data.pieces(), { id, sessionID: request.id })

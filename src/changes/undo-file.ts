@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { Database } from '../store/driver.ts'
+import { type Database, readableName } from '../store/driver.ts'
 import type { Store } from '../store/store.ts'
 import { isSqliteFault, UserError } from '../support/errors.ts'
 import { number } from '../support/narrow.ts'
@@ -37,9 +37,9 @@ export function damagedUndoFile(storePath: string): UserError {
 }
 
 /** Attaches the undo file as `undo`, so that rows pass between it and the store without leaving SQLite. */
-function attach({ db, path }: Store): number {
+function attach({ db, path }: Store, name: string): number {
   try {
-    db.run('ATTACH ? AS undo', undoPath(path))
+    db.run('ATTACH ? AS undo', name)
     const version = number(db.value('PRAGMA undo.user_version'))
     if (version <= FORMAT_VERSION) return version
   } catch (error) {
@@ -50,8 +50,7 @@ function attach({ db, path }: Store): number {
 }
 
 export function attachUndoFile(store: Store): void {
-  touchPrivate(undoPath(store.path))
-  const version = attach(store)
+  const version = attach(store, touchPrivate(undoPath(store.path)))
   const { db } = store
   db.exec('PRAGMA undo.synchronous = FULL; PRAGMA undo.secure_delete = ON')
   if (version > 0) return
@@ -62,7 +61,7 @@ export function attachUndoFile(store: Store): void {
 /** Looks into the undo file from a store that is open for reading. Undefined if nothing was ever changed. */
 export function readUndoFile<Result>(store: Store, read: (db: Database) => Result): Result | undefined {
   if (fileSize(undoPath(store.path)) === 0) return undefined
-  const version = attach(store)
+  const version = attach(store, readableName(undoPath(store.path)))
   try {
     return version === 0 ? undefined : read(store.db)
   } catch (error) {

@@ -3,7 +3,7 @@ import { describeError, UsageError } from '../support/errors.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { chooseCommand, parseArguments } from './arguments.ts'
 import { loadCommand } from './commands.ts'
-import { clearProgress, print, terminalTask, warn } from './terminal.ts'
+import { clearProgress, print, printJson, terminalTask, warn } from './terminal.ts'
 
 export async function main(argv: string[]): Promise<void> {
   try {
@@ -35,7 +35,7 @@ async function dispatch(argv: string[]): Promise<void> {
     },
     output(value, text) {
       if (!options.json) print(guard(text()))
-      else print(JSON.stringify(value, (_, field) => (typeof field === 'string' ? guard(field) : field), 2))
+      else printJson(JSON.stringify(value, (_, field) => (typeof field === 'string' ? guard(field) : field), 2))
     },
   })
 }

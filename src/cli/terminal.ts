@@ -39,6 +39,13 @@ export function print(line: string): void {
   write(STDOUT, `${line}\n`)
 }
 
+/** `JSON.stringify` leaves these as they are, and a terminal would obey them. */
+const UNESCAPED_CONTROLS = /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
+
+export function printJson(json: string): void {
+  print(json.replace(UNESCAPED_CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`))
+}
+
 /** A line on stderr. */
 export function warn(line: string): void {
   clearProgress()

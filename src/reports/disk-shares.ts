@@ -62,7 +62,7 @@ function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shar
     add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)
   }
   if (whole || !mayHoldBulk(store, table)) return []
-  return keys.filter(({ cause }) => cause !== 'leftovers').map(({ key }) => ({ table, column, key }))
+  return keys.filter(({ cause }) => cause !== 'leftovers').map(({ key, bytes }) => ({ table, column, key, bytes }))
 }
 
 /** The cause of all that is in a table, if it has one. */

@@ -1,7 +1,7 @@
 // What reports ask of a store beyond its sessions and messages.
 import { fields, list, number, optionalNumber, optionalText, parseJson, strings, text } from '../support/narrow.ts'
 import type { Session } from './model.ts'
-import { quote } from './sql.ts'
+import { notBlob, quote } from './sql.ts'
 import type { Store } from './store.ts'
 
 export interface SessionVersion extends Pick<Session, 'id' | 'projectId' | 'parentId' | 'directory' | 'created'> {
@@ -14,15 +14,17 @@ export interface SessionVersion extends Pick<Session, 'id' | 'projectId' | 'pare
 
 /** Every session with a stamp of its content, found without reading a message. */
 export function sessionVersions({ db, schema, dialect }: Store): SessionVersion[] {
-  const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
-  const sequence = schema.has('event_sequence') ? '(SELECT seq FROM event_sequence WHERE aggregate_id = s.id)' : 'NULL'
+  const column = (name: string): string => notBlob(schema.columnOrNull(dialect.sessionTable, name))
+  const sequence = schema.has('event_sequence')
+    ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
+    : 'NULL'
   const messages = `(SELECT count(*) FROM ${dialect.messageTable} WHERE session_id = s.id)`
   // One JSON value crosses from SQLite several times faster than thousands of rows do.
   const rows = db.value(
     `SELECT json_group_array(json_object(
-       'id', id, 'project', ${column('project_id')}, 'parent', ${column('parent_id')}, 'directory', directory,
-       'created', time_created, 'updated', time_updated, 'archived', ${column('time_archived')},
-       'seq', ${sequence}, 'messages', ${messages}))
+       'id', id, 'project', ${column('project_id')}, 'parent', ${column('parent_id')}, 'directory', ${column('directory')},
+       'created', ${column('time_created')}, 'updated', ${column('time_updated')},
+       'archived', ${column('time_archived')}, 'seq', ${sequence}, 'messages', ${messages}))
      FROM ${dialect.sessionTable} s`,
   )
   return list(parseJson(rows)).map((row) => {

@@ -17,7 +17,7 @@ interface Statement {
   all(...parameters: SqlValue[]): Row[]
   get(...parameters: SqlValue[]): Row | null | undefined
   run(...parameters: SqlValue[]): { changes: number | bigint; lastInsertRowid: number | bigint }
-  iterate(...parameters: SqlValue[]): Iterable<Row>
+  iterate(...parameters: SqlValue[]): IterableIterator<Row>
   finalize?(): void
   setReadBigInts?(enabled: boolean): void
 }
@@ -36,10 +36,14 @@ function isFrozen(path: string): boolean {
   return !isWritable(dirname(path)) && fileSize(`${path}-wal`) === 0 && fileSize(`${path}-shm`) === 0
 }
 
+/** What to open or attach in order to read a file, wherever it is. */
+export function readableName(path: string): string {
+  return isFrozen(path) ? `${process.getBuiltinModule('node:url').pathToFileURL(path)}?immutable=1` : path
+}
+
 function connect(path: string, access: Access): Connection {
   const readOnly = access === 'read'
-  const name =
-    readOnly && isFrozen(path) ? `${process.getBuiltinModule('node:url').pathToFileURL(path)}?immutable=1` : path
+  const name = readOnly ? readableName(path) : path
   if (process.versions.bun) {
     const { Database } = process.getBuiltinModule('bun:sqlite') as BunSqlite
     return new Database(name, OPEN_FLAGS.uri | OPEN_FLAGS[access])
@@ -101,11 +105,19 @@ export class Database {
   *iterate(sql: string, ...parameters: SqlValue[]): Generator<Row> {
     // A statement of its own, so that loops can nest and an abandoned one leaves no lock behind.
     const statement = this.#naming(() => this.#connection.prepare(sql))
+    const rows = statement.iterate(...parameters)
+    let given = 0
     try {
-      yield* statement.iterate(...parameters)
+      for (const row of rows) {
+        given++
+        yield row
+      }
     } catch (error) {
-      throw blame(error, this.path)
+      if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
+      // The first statement is still open, so the second sees the same rows.
+      for (const row of this.#withBigInts(sql).iterate(...parameters)) if (given-- <= 0) yield rounded(row)
     } finally {
+      rows.return?.()
       statement.finalize?.()
     }
   }
@@ -152,14 +164,14 @@ export class Database {
     } catch (error) {
       if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
     }
-    // Bun rounds an integer too large for a double, where Node would fail the whole query.
+    return read(this.#withBigInts(sql)).map(rounded)
+  }
+
+  /** Bun rounds an integer too large for a double, where Node would fail the whole query. */
+  #withBigInts(sql: string): Statement {
     const statement = this.#connection.prepare(sql)
     statement.setReadBigInts?.(true)
-    const rounded = ([name, value]: [string, unknown]): [string, unknown] => [
-      name,
-      typeof value === 'bigint' ? Number(value) : value,
-    ]
-    return read(statement).map((row) => Object.fromEntries(Object.entries(row).map(rounded)))
+    return statement
   }
 
   #statement(sql: string): Statement {
@@ -178,6 +190,12 @@ export class Database {
       throw blame(error, this.path)
     }
   }
+}
+
+function rounded(row: Row): Row {
+  return Object.fromEntries(
+    Object.entries(row).map(([name, value]) => [name, typeof value === 'bigint' ? Number(value) : value]),
+  )
 }
 
 function firstColumn(row: Row | undefined): unknown {

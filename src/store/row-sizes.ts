@@ -1,6 +1,7 @@
 // What the rows of sessions weigh, and what in them is heavy. It all stays in SQLite, so a row may be of any size.
 import { number, parseJson, strings, text } from '../support/narrow.ts'
 import { SESSION_TABLES } from './ownership.ts'
+import { MESSAGE_LIMIT } from './parse.ts'
 import { quote, rowBytes } from './sql.ts'
 import type { Store } from './store.ts'
 
@@ -94,6 +95,8 @@ function bulkSql({ schema }: Store, table: string): BulkSql {
 
 export interface SessionRows extends KeyedTable {
   key: string
+  /** Of all these rows together. */
+  bytes: number
 }
 
 export function mayHoldBulk(store: Store, table: string): boolean {
@@ -101,12 +104,34 @@ export function mayHoldBulk(store: Store, table: string): boolean {
 }
 
 /** How much of one session's rows in a table is each kind of bulk. */
-export function readBulk(store: Store, { table, column, key }: SessionRows): Bulk & { table: string } {
+export function readBulk(store: Store, session: SessionRows): Bulk & { table: string } {
+  const { table, column, key, bytes } = session
   const sums = Object.entries(bulkSql(store, table)).map(([kind, sql]) => `total(${sql}) AS ${kind}`)
   const rows = table === 'session_message' ? `${table} ${EACH_ITEM}` : table
-  const readable = table in JSON_BULK ? 'AND json_valid(data)' : ''
+  const readable =
+    table in JSON_BULK ? `AND CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END` : ''
   const row = store.db.get(`SELECT ${sums.join(', ')} FROM ${rows} WHERE ${column} = ? ${readable}`, key)
-  return { table, toolOutput: number(row?.toolOutput), images: number(row?.images), diffs: number(row?.diffs) }
+  const bulk = { toolOutput: number(row?.toolOutput), images: number(row?.images), diffs: number(row?.diffs) }
+  if (table in JSON_BULK && bytes > MESSAGE_LIMIT) addOversized(store, session, bulk)
+  return { table, ...bulk }
+}
+
+const BULK_MARKS = [
+  ['diffs', '"diffs":'],
+  ['toolOutput', '"type":"tool"'],
+  ['images', '"mime":'],
+] as const
+
+/** Parsing takes three times a row's size, so one over the limit counts whole as the first kind whose mark it has. */
+function addOversized({ db }: Store, { table, column, key }: SessionRows, bulk: Bulk): void {
+  const oversized = `SELECT rowid AS row, octet_length(data) AS bytes FROM ${table} WHERE ${column} = ? AND bytes > ?`
+  for (const { row, bytes } of db.all(oversized, key, MESSAGE_LIMIT)) {
+    const [kind] =
+      BULK_MARKS.find(([, mark]) =>
+        db.value(`SELECT instr(data, ?) FROM ${table} WHERE rowid = ?`, mark, number(row)),
+      ) ?? []
+    if (kind) bulk[kind] += number(bytes)
+  }
 }
 
 export interface Blob {

@@ -11,6 +11,11 @@ export function validJson(column: string): string {
   return `CASE WHEN json_valid(${column}) THEN ${column} END`
 }
 
+/** A column on its way into `json_object` or the like, where one blob would fail the whole query. */
+export function notBlob(column: string): string {
+  return `CASE WHEN typeof(${column}) != 'blob' THEN ${column} END`
+}
+
 /** A row's stored size, which SQLite knows without reading the values. */
 export function rowBytes(columns: readonly string[]): string {
   return columns.map((column) => `coalesce(octet_length(${quote(column)}), 0)`).join(' + ')

@@ -2,11 +2,18 @@ import { dirname } from 'node:path'
 import { fs } from './builtins.ts'
 import { UserError } from './errors.ts'
 import { formatBytes } from './format.ts'
+import { isFolder } from './paths.ts'
 
 export const PRIVATE_FILE = 0o600
 
+/** Level by level, since a recursive `mkdirSync` reports a read-only or full disk as a missing folder. */
 export function makePrivateDir(path: string): string {
-  fs.mkdirSync(path, { recursive: true, mode: 0o700 })
+  if (!fs.existsSync(dirname(path))) makePrivateDir(dirname(path))
+  try {
+    fs.mkdirSync(path, { mode: 0o700 })
+  } catch (error) {
+    if (!isFolder(path)) throw error
+  }
   return path
 }
 

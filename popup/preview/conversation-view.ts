@@ -20,6 +20,7 @@ export class ConversationView {
   /** How far from its end the view is kept while pages come and go above it. */
   #heldFromEnd: number | undefined
   #busy = true
+  #refreshDue = false
   #closed = false
 
   constructor(first: Page, atEnd: boolean, read: (at: PageRequest['at']) => Promise<Page>) {
@@ -29,7 +30,8 @@ export class ConversationView {
     this.#scroll = scroller.getVadjustment()
     this.#scroll.on('value-changed', () => this.#readOnIfNearEnd())
     this.#scroll.on('changed', () => beforeNextFrame(() => this.#resized()))
-    void this.#add(first, 'down', atEnd ? 0 : undefined)
+    // Put off until the view is in the window, whose frames pace the adding.
+    beforeNextFrame(() => void this.#add(first, 'down', atEnd ? 0 : undefined))
   }
 
   close(): void {
@@ -39,6 +41,7 @@ export class ConversationView {
   /** Reads the last page again if it ends the conversation, which may have gone on since. */
   async refreshEnd(): Promise<void> {
     const last = this.#pages.at(-1)
+    this.#refreshDue = this.#busy
     if (this.#busy || !last || last.page.to < last.page.total) return
     this.#busy = true
     const page = await this.#read({ from: last.page.from })
@@ -124,6 +127,7 @@ export class ConversationView {
   #finish(): void {
     this.#heldFromEnd = undefined
     this.#busy = false
+    if (this.#refreshDue && !this.#closed) void this.refreshEnd()
     this.#readOnIfNearEnd()
   }
 

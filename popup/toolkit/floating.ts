@@ -28,8 +28,7 @@ export async function showFloating(window: Window): Promise<void> {
 
 export async function raise(window: Window): Promise<void> {
   const onWayland = !window.getDisplay().getName().includes(':')
-  const inFront = (window.getStateFlags() & Gtk.StateFlags.BACKDROP) === 0
-  if (!onWayland || inFront) return window.present()
+  if (!onWayland) return window.present()
   // A Wayland client may not take the focus, but a window that appears gets it, on the workspace in use.
   window.setVisible(false)
   await showFloating(window)

@@ -83,13 +83,16 @@ export function beforeNextFrame(callback: () => void): void {
 
 /** Settles after the next frame and any waiting input. Awaiting it between steps keeps a long job from stalling. */
 export function laidOut(widget: Widget): Promise<void> {
-  return new Promise((resolve) => {
-    // On the window, since a widget that is removed meanwhile would keep the callback, and all that it holds.
-    widget.getRoot()?.addTickCallback(() => {
-      idle(GLib.PRIORITY_DEFAULT_IDLE, resolve)
-      return false
-    })
-  })
+  const { promise, resolve } = Promise.withResolvers<void>()
+  const afterInput = (): boolean => {
+    idle(GLib.PRIORITY_DEFAULT_IDLE, resolve)
+    return false
+  }
+  // On the window, since a widget that is removed meanwhile would keep the callback, and all that it holds.
+  const window = widget.getRoot()
+  if (window) window.addTickCallback(afterInput)
+  else afterInput()
+  return promise
 }
 
 /** Settles once a shown window has been drawn again. */

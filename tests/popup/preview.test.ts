@@ -56,7 +56,11 @@ test('a long conversation is read as it is scrolled, and both its ends are a cli
   await window.find(text(0))
   await window.click('End')
   await window.find(text(-1), ({ y }) => y < 660)
-  await window.press('ctrl+Up', 'ctrl+Up', 'ctrl+Up')
+  const scrolledUp = async () => {
+    await window.press('ctrl+Up')
+    return (await window.find('Show earlier messages')).y
+  }
+  await expect.poll(scrolledUp).toBeGreaterThan(90)
   await window.click('Show earlier messages')
   await window.find(text(-24))
   await window.find(text(-12), ({ y }) => y > 80 && y < 300)

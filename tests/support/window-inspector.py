@@ -60,7 +60,8 @@ def read_tree(level):
 
 def describe(tree, address, window, in_menu, to_press):
     children, name, role, states, (x, y, width, height) = tree[address]
-    if width <= 0 or height <= 0:
+    # A tooltip repeats the name of its button, at a position that is not on the screen.
+    if width <= 0 or height <= 0 or role == "tooltip" or name == "GtkTooltipWindow":
         return
     # GTK has its own names for roles, and changed some after 4.8.
     role = {"push button": "button", "window": "frame"}.get(role, role)

@@ -1,7 +1,9 @@
 // What of a message can be found.
 import { resolve } from 'node:path'
 import { touchedFiles } from '../reports/touched-files.ts'
-import type { Message, Part, ToolCall } from '../store/model.ts'
+import { checkoutRoot } from '../store/activity.ts'
+import type { Message, Part, Session, ToolCall } from '../store/model.ts'
+import type { Store } from '../store/store.ts'
 import { namesSecret } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 
@@ -83,8 +85,15 @@ export function toolsUsed({ parts }: Message): string[] {
   return parts.flatMap((part) => (part.type === 'tool' ? [part.name] : []))
 }
 
-/** Folded absolute paths, a line each. */
-export function filesTouched({ parts, changedFiles }: Message, directory: string): string {
-  const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part).map(({ path }) => path) : []))
-  return fold([...new Set([...named, ...changedFiles].map((path) => resolve('/', directory, path)))].join('\n'))
+/** Gives the files that a message of this session touched: folded absolute paths, a line each. */
+export function touchedPaths(store: Store, session: Session): (message: Message) => string {
+  const root = checkoutRoot(store, session)
+  return ({ parts, changedFiles }) => {
+    const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part) : []))
+    const paths = [
+      ...named.map(({ path }) => resolve('/', session.directory, path)),
+      ...changedFiles.map((path) => resolve('/', root, path)),
+    ]
+    return fold([...new Set(paths)].join('\n'))
+  }
 }

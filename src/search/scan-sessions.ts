@@ -4,7 +4,7 @@ import { type Store, withStore } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
 import type { Task } from '../support/task.ts'
 import { Finder, type Finished, type Found } from './finder.ts'
-import { filesTouched, isSkipped } from './passages.ts'
+import { isSkipped, touchedPaths } from './passages.ts'
 import { bestFirst, hitsPerGroup } from './ranking.ts'
 import type { SearchRequest } from './request.ts'
 
@@ -58,6 +58,7 @@ class Scanner implements Scanned {
     const finder = this.#finder
     const kept = hitsPerGroup(finder.request) + 1
     let found: Found[] = finder.inTitle(session)
+    const pathsOf = touchedPaths(this.#store, session)
     let touchesFile = finder.file === undefined
     const skipped: string[] = []
 
@@ -65,7 +66,7 @@ class Scanner implements Scanned {
     for (const message of readMessages(this.#store, this.#store.dialect.messageIds(session.id))) {
       onMessage()
       if (isSkipped(message)) skipped.push(message.id)
-      touchesFile ||= filesTouched(message, session.directory).includes(finder.file ?? '')
+      touchesFile ||= pathsOf(message).includes(finder.file ?? '')
 
       const start = Date.now()
       found.push(...finder.inMessage(message))

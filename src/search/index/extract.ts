@@ -2,7 +2,7 @@ import type { MessageVersion } from '../../store/dialect.ts'
 import type { Message, Session } from '../../store/model.ts'
 import { findSession } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
-import { filesTouched, isSkipped, passagesOf, toolsUsed } from '../passages.ts'
+import { isSkipped, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
 import { normalise } from '../query.ts'
 import { INDEXED_SOURCES } from './file.ts'
 
@@ -29,7 +29,16 @@ export function versionsOf({ dialect }: Store, { id, directory }: Session): Mess
   return dialect.messageVersions(id).map((message) => ({ id: message.id, version: message.version + place }))
 }
 
-export function extract(message: Message, version: number, directory: string): Extract {
+/** Gives the extract of one of the session's messages; undefined if it is gone. */
+export function extractor(store: Store, session: Session): (message: MessageVersion) => Extract | undefined {
+  const pathsOf = touchedPaths(store, session)
+  return ({ id, version }) => {
+    const message = store.dialect.message(id)
+    return message && extract(message, version, pathsOf(message))
+  }
+}
+
+function extract(message: Message, version: number, paths: string): Extract {
   const passages = passagesOf(message)
   const texts = INDEXED_SOURCES.map((source) =>
     passages
@@ -45,7 +54,7 @@ export function extract(message: Message, version: number, directory: string): E
     role: message.role,
     tools: tools.length > 0 ? `\n${tools.join('\n')}\n` : null,
     skipped: isSkipped(message),
-    paths: filesTouched(message, directory),
+    paths,
     texts,
     digest: checksum(texts.join('\n')),
   }
@@ -58,10 +67,8 @@ export function extractSessions({ store: path, ids }: { store: string; ids: stri
       store.db.transaction(() => {
         const session = findSession(store, id)
         if (!session) return []
-        return versionsOf(store, session).flatMap(({ id: messageId, version }) => {
-          const message = store.dialect.message(messageId)
-          return message ? extract(message, version, session.directory) : []
-        })
+        const read = extractor(store, session)
+        return versionsOf(store, session).flatMap((message) => read(message) ?? [])
       }),
     ),
   )

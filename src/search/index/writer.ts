@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
 import { normalise } from '../query.ts'
 import type { StaleSession } from './backlog.ts'
-import { type Extract, extract, versionsOf } from './extract.ts'
+import { type Extract, extractor, versionsOf } from './extract.ts'
 import { INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
 
 /**
@@ -95,6 +95,7 @@ export class IndexWriter {
     this.#newest -= unseen
     let nextNew = this.#newest
 
+    const read = extractor(this.#store, session)
     let worked = false
     for (const { id: messageId, version } of versions) {
       const row = indexed.get(messageId)
@@ -102,7 +103,8 @@ export class IndexWriter {
       if (row?.version === version && !this.#options.reread) continue
       if (worked && Date.now() > deadline) return false
       worked = true
-      const message = this.#read(messageId, version, session.directory)
+      const ahead = this.#options.readAhead?.get(messageId)
+      const message = ahead?.version === version ? ahead : read({ id: messageId, version })
       const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
       if (message) this.#saveMessage(rowid, key, message, row?.digest)
     }
@@ -142,13 +144,6 @@ export class IndexWriter {
     const upsert = `INSERT INTO indexed_session (session, place, title, time) VALUES (?, ?, ?, ?)
       ON CONFLICT (session) DO UPDATE SET place = excluded.place, title = excluded.title, time = excluded.time RETURNING id`
     return number(index.all(upsert, id, place, title && normalise(title), updated)[0]?.id)
-  }
-
-  #read(messageId: string, version: number, directory: string): Extract | undefined {
-    const ahead = this.#options.readAhead?.get(messageId)
-    if (ahead?.version === version) return ahead
-    const message = this.#store.dialect.message(messageId)
-    return message && extract(message, version, directory)
   }
 
   #saveMessage(rowid: number, session: number, message: Extract, oldDigest: unknown): void {

@@ -1,0 +1,37 @@
+// What a store holds of each session, worked out with none of the product's code.
+import assert from 'node:assert/strict'
+import { hash } from 'node:crypto'
+import { DatabaseSync } from 'node:sqlite'
+
+/** `shown` is whether the session's own row is there; `sum` covers all its rows, in any order. */
+export type Fingerprints = Map<string, { shown: boolean; sum: bigint }>
+
+export function fingerprints(store: string): Fingerprints {
+  using db = new DatabaseSync(store, { timeout: 10_000 })
+  db.exec('BEGIN')
+  assert.equal(db.prepare('PRAGMA quick_check').get()!.quick_check, 'ok')
+  const owners = db.prepare(`
+    SELECT t.name AS "table", c.name AS "column" FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'
+    AND (c.name IN ('session_id', 'aggregate_id') OR c.name = 'id' AND t.name IN ('session', 'session_v2'))`)
+  const found: Fingerprints = new Map()
+  for (const { table, column } of owners.all()) {
+    for (const row of db.prepare(`SELECT * FROM ${table}`).all()) {
+      const id = String(row[String(column)])
+      const { shown, sum } = found.get(id) ?? { shown: false, sum: 0n }
+      const digest = hash('sha1', Object.values(row).join('\0'))
+      found.set(id, { shown: shown || column === 'id', sum: sum + BigInt(`0x${digest}`) })
+    }
+  }
+  return found
+}
+
+/** Each session that `now` shows is exactly as in one of `states`, unless it is excused. */
+export function assertShownAreWhole(now: Fingerprints, states: Fingerprints[], excused = new Set<string>()) {
+  for (const [id, { shown, sum }] of now) {
+    if (!shown || excused.has(id)) continue
+    assert.ok(
+      states.some((state) => state.get(id)?.sum === sum),
+      `${id} is half there`,
+    )
+  }
+}

@@ -1,0 +1,225 @@
+// The jobs that get interrupted, and what must hold afterwards.
+import assert from 'node:assert/strict'
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { move } from '../../src/changes/move/move.ts'
+import { dropBackups } from '../../src/changes/reclaim/backups.ts'
+import { reclaim } from '../../src/changes/reclaim/reclaim.ts'
+import { backup, listSnapshots, snapshotDir } from '../../src/changes/snapshots.ts'
+import { deleteSessions } from '../../src/changes/trash/delete.ts'
+import { listTrash } from '../../src/changes/trash/entries.ts'
+import { emptyTrash } from '../../src/changes/trash/erase.ts'
+import { undelete } from '../../src/changes/trash/undelete.ts'
+import { undo } from '../../src/changes/undo.ts'
+import { recover } from '../../src/recovery/recover.ts'
+import { buildIndex } from '../../src/search/index/build.ts'
+import { search } from '../../src/search/search.ts'
+import { withStore } from '../../src/store/store.ts'
+import { treeIds } from '../../src/store/tree.ts'
+import { cacheDir, stateDir } from '../../src/support/paths.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
+import { generateStore, vocabulary } from '../bench/generate.ts'
+import { addFreePages, strays } from '../reclaim/litter.ts'
+import { home } from '../support/home.ts'
+import { startHost } from '../support/host.ts'
+import { assertShownAreWhole, fingerprints } from './fingerprints.ts'
+
+export interface Job extends Partial<AsyncDisposable> {
+  /** The command line. */
+  args: string[]
+  /** Puts everything as it is before the command. */
+  prepare(): unknown
+  /** Checks the store as the command left it, has the next run go on, and checks again. */
+  check(): Promise<void>
+}
+
+const newFile = () => join(mkdtempSync(join(home(), 'original-')), 'opencode.db')
+
+/** Its largest session is over the 8 MB that one transaction takes. */
+function original(generation) {
+  const giant = { messages: generation === 'v2' ? 950 : 260, toolOutputBytes: 12_000 }
+  const shape = { sessions: 40, projects: 1, messages: 6, toolOutputBytes: 500, giant, tree: { sessions: 8, depth: 3 } }
+  const made = generateStore(newFile(), generation, shape, 2)
+  return { ...made, ids: [made.typical, made.largest!, made.tree!], before: fingerprints(made.file) }
+}
+
+const storePath = () => join(process.env.XDG_DATA_HOME!, 'opencode/opencode.db')
+
+function restore(file) {
+  const store = storePath()
+  for (const folder of [dirname(store), stateDir(store), cacheDir(store)])
+    rmSync(folder, { recursive: true, force: true })
+  mkdirSync(dirname(store), { recursive: true })
+  copyFileSync(file, store)
+  return store
+}
+
+const trashedIds = async (store) => (await withStore(store, listTrash)).map(({ id }) => id)
+
+const withSubagents = (file, ids) =>
+  withStore(file, (opened) => new Set<string>(ids.flatMap((id) => treeIds(opened, id))))
+
+/** Any change finishes what an earlier one left. This one does nothing else. */
+const nextChange = (store) => emptyTrash({ store, ids: [] })
+
+/** Beside a host, a large session is thinned out while still shown, and then the trash's copy is what counts. */
+async function checkTrashJob({ file, before }, { thinned = false } = {}) {
+  const store = storePath()
+  const now = fingerprints(store)
+  const saved = await withSubagents(file, await trashedIds(store))
+  assertShownAreWhole(now, [before], thinned ? saved : undefined)
+  for (const id of before.keys()) assert.ok(now.get(id)?.shown || saved.has(id), `${id} is lost`)
+
+  await nextChange(store)
+  const ids = await trashedIds(store)
+  const gone = await withSubagents(file, ids)
+  assert.deepEqual(fingerprints(store), new Map([...before].filter(([id]) => !gone.has(id))))
+  if (ids.length > 0) await undelete({ store, ids })
+  assert.deepEqual(fingerprints(store), before)
+}
+
+export const JOBS: Record<string, (generation) => Promise<Job>> = {
+  async delete(generation) {
+    const made = original(generation)
+    return {
+      args: ['delete', ...made.ids, '--yes'],
+      prepare: () => restore(made.file),
+      check: () => checkTrashJob(made),
+    }
+  },
+
+  async 'delete-beside-host'(generation) {
+    const made = original(generation)
+    const directory = made.projects[0].directory
+    restore(made.file)
+    const host = await startHost({ generation, service: true, directory, env: { HOME: home() } })
+    return {
+      args: ['delete', ...made.ids, '--yes'],
+      // The host keeps its file, and each check ends with all sessions back in it.
+      prepare() {},
+      check: () => checkTrashJob(made, { thinned: true }),
+      [Symbol.asyncDispose]: () => host.stop(),
+    }
+  },
+
+  async 'delete-permanent'(generation) {
+    const { file, ids, before } = original(generation)
+    const doomed = await withSubagents(file, ids)
+    const after = new Map([...before].filter(([id]) => !doomed.has(id)))
+    return {
+      args: ['delete', ...ids, '--yes', '--permanent'],
+      prepare: () => restore(file),
+      async check() {
+        const store = storePath()
+        assertShownAreWhole(fingerprints(store), [before])
+        await nextChange(store)
+        const now = fingerprints(store)
+        const left = ids.filter((id) => now.has(id))
+        if (left.length > 0) await deleteSessions({ store, ids: left, permanent: true })
+        assert.deepEqual(fingerprints(store), after)
+        assert.deepEqual(await trashedIds(store), [])
+      },
+    }
+  },
+
+  async undelete(generation) {
+    const made = original(generation)
+    return {
+      args: ['undelete', ...made.ids],
+      prepare: () => deleteSessions({ store: restore(made.file), ids: made.ids }),
+      check: () => checkTrashJob(made),
+    }
+  },
+
+  async move(generation) {
+    const { file, projects, before } = original(generation)
+    const request = { store: restore(file), from: projects[0].directory, to: join(home(), 'elsewhere') }
+    mkdirSync(request.to, { recursive: true })
+    await move(request)
+    const after = fingerprints(request.store)
+    return {
+      args: ['move', '--from', request.from, '--to', request.to],
+      prepare: () => restore(file),
+      async check() {
+        const now = fingerprints(request.store)
+        assertShownAreWhole(now, [before, after])
+        if ([...after].some(([id, { sum }]) => now.get(id)!.sum !== sum)) await move(request)
+        assert.deepEqual(fingerprints(request.store), after)
+        await undo(request)
+        assert.deepEqual(fingerprints(request.store), before)
+      },
+    }
+  },
+
+  async recover(generation) {
+    const { file } = generateStore(newFile(), 'v2', { sessions: 5, projects: 1 })
+    const request = { store: restore(file), from: original(generation).file, all: true }
+    await recover(request)
+    const after = fingerprints(request.store)
+    return {
+      args: ['recover', '--all', '--from', request.from],
+      prepare: () => restore(file),
+      async check() {
+        assertShownAreWhole(fingerprints(request.store), [after])
+        await recover(request)
+        assert.deepEqual(fingerprints(request.store), after)
+        assert.deepEqual(await trashedIds(request.store), [])
+      },
+    }
+  },
+
+  async reclaim(generation) {
+    const { file, before } = original(generation)
+    addFreePages(file, 5_000_000)
+    return {
+      args: ['reclaim', '--yes'],
+      prepare: () => restore(file),
+      async check() {
+        const store = storePath()
+        assert.deepEqual(fingerprints(store), before)
+        await reclaim({ store })
+        assert.deepEqual(fingerprints(store), before)
+        await dropBackups({ store })
+        assert.deepEqual(strays(store), [])
+      },
+    }
+  },
+
+  async snapshot(generation) {
+    const { file, before } = original(generation)
+    return {
+      args: ['backup'],
+      prepare: () => restore(file),
+      async check() {
+        const store = storePath()
+        await backup({ store })
+        const snapshots = listSnapshots(store)
+        assert.equal(readdirSync(snapshotDir(store)).length, snapshots.length)
+        for (const { path } of snapshots) assert.deepEqual(fingerprints(path), before)
+      },
+    }
+  },
+
+  async index(generation) {
+    const shape = { sessions: 120, projects: 1, messages: 10, toolOutputBytes: 300 }
+    const { file } = generateStore(newFile(), generation, shape)
+    const store = restore(file)
+    const found = async () => {
+      const { groups } = await search({ store, query: vocabulary(1).words[60], limit: 1000 }, UNWATCHED)
+      return groups.map(({ session }) => session.id).sort()
+    }
+    const { messages } = await buildIndex({ store })
+    const expected = await found()
+    assert.ok(expected.length > 1)
+    return {
+      args: ['index'],
+      prepare: () => restore(file),
+      async check() {
+        assert.deepEqual(await found(), expected)
+        const state = await buildIndex({ store })
+        assert.deepEqual([state.unindexed, state.messages], [0, messages])
+        assert.deepEqual(await found(), expected)
+      },
+    }
+  },
+}

@@ -1,0 +1,47 @@
+import assert from 'node:assert/strict'
+import type { Host } from '../support/host.ts'
+import { watchWriteLock } from './lock-watch.ts'
+
+const WORDS = 'The quick brown fox jumps over the lazy dog. '.repeat(4).trim()
+
+/** What the model answers to the prompts of `whileStreaming`. */
+export const STREAMED_REPLY = { text: WORDS, wordDelay: 3 }
+
+/** A fifth of the 5 s after which OpenCode gives up on the lock. The aim is 250 ms, but a loaded machine stretches any hold. */
+const LONGEST_HOLD_MS = 1000
+const TURNS_PER_SESSION = 20
+
+/** Has the host stream one reply after another during `work`, fails if any came to harm, and gives the figures. */
+export async function whileStreaming(host: Host, work: () => Promise<unknown>): Promise<string> {
+  const stopWatching = watchWriteLock(host.store, host.pid)
+  let working = true
+  let turns = 0
+
+  async function stream() {
+    for (let id = ''; working; turns++) {
+      if (turns % TURNS_PER_SESSION === 0) id = await host.createSession({ title: 'Streaming' })
+      await host.prompt(id, 'Stream.')
+      const replies = (await host.messages(id)).filter(({ type }) => type === 'assistant').map(({ text }) => text)
+      assert.deepEqual(replies, Array((turns % TURNS_PER_SESSION) + 1).fill(WORDS))
+    }
+  }
+
+  await Promise.all([
+    stream(),
+    work().finally(() => {
+      working = false
+    }),
+  ])
+  const holds = await stopWatching()
+  assert.equal(host.output().match(/^.*(database is locked|SQLITE_|level=ERROR|^ERROR).*$/m)?.[0], undefined)
+  const longest = `longest write lock ${holds.others} ms by us, ${holds.host} ms in the host's process`
+  assert.ok(holds.others > 0 && holds.others < LONGEST_HOLD_MS, longest)
+  return `${turns} replies streamed whole, no host error; ${longest}`
+}
+
+/** An environment from which the host's API cannot be reached, so that every change is SQL. */
+export const withoutHostAccess = (host: Host) => ({
+  ...host.env,
+  XDG_STATE_HOME: `${host.home}/no-service`,
+  OPENCODE_SERVER_PASSWORD: undefined,
+})

@@ -110,6 +110,7 @@ export class App {
 
   search(query: string): void {
     this.list.hits = []
+    this.list.matchingSubagents = new Map()
     this.setFilter({ ...this.list.filter, query })
   }
 
@@ -135,7 +136,13 @@ export class App {
     const { current, sort } = this.catalog
     await this.catalog.close()
     this.list.catalog = new Catalog(db, current, sort)
-    Object.assign(this.list, { view: 'sessions', filter: { query: '' }, hits: [], stranded: undefined })
+    Object.assign(this.list, {
+      view: 'sessions',
+      filter: { query: '' },
+      hits: [],
+      matchingSubagents: new Map(),
+      stranded: undefined,
+    })
     this.header.clearSearch()
     this.#showCatalog()
     await Promise.all([this.listen(), this.catalog.follow()])

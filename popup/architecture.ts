@@ -8,11 +8,10 @@ import { downloadFolder } from '../src/transcript/downloads.ts'
 import { saveOwnFile } from '../src/transcript/own-files.ts'
 import { announceSaved } from './actions/saving.ts'
 import type { App } from './app.ts'
-import { blockWidget } from './preview/blocks.ts'
 import { markdownBlocks } from './preview/markdown.ts'
+import { pacedColumn } from './preview/message-view.ts'
 import { SideWindow } from './side-window.ts'
 import { statusPage } from './toolkit/status-page.ts'
-import { column } from './toolkit/widgets.ts'
 
 const NAME = 'opencode-architecture'
 const SHIPPED = join(import.meta.dirname, '..', `${NAME}.md`)
@@ -50,5 +49,5 @@ export function showArchitecture(app: App): void {
     title: 'This copy is empty',
     text: 'Remove it to see the one that came with the plugin.',
   }
-  window.setContent(blocks.length > 0 ? column('page', ...blocks.map(blockWidget)) : statusPage(empty))
+  window.setContent(blocks.length > 0 ? pacedColumn('page', blocks) : statusPage(empty))
 }

@@ -49,6 +49,7 @@ export class Changer {
 
   /** Makes a change, and says what it did in a toast that can undo it. */
   async change(title: string, job: Job<ChangeResult>): Promise<ChangeResult> {
+    this.#app.header.typedLast = false
     const result = this.run(title, async (thread, request, options) => {
       const outcome = await job(thread, request, options)
       const made = outcome.changeId === null ? undefined : { store: request.store, changeId: outcome.changeId }

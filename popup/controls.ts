@@ -10,12 +10,14 @@ import { Preview } from './preview/preview.ts'
 import { nextFrame } from './toolkit/gtk.ts'
 import { Work } from './work.ts'
 
+const TOAST_GAP = 8
+
 /** The parts of the main window that can wait until its first frame is on the screen. */
 export class Controls {
   readonly work = new Work()
   readonly changer: Changer
   readonly preview: Preview
-  readonly rowStrip: Strip
+  readonly #rowStrip: Strip
   readonly #app: App
   readonly #bar: ListBar
   readonly #contentSearch: ContentSearch
@@ -24,14 +26,18 @@ export class Controls {
     this.#app = app
     this.changer = new Changer(app, this.work)
     this.preview = new Preview(app)
-    this.rowStrip = new Strip(app, ROW_COMMANDS, 5)
+    this.#rowStrip = new Strip(app, ROW_COMMANDS, 5)
     this.#bar = new ListBar(app)
     this.#contentSearch = new ContentSearch(app.list, this.work)
-    app.list.strip = this.rowStrip.widget
+    app.list.strip = this.#rowStrip.widget
     app.list.widget.append(this.#bar.widget)
     app.panes.previewHolder.append(this.preview.widget)
-    app.panes.onChange = () => this.preview.update()
-    installKeyboard(app, this)
+    app.panes.onChange = () => {
+      this.preview.update()
+      this.#makeRoomForToasts()
+    }
+    app.shell.onToasts = () => this.#makeRoomForToasts()
+    installKeyboard(app)
   }
 
   async run(name: CommandName): Promise<void> {
@@ -47,10 +53,18 @@ export class Controls {
     const { list, catalog, panes } = this.#app
     panes.setListAlone(catalog.error !== undefined || (catalog.complete && list.items.length === 0))
     this.#contentSearch.update()
-    if (list.isOpen) this.rowStrip.update()
+    if (list.isOpen) this.#rowStrip.update()
     this.#bar.update()
     this.preview.update()
     void list.showStatus(listStatus(this.#app))
+  }
+
+  /** Toasts lie over the preview. Without one they would cover rows and their buttons, so the list gives way. */
+  #makeRoomForToasts(): void {
+    const { shell, panes } = this.#app
+    const footerHeight = shell.content.getLastChild()?.getAllocatedHeight() ?? 0
+    const covered = panes.previewShown ? 0 : shell.toastsHeight - footerHeight
+    panes.widget.setMarginBottom(covered > 0 ? covered + TOAST_GAP : 0)
   }
 
   /** Rows have their new heights only once GTK has applied the new style. */

@@ -13,6 +13,8 @@ export class Header {
   readonly sortButton: Button
   readonly filterButton: Button
   readonly menuButton: Button
+  /** Whether the user has typed since the last change to the store, so that Ctrl+Z means the typing. */
+  typedLast = false
   readonly #app: App
   readonly #views = new Map<View, Button>()
   readonly #sortName = label('')
@@ -39,6 +41,7 @@ export class Header {
     this.search.setMaxWidthChars(36)
     this.search.on('changed', () => {
       clear.setVisible(this.search.getText() !== '')
+      this.typedLast = true
       app.search(this.search.getText())
     })
 
@@ -56,6 +59,7 @@ export class Header {
 
   clearSearch(): void {
     this.search.setText('')
+    this.typedLast = false
     this.search.grabFocus()
   }
 

@@ -1,7 +1,6 @@
 // Keys that depend on where the focus is. Those that do not are in the table of commands.
 import type { App } from './app.ts'
 import { applies, type CommandName, commands } from './commands.ts'
-import type { Controls } from './controls.ts'
 import { Gdk, Gtk, guarded, type Widget } from './toolkit/gtk.ts'
 
 const CAPTURE = Gtk.PropagationPhase.CAPTURE
@@ -19,7 +18,7 @@ export function addShortcuts(widget: Widget, handlers: Shortcut[]): void {
   widget.addController(controller)
 }
 
-export function installKeyboard(app: App, controls: Controls): void {
+export function installKeyboard(app: App): void {
   const { shell, list, header } = app
   const focusIsIn = (widget: Widget): boolean => shell.window.getFocus()?.isAncestor(widget) ?? false
   const inMenu = (): boolean => shell.window.getFocus()?.getNative() instanceof Gtk.Popover
@@ -53,11 +52,12 @@ export function installKeyboard(app: App, controls: Controls): void {
   }
   const toggleStrip = (): void => {
     list.setOpen(!list.isOpen)
-    if (list.isOpen) controls.rowStrip.focus()
+    list.focusCursor()
   }
   const goBack = (): void => {
     if (list.selection.size > 1) list.setOpen(false)
     else if (header.search.getText() !== '') header.clearSearch()
+    else if (list.isOpen) toggleStrip()
     else void app.quit()
   }
 
@@ -65,7 +65,9 @@ export function installKeyboard(app: App, controls: Controls): void {
     const usable = (): boolean => !(command.notWhileEditing && editing()) && applies(command, list.selection.items)
     return command.keys ? [[command.keys, when(usable, () => app.run(name as CommandName))]] : []
   })
+  const undoTyping = (): boolean => header.search.getDelegate()?.activateAction('text.undo', null) ?? false
   addShortcuts(shell.window, [
+    ['<Control>z', when(() => focusIsIn(header.search) && header.typedLast, undoTyping)],
     ...commandKeys,
     ...steps.flatMap(([key, target, usable]): Shortcut[] => [
       [key, when(usable, moveBy('only', target))],

@@ -65,7 +65,11 @@ export class SideWindow {
         return true
       },
     ]
+    const scroll = scroller.getVadjustment()
+    const step = (steps: number) => (): void => scroll.setValue(scroll.getValue() + steps * scroll.getStepIncrement())
     addShortcuts(window, [
+      shortcut('Up', step(-1)),
+      shortcut('Down', step(1)),
       shortcut('Escape|<Control>w', () => window.close()),
       ...actions.map(({ keys, run }) => shortcut(keys, run)),
       ...Object.values(textCommands).map(({ keys, run }) => shortcut(keys, () => run(app))),

@@ -8,6 +8,7 @@ import type { Hit } from '../list/arrange.ts'
 import { highlighted } from '../preview/highlight.ts'
 import { escapeMarkup } from '../toolkit/markup.ts'
 
+export { findSubagents } from './subagents.ts'
 export { buildIndex }
 
 export interface Found {

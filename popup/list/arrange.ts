@@ -47,18 +47,29 @@ export interface Contents {
   complete: boolean
   /** The sub-agents of the sessions that are expanded. */
   children: Map<string, Item[]>
+  /** By parent, the sub-agents that match the search, or lead to one that does. */
+  matchingSubagents: Map<string, Item[]>
   hits: Hit[]
   find(id: string): Item | undefined
 }
 
-export function arrange({ items, complete, children, hits, find }: Contents, filter: Filter): Entry[] {
+export function arrange(
+  { items, complete, children, matchingSubagents, hits, find }: Contents,
+  filter: Filter,
+): Entry[] {
   const typed = fold(filter.query.trim())
-  const matches = items.filter((item) => item.text.includes(typed) && passes(filter, item))
+  const matches = items.filter(
+    (item) => (item.text.includes(typed) || matchingSubagents.has(item.id)) && passes(filter, item),
+  )
   const entries: Entry[] = []
 
   const add = (item: Item, depth: number): void => {
     entries.push({ key: item.source ? `${item.source.db}:${item.id}` : item.id, item, depth })
-    if (children.size > 0) for (const child of children.get(item.id) ?? []) add(child, depth + 1)
+    if (children.size + matchingSubagents.size === 0) return
+    // A session that matches by itself keeps its sub-agents folded.
+    const leads = depth > 0 || !item.text.includes(typed) ? matchingSubagents.get(item.id) : undefined
+    // In a parent cycle, the way down leads back to the session at the top.
+    for (const child of children.get(item.id) ?? leads ?? []) if (!find(child.id)) add(child, depth + 1)
   }
   const head = (first: number, title: string, count: number): void => {
     const entry = entries[first]

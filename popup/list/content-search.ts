@@ -11,7 +11,7 @@ const REFILL_INTERVAL = 700
 /** One or two Latin letters are in every conversation. */
 const TOO_SHORT = /^[\0-\x7f]{0,2}$/
 
-/** Looks for the search text in conversations, and keeps the list's hits up to date. */
+/** Looks for the search text in conversations and among sub-agents, and keeps the list's hits up to date. */
 export class ContentSearch {
   readonly #list: SessionList
   readonly #work: Work
@@ -52,8 +52,14 @@ export class ContentSearch {
       if (signal.aborted) return
       if (found.unindexed > 0) void this.#buildIndex()
       list.hits = found.hits
-      list.searching = found.unindexed > 0 && !this.#indexFailure
       list.searchStatus = this.#describe(found)
+      list.update()
+
+      const request = { store: list.catalog.db, query }
+      const subagents = await this.#work.quietly(this.#cancel, () => thread.run('findSubagents', request, { signal }))
+      if (signal.aborted) return
+      list.matchingSubagents = subagents
+      list.searching = found.unindexed > 0 && !this.#indexFailure
     } catch (error) {
       if (signal.aborted) return
       list.searching = false

@@ -24,6 +24,7 @@ export class SessionList implements RowOwner {
   view: View = 'sessions'
   filter: Filter = { query: '' }
   hits: Hit[] = []
+  matchingSubagents = new Map<string, Item[]>()
   /** Whether more hits may come. */
   searching = false
   /** What the search of conversations has left out, or why it failed. */
@@ -68,9 +69,12 @@ export class SessionList implements RowOwner {
 
   /** Shows fresh data, keeping the scroll position and the selection. */
   update(): void {
+    const { index, cursor } = this.selection
+    const wasInSight = cursor && this.#rows.widgetOf(cursor.key)
     this.#arrange()
     if (this.selection.cursor?.key !== this.#openKey) this.#openKey = undefined
     this.#rows.setItems(this.entries, false)
+    if (wasInSight && this.selection.index !== index) this.#rows.reveal(this.selection.index)
     this.onChange()
   }
 
@@ -163,6 +167,7 @@ export class SessionList implements RowOwner {
       items: catalog.error ? [] : this.items,
       complete: catalog.complete,
       children: inStore ? catalog.children : new Map(),
+      matchingSubagents: inStore ? this.matchingSubagents : new Map(),
       hits: inStore && !catalog.error ? this.hits : [],
       find: (id: string) => catalog.find(id),
     }

@@ -98,6 +98,7 @@ export class SessionRow implements ItemView<Entry> {
 
   readonly #current = this.#badge('Current', 'current')
   readonly #running = this.#badge('Running', 'running')
+  readonly #archived = this.#badge('Archived', '')
   readonly #pinned = this.#badge('Pinned', '')
   readonly #moved = this.#badge('Folder missing', 'warning')
 
@@ -136,6 +137,7 @@ export class SessionRow implements ItemView<Entry> {
       ?.setLabel(`${state.expanded ? 'Hide ' : ''}${plural(item.subagents, 'sub-agent')}`)
     this.#current.showIf(state.current)
     this.#running.showIf(state.running)
+    this.#archived.showIf(item.place === 'archived' && (entry.depth > 0 || hit))
     this.#pinned.showIf(item.pinned)
     this.#moved.showIf(item.folderMissing)
 

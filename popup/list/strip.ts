@@ -43,11 +43,4 @@ export class Strip {
     this.#reason.setLabel(reason ?? '')
     this.#reason.setVisible(reason !== undefined)
   }
-
-  focus(): void {
-    this.#buttons
-      .values()
-      .find((made) => made.getSensitive() && made.getParent()?.getVisible())
-      ?.grabFocus()
-  }
 }

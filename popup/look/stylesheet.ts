@@ -115,7 +115,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .scrim { background: rgba(0, 0, 0, ${dark ? 0.5 : 0.28}); }
     .dialog { background: ${raised}; border-radius: 14px; padding: 22px; border-spacing: 20px; box-shadow: ${shadow}; }
     .dialog .answers button { padding: 7px 16px; }
-    .toasts { margin: 0 18px 54px; }
+    .toasts { margin: 0 18px 48px; }
     .toast {
       background: #2b2b30; color: white; border-radius: 22px; min-height: 34px; padding: 5px 6px 5px 18px;
       border-spacing: 8px; box-shadow: 0 0 0 1px rgba(255, 255, 255, 0.14), 0 2px 8px rgba(0, 0, 0, 0.3);
@@ -148,6 +148,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .badge.current { ${badge(accent)} }
     .badge.running { ${badge(success)} }
     .badge.warning { ${badge(warning)} }
+    .session .strip { font-size: ${Math.min(textSize, 20)}pt; }
     .strip { padding: 1px 8px 8px; border-spacing: 5px; }
     .strip button { font-size: 0.85em; padding: 2px; min-height: 26px; }
 

@@ -3,9 +3,13 @@ import { column, label, paragraph, row, selectable, sideways, styled, wide } fro
 import type { Block } from './markdown.ts'
 
 const WIDEST_CELL = 44
+const LONG_TEXT = 200
+const NARROWEST_LONG_TEXT = 14
 
 function marked(text: Label, markup: string): Label {
   text.setMarkup(markup)
+  // GTK finds a label's least width by wrapping it as narrow as it may be, which is slow for one endless word.
+  if (markup.length > LONG_TEXT) text.setWidthChars(NARROWEST_LONG_TEXT)
   if (markup.includes('<a '))
     text.on('activate-link', (uri: string) => Gio.appInfoLaunchDefaultForUri(uri, launchContext()))
   return selectable(text)
@@ -37,6 +41,7 @@ export function blockWidget(block: Block): Widget {
       return column('blocks quote', ...block.blocks.map(blockWidget))
     case 'item': {
       const marker = label(block.marker, 'dim numeric')
+      marker.setOpacity(block.continued ? 0 : 1)
       marker.setYalign(0)
       marker.setMarginStart(6)
       return row('spaced', marker, wide(column('blocks', ...block.blocks.map(blockWidget))))

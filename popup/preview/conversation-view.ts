@@ -1,13 +1,11 @@
 import { discard } from '../toolkit/discard.ts'
 import { beforeNextFrame, type Gtk, laidOut, type Widget } from '../toolkit/gtk.ts'
 import { button, centred, column, scrolled } from '../toolkit/widgets.ts'
-import { messageBox, pieceWidget } from './message-view.ts'
+import { appendPieces, messageBox } from './message-view.ts'
+import { Pacer } from './pacer.ts'
 import type { Page, PageRequest } from './page.ts'
 
 const PAGES_KEPT = 8
-/** New widgets are laid out at the next frame, so only so much text is added between two. */
-const TEXT_PER_FRAME = 2500
-const WIDGET_COST = 150
 
 /** One conversation. It holds a few pages, and reads on as it is scrolled, so its length does not matter. */
 export class ConversationView {
@@ -107,18 +105,11 @@ export class ConversationView {
     this.#pages.splice(side === 'up' ? 0 : this.#pages.length, 0, { page, widget })
     this.#offerEarlier()
 
-    let added = 0
+    const pacer = new Pacer()
     for (const message of page.messages) {
       const box = messageBox(message)
       widget.append(box)
-      for (const piece of message.pieces) {
-        box.append(pieceWidget(piece))
-        added += WIDGET_COST + ('markup' in piece ? piece.markup.length : 0)
-        if (added < TEXT_PER_FRAME) continue
-        added = 0
-        await laidOut(this.widget)
-        if (this.#closed) return
-      }
+      if (!(await appendPieces(box, message.pieces, pacer))) return
     }
     await laidOut(this.widget)
     this.#finish()

@@ -1,12 +1,13 @@
 // Markdown as blocks of Pango markup. Everything that was text, HTML included, stays text.
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
 import { escapeMarkup } from '../toolkit/markup.ts'
+import { bounded } from './bounded.ts'
 
 export type Block =
   | { kind: 'text'; markup: string }
   | { kind: 'code'; markup: string }
   | { kind: 'quote'; blocks: Block[] }
-  | { kind: 'item'; marker: string; blocks: Block[] }
+  | { kind: 'item'; marker: string; blocks: Block[]; continued?: boolean }
   | { kind: 'table'; rows: string[][] }
   | { kind: 'rule' }
 
@@ -15,6 +16,29 @@ export type Escape = (text: string) => string
 
 const HEADING_SIZES = ['150%', '125%', '110%']
 const DEEPEST = 8
+const ENTITIES: Record<string, string> = {
+  amp: '&',
+  lt: '<',
+  gt: '>',
+  quot: '"',
+  apos: "'",
+  nbsp: '\u00a0',
+  ndash: '–',
+  mdash: '—',
+  hellip: '…',
+  larr: '←',
+  rarr: '→',
+  times: '×',
+  copy: '©',
+}
+
+/** Numbers and the common names; any other stays as it was written. */
+function decodeEntities(text: string): string {
+  return text.replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w+));/gi, (whole, code?: string, name = '') => {
+    if (code) return String.fromCodePoint(Number(`0${code}`))
+    return Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] ?? whole) : whole
+  })
+}
 
 class Renderer {
   readonly #escape: Escape
@@ -31,7 +55,6 @@ class Renderer {
     if (depth > DEEPEST) return [{ kind: 'text', markup: this.#escape(token.raw) }]
     switch (token.type) {
       case 'space':
-      case 'def':
       case 'checkbox':
         return []
       case 'hr':
@@ -68,7 +91,7 @@ class Renderer {
     switch (token.type) {
       case 'paragraph':
       case 'text':
-        return token.tokens ? this.#inline(token.tokens, inLink) : this.#escape(token.text)
+        return token.tokens ? this.#inline(token.tokens, inLink) : this.#escape(decodeEntities(token.text))
       case 'strong':
         return `<b>${this.#inline(token.tokens, inLink)}</b>`
       case 'em':
@@ -103,9 +126,9 @@ function marker(list: Tokens.List, item: Tokens.ListItem, index: number): string
 
 export function markdownBlocks(markdown: string, escapeText: Escape = escapeMarkup): Block[] {
   try {
-    return new Renderer(escapeText).blocks(Lexer.lex(markdown), 0)
+    return new Renderer(escapeText).blocks(Lexer.lex(markdown), 0).flatMap(bounded)
   } catch {
     // The lexer runs out of stack on thousands of nested quotes.
-    return [{ kind: 'text', markup: escapeText(markdown) }]
+    return bounded({ kind: 'text', markup: escapeText(markdown) })
   }
 }

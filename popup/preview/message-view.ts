@@ -1,6 +1,8 @@
-import { type Box, GdkPixbuf, Gio, GLib, Gtk, type Widget } from '../toolkit/gtk.ts'
+import { type Box, beforeNextFrame, GdkPixbuf, Gio, GLib, Gtk, type Widget } from '../toolkit/gtk.ts'
 import { column, fold, label, line, named, paragraph, row, selectable, styled, wide } from '../toolkit/widgets.ts'
 import { blockWidget } from './blocks.ts'
+import { costOf, WIDGET_COST } from './bounded.ts'
+import { Pacer } from './pacer.ts'
 import type { Piece, ShownMessage } from './page.ts'
 
 const LARGEST_PICTURE = { width: 440, height: 300 }
@@ -28,7 +30,7 @@ function picture(name: string, bytes: Uint8Array): Widget {
   return holder
 }
 
-export function pieceWidget(piece: Piece): Widget {
+function pieceWidget(piece: Piece): Widget {
   switch (piece.kind) {
     case 'fold': {
       const title = row(
@@ -39,7 +41,7 @@ export function pieceWidget(piece: Piece): Widget {
       return fold(
         `${piece.title} ${piece.detail}`,
         title,
-        () => column('blocks section', ...piece.pieces.map(pieceWidget)),
+        () => pacedColumn('blocks section', piece.pieces),
         piece.open,
       )
     }
@@ -50,6 +52,22 @@ export function pieceWidget(piece: Piece): Widget {
     default:
       return blockWidget(piece)
   }
+}
+
+/** False if the box was discarded before all were in it. */
+export async function appendPieces(box: Box, pieces: Piece[], pacer: Pacer): Promise<boolean> {
+  for (const piece of pieces) {
+    const isBlock = piece.kind !== 'fold' && piece.kind !== 'image' && piece.kind !== 'remark'
+    if (!(await pacer.append(box, pieceWidget(piece), isBlock ? costOf(piece) : 2 * WIDGET_COST))) return false
+  }
+  return true
+}
+
+/** A column that fills over the next frames. */
+export function pacedColumn(classes: string, pieces: Piece[]): Widget {
+  const box = column(classes)
+  beforeNextFrame(() => void appendPieces(box, pieces, new Pacer()))
+  return box
 }
 
 /** The frame of a message, for its pieces to be added to. */

@@ -7,6 +7,7 @@ import { fields } from '../../src/support/narrow.ts'
 import { oneLine, truncate } from '../../src/support/text.ts'
 import { toolSummary } from '../../src/transcript/tool-summary.ts'
 import type { Source } from '../list/item.ts'
+import { bounded } from './bounded.ts'
 import { highlighter } from './highlight.ts'
 import { type Block, type Escape, markdownBlocks } from './markdown.ts'
 
@@ -46,7 +47,6 @@ export interface PageRequest {
 }
 
 const PAGE_MESSAGES = 12
-// Pango lays out a label whole, on GTK's thread.
 const LONGEST_TEXT = 24_000
 const LONGEST_OUTPUT = 6000
 const MOST_PARTS = 200
@@ -55,7 +55,7 @@ const LARGEST_IMAGE = 20_000_000
 const SPEAKERS: Partial<Record<Role, string>> = { user: 'You', assistant: 'Assistant', shell: 'You ran' }
 const FOLDED_ROLES: Partial<Record<Role, string>> = { compaction: 'Summary of earlier messages', note: 'Note' }
 
-const remark = (text: string, failed = false): Piece => ({ kind: 'remark', text: oneLine(text, 2000), failed })
+const remark = (text: string, failed = false): Piece => ({ kind: 'remark', text: oneLine(text, 1000), failed })
 const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? ''))
 
 class PieceMaker {
@@ -84,10 +84,11 @@ class PieceMaker {
       case 'text': {
         if (role === 'switch') return [remark(part.text)]
         const title = FOLDED_ROLES[role] ?? (part.synthetic ? FOLDED_ROLES.note : undefined)
-        return title ? folded(title, part.text, this.#prose(part.text)) : this.#prose(part.text)
+        if (title) return folded(title, part.text, this.#prose(part.text))
+        return role === 'user' ? this.#prompt(part.text, hit) : this.#prose(part.text)
       }
       case 'reasoning':
-        return folded('Reasoning', part.text, this.#prose(part.text))
+        return folded('Reasoning', part.text, this.#prose(part.text, 'opencode-session transcript --reasoning'))
       case 'file':
         return [this.#attachment(part)]
       case 'tool':
@@ -102,22 +103,31 @@ class PieceMaker {
   }
 
   /** Long text is cut to its start, or to the stretch around what was searched for. */
-  #cut(text: string, limit: number, render: (text: string) => Piece[]): Piece[] {
+  #cut(text: string, limit: number, render: (text: string) => Piece[], whole = 'Transcript.md'): Piece[] {
     if (text.length <= limit) return render(text)
     const match = this.#firstMatch(text)
     const start = match < limit - 200 ? 0 : match - 200
     const shown = `${start > 0 ? '…' : ''}${truncate(text.slice(start), limit)}`
-    const note = `Cut to ${formatCount(shown.length)} of ${formatCount(text.length)} characters; Transcript.md has them all.`
+    const note = `Cut to ${formatCount(shown.length)} of ${formatCount(text.length)} characters; ${whole} has them all.`
     return [...render(shown), remark(note)]
   }
 
-  #prose(text: string): Piece[] {
-    return this.#cut(text, LONGEST_TEXT, (shown) => markdownBlocks(shown, this.#escape))
+  /** People type paths and code, not Markdown, so a prompt is shown as it is. */
+  #prompt(text: string, hit: boolean): Piece[] {
+    const literal = (shown: string): Piece[] => bounded({ kind: 'text', markup: this.#escape(shown) })
+    const [start, ...pieces] = text.trim() ? this.#cut(text.trimEnd(), LONGEST_TEXT, literal) : []
+    if (!start || pieces.length === 0) return start ? [start] : []
+    const detail = `${formatCount(text.length)} characters in all`
+    return [start, { kind: 'fold', title: 'Rest of the prompt', detail, failed: false, open: hit, pieces }]
+  }
+
+  #prose(text: string, whole?: string): Piece[] {
+    return this.#cut(text, LONGEST_TEXT, (shown) => markdownBlocks(shown, this.#escape), whole)
   }
 
   #code(text: string): Piece[] {
     if (!text.trim()) return []
-    return this.#cut(text.trimEnd(), LONGEST_OUTPUT, (shown) => [{ kind: 'code', markup: this.#escape(shown) }])
+    return this.#cut(text.trimEnd(), LONGEST_OUTPUT, (shown) => bounded({ kind: 'code', markup: this.#escape(shown) }))
   }
 
   #attachment(attachment: Attachment): Piece {

@@ -67,6 +67,8 @@ export class Preview {
       if (storeChanged) void this.#view?.refreshEnd()
       return
     }
+    // The title has changed already, and must not stand over another session's words.
+    if (key !== this.#shownKey) this.#holder.setOpacity(0)
     this.#shownKey = key
     const messageId = entry?.hit?.messageId
     void this.#load(messageId ? { messageId } : START)
@@ -116,6 +118,7 @@ export class Preview {
   }
 
   #show(content: ConversationView | Status | undefined): void {
+    this.#holder.setOpacity(1)
     this.#view?.close()
     discard(this.#holder.getFirstChild())
     this.#view = content instanceof ConversationView ? content : undefined

@@ -3,11 +3,16 @@ import { Gtk, type Widget } from '../toolkit/gtk.ts'
 import { column, label, line, paragraph, row, styled, wide } from '../toolkit/widgets.ts'
 
 const PLOT_HEIGHT = 96
+/** Fewer periods are padded to this many, or one day would be a slab. */
+const FEWEST_SLOTS = 14
 
 function timeline({ title, points }: Chart, highest: Point): Widget {
+  const [first = '', last = ''] = [points[0]?.label, points.at(-1)?.label]
+  const padded = points.length < FEWEST_SLOTS
   const plot = row('plot')
   plot.setHomogeneous(true)
   plot.setSizeRequest(-1, PLOT_HEIGHT)
+  for (let slot = points.length; slot < FEWEST_SLOTS; slot++) plot.append(row(''))
   for (const point of points) {
     const bar = row('bar')
     bar.setSizeRequest(-1, point.value > 0 ? Math.ceil((PLOT_HEIGHT * point.value) / highest.value) : 0)
@@ -20,7 +25,7 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
     'spaced',
     row('roomy small', wide(line(title, 'strong')), line(`Highest: ${highest.text}, on ${highest.label}`, 'dim')),
     plot,
-    row('dim small', wide(line(points[0]?.label ?? '')), line(points.at(-1)?.label ?? '')),
+    row('dim small', wide(line(padded ? '' : first)), line(padded && first !== last ? `${first} to ${last}` : last)),
   )
 }
 

@@ -7,6 +7,7 @@ import { column } from './widgets.ts'
 export class Shell {
   readonly window: Window
   readonly content: Box = column('')
+  onToasts: () => void = () => {}
   readonly #overlay = new Gtk.Overlay({ child: this.content })
   readonly #toasts = column('toasts spaced')
   #dismissNotice = (): void => {}
@@ -24,6 +25,13 @@ export class Shell {
   /** True while the content takes no input, as under a dialog. */
   get blocked(): boolean {
     return this.#blocks > 0
+  }
+
+  /** How far up from the window's lower edge the toasts reach. */
+  get toastsHeight(): number {
+    if (!this.#toasts.getFirstChild()) return 0
+    const [, width] = this.#toasts.measure(Gtk.Orientation.HORIZONTAL, -1)
+    return this.#toasts.measure(Gtk.Orientation.VERTICAL, width)[0]
   }
 
   /** Lays a dialog over the content, which takes no input until the function that this returns is called. */
@@ -51,8 +59,10 @@ export class Shell {
   /** Shows a toast until the function that this returns is called. */
   float(toast: Widget): () => void {
     this.#toasts.append(toast)
+    this.onToasts()
     return () => {
       if (toast.getParent()) this.#toasts.remove(toast)
+      this.onToasts()
     }
   }
 

@@ -34,6 +34,7 @@ export class VirtualList<Item> {
   /** Where each item starts, and last, where the list ends. */
   #tops = new Float64Array(1)
   #size: { width: number; height: number }
+  #revealed: string | undefined
   #overscan = 0
   #queued = false
 
@@ -55,7 +56,10 @@ export class VirtualList<Item> {
   setItems(items: Item[], toTop: boolean): void {
     this.#items = items
     this.#place()
-    if (toTop) this.#scroll.setValue(0)
+    if (toTop) {
+      this.#scroll.setValue(0)
+      this.#revealed = undefined
+    }
     this.#overscan = 0
     this.refresh()
   }
@@ -63,7 +67,7 @@ export class VirtualList<Item> {
   /** For when the shape of an item, or the height of a shape, has changed. */
   remeasure(): void {
     this.#heights.clear()
-    this.refresh()
+    this.#relayout()
   }
 
   /** Shows the items in sight again. */
@@ -71,14 +75,19 @@ export class VirtualList<Item> {
     while (this.#measureNewShapes(this.#fill())) this.#place()
   }
 
-  /** Scrolls just far enough to bring the items from `first` to `last` into sight. */
-  reveal(first: number, last = first): void {
-    const lowest = Math.min(this.#scroll.getValue(), this.#top(first))
-    const value = Math.min(this.#top(first), Math.max(lowest, this.#top(last + 1) - this.#size.height))
-    // The viewport learns of a new length only at the next frame, and would cut the value short until then.
-    this.#scroll.setUpper(Math.max(this.#top(this.#items.length), this.#size.height))
-    this.#scroll.setValue(value)
-    this.refresh()
+  /** Scrolls just far enough to bring an item into sight. */
+  reveal(index: number): void {
+    const item = this.#items[index]
+    this.#revealed = item && this.#source.key(item)
+    if (!item) return
+    // Showing it can be the first time that its shape is measured, which moves it.
+    for (let known = -1; known !== this.#heights.size; this.refresh()) {
+      known = this.#heights.size
+      const value = Math.max(this.#scroll.getValue(), this.#top(index + 1) - this.#size.height)
+      // The viewport learns of a new length only at the next frame, and would cut the value short until then.
+      this.#scroll.setUpper(Math.max(this.#top(this.#items.length), this.#size.height))
+      this.#scroll.setValue(Math.min(this.#top(index), value))
+    }
   }
 
   widgetOf(key: string): Widget | undefined {
@@ -113,10 +122,20 @@ export class VirtualList<Item> {
       this.#queued = false
       const size = { width: this.widget.getWidth(), height: this.widget.getHeight() }
       if (size.width === 0) return
+      const resized = size.width !== this.#size.width || size.height !== this.#size.height
       if (size.width !== this.#size.width) this.#heights.clear()
       this.#size = size
-      this.refresh()
+      if (resized) this.#relayout()
+      else this.refresh()
     })
+  }
+
+  /** Keeps the item that was last revealed in sight, unless the user has scrolled away from it. */
+  #relayout(): void {
+    const key = this.#revealed
+    const wasInSight = key !== undefined && this.#views.has(key)
+    this.refresh()
+    if (wasInSight) this.reveal(this.#items.findIndex((item) => this.#source.key(item) === key))
   }
 
   #place(): void {

@@ -85,6 +85,20 @@ test('a change that is under way when the window closes is finished', async () =
   expect(archivedAt(db, id)()).toBeTypeOf('number')
 })
 
+test('Ctrl+Z after typing undoes the typing, and leaves the store alone', async () => {
+  const { db, window } = await openFixture('v2')
+  const [id] = await listedIds(window)
+  await window.press('ctrl+e')
+  await window.find('Undo')
+  await window.type('qqq')
+  await window.find('Clear search')
+  await window.press('ctrl+z')
+  await window.gone('Clear search')
+  await window.click('Close')
+  await window.exited
+  expect(archivedAt(db, id)()).toBeTypeOf('number')
+})
+
 test('emptying the trash asks, and cannot be undone', async () => {
   const { db, window } = await openFixture('v2')
   const [id] = await listedIds(window)

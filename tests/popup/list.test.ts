@@ -119,6 +119,36 @@ test('sub-agents unfold under their parent, by mouse and by key', async () => {
   await expect.poll(() => listedIds(window)).toEqual([child.parent_id])
 })
 
+test('the search box finds a sub-agent by id or title, under its parent, and marks an archived one', async () => {
+  const db = copyFixture('v2')
+  const [child] = sql(db, 'SELECT id, parent_id FROM session_v2 WHERE parent_id IS NOT NULL')
+  sql(db, `UPDATE session_v2 SET title = 'Quixotic errand', time_archived = 1 WHERE id = ?`, child.id)
+  const window = await open(db)
+  await window.find('Start')
+  for (const typed of [child.id.slice(-8), 'QUIXOTIC']) {
+    await window.press('ctrl+f')
+    await window.type(typed)
+    await expect.poll(() => listedIds(window)).toEqual([child.parent_id, child.id])
+    await window.find('Archived')
+    await window.click('Clear search')
+  }
+})
+
+test('Enter opens and closes the buttons, Tab reaches them, and Escape closes them before the window', async () => {
+  const { window } = await openFixture('v2')
+  await window.press('Return')
+  await window.find('Copy id')
+  await window.press('Return')
+  await window.gone('Copy id')
+  await window.press('Return', 'Tab', 'Tab')
+  await window.find('Archive', ({ focused }) => focused)
+  await window.press('Escape')
+  await window.gone('Copy id')
+  await window.find('Sessions')
+  await window.press('Escape')
+  expect(await window.exited).toBe(0)
+})
+
 test('a long list has widgets only for the rows in sight, and the keys reach both its ends', async () => {
   const db = join(home(), 'long.db')
   generateStore(db, 'v2', { sessions: 600, subagentShare: 0, projects: 2, messages: 2, toolOutputBytes: 10 }, 1)
@@ -179,7 +209,7 @@ test('markup, escapes and NULs in a title or a message are shown as text, and br
   const window = await open(db)
 
   await window.find('<span size="huge">&amp; \ufffd[31m\ufffd_x\ufffd 🎉 ../y')
-  await window.find(/^<i>hi<\/i> & \ufffd\ufffd a <a href="x">/)
+  await window.find(/^<i>hi<\/i> & \ufffd\ufffd \[a\]\(javascript:x\) <a href="x">/)
   await window.find(/JSON/)
   await window.find(id)
   await window.press('Delete')

@@ -51,6 +51,18 @@ test('at the largest text the window, its buttons and its dialogs fit a 1366x768
   await window.find('Run something slow.')
 })
 
+test('with large text, the selected row stays in sight, and no toast covers its buttons', async () => {
+  const { window } = await openFixture('v2')
+  const id = (await listedIds(window))[6]
+  await window.click(id)
+  await window.press(...Array(19).fill('ctrl+plus'))
+  await expect.poll(savedSize).toBe('30\n')
+  await window.click('Copy id')
+  const toast = await window.find('Copied the id.')
+  await window.find(id, ({ y }) => y > 40)
+  await window.find('Delete', ({ y, height }) => y + height < toast.y)
+})
+
 test.each([
   ['14', 14],
   ['\ufeff 14 \r\n', 14],

@@ -1,11 +1,13 @@
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { BLOCK_COST, costOf } from '../../popup/preview/bounded.ts'
 import { highlighter } from '../../popup/preview/highlight.ts'
 import { markdownBlocks } from '../../popup/preview/markdown.ts'
+import { readPage } from '../../popup/preview/page.ts'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
-import { idOf, KINDS, sql } from '../support/stores.ts'
+import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 import { open, openFixture, openRow } from './setup.ts'
 
 describe.each(KINDS)('on a %s store', (kind) => {
@@ -95,14 +97,59 @@ test('any Markdown gives well-formed markup with only our own tags, whatever is 
     'a',
   ]
   const source = fc.array(fc.constantFrom(...pieces), { maxLength: 40 }).map((parts) => parts.join(''))
+  const long = fc.tuple(source, fc.constantFrom(1, 1, 1, 60)).map(([text, times]) => text.repeat(times))
   const markupOf = (block) => block.markup ?? block.rows?.flat() ?? block.blocks?.flatMap(markupOf) ?? []
   const innermost = /<(b|i|s|a|span)( [^<>]*)?>[^<>]*<\/\1>/
   const wellFormed = (markdown, query) => {
     for (let markup of markdownBlocks(markdown, highlighter(query).escape).flatMap(markupOf)) {
       expect(markup).not.toMatch(/&(?!#\d+;)|\0/)
-      while (innermost.test(markup)) markup = markup.replace(innermost, '')
+      while (innermost.test(markup)) markup = markup.replace(new RegExp(innermost, 'g'), '')
       expect(markup).not.toMatch(/[<>]/)
     }
   }
-  fc.assert(fc.property(source, source, wellFormed), { seed: 1, numRuns: 500 })
+  fc.assert(fc.property(long, source, wellFormed), { seed: 1, numRuns: 300 })
+})
+
+async function piecesOf(type, data) {
+  const db = copyFixture('v2')
+  const id = idOf(db, 'Plain chat')
+  sql(db, 'UPDATE session_message SET type = ?, data = ? WHERE session_id = ?', type, JSON.stringify(data), id)
+  const { messages } = await readPage({ source: { db }, sessionId: id, at: { from: 0 }, query: '' })
+  return messages[0].pieces
+}
+
+test('a prompt is shown as it was typed', async () => {
+  const text = '# fix __init__.py and src/*/a/*.ts\n[todo]: x'
+  expect(await piecesOf('user', { text })).toEqual([{ kind: 'text', markup: text }])
+})
+
+test('a long prompt is folded after its start, and none of it is lost', async () => {
+  const text = 'QUJD'.repeat(5000)
+  const [start, rest] = await piecesOf('user', { text })
+  expect(rest).toMatchObject({ kind: 'fold', open: false })
+  expect([start, ...rest.pieces].map(({ markup }) => markup).join('')).toBe(text)
+})
+
+test('cut reasoning names the command that gives it whole', async () => {
+  const [fold] = await piecesOf('assistant', { content: [{ type: 'reasoning', text: 'hm '.repeat(10_000) }] })
+  expect(fold.pieces.at(-1).text).toMatch(/transcript --reasoning has them all/)
+})
+
+test('a reply keeps its link definitions, and its entities are decoded outside code', () => {
+  expect(
+    markdownBlocks('a &lt; b &#x41; &nope; `&lt;`\n\n[todo]: x').map(({ markup }) => markup.replace(/<.*?>/g, '')),
+  ).toEqual(['a &#60; b A &#38;nope; &#38;lt;', '[todo]: x'])
+})
+
+test.each([
+  ['a log', 'a line of a log\n'.repeat(1000)],
+  ['minified JSON', `**${'{"a":1}'.repeat(3000)}**`],
+  ['a table', `| a | b |\n|---|---|\n${'| one | two |\n'.repeat(300)}`],
+  ['a wide table', `${'| a '.repeat(500)}|\n${'|---'.repeat(500)}|\n`],
+  ['a nested list', `- top\n${'  - under\n'.repeat(1000)}`],
+  ['quoted code', `> \`\`\`\n${'> code here\n'.repeat(2000)}`],
+])('%s in a reply comes in blocks that are each quick to lay out', (_, markdown) => {
+  const costs = markdownBlocks(markdown).map(costOf)
+  expect(costs.length).toBeGreaterThan(1)
+  expect(Math.max(...costs)).toBeLessThan(6 * BLOCK_COST)
 })

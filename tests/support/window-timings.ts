@@ -75,7 +75,7 @@ for (const query of queries) {
   searches.push(
     await until(
       () => app.header.search.setText(query),
-      () => !app.list.searching,
+      () => app.list.searchStatus !== undefined,
     ),
   )
 }

@@ -8,7 +8,7 @@ import { connectHost } from './host/host.ts'
 import { hostProcesses } from './host/processes.ts'
 import { lockChanges } from './lock.ts'
 import { type ChangeResult, RELOAD_NOTE } from './result.ts'
-import { takeAutomaticSnapshot } from './snapshots.ts'
+import { isSnapshot, takeAutomaticSnapshot } from './snapshots.ts'
 import { PacedWriter } from './steps.ts'
 import { attachUndoFile, damagedUndoFile, undoFileIsSound } from './undo-file.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
@@ -24,6 +24,11 @@ export async function runChange(
   change: (workspace: Workspace) => Promise<Outcome>,
 ): Promise<ChangeResult> {
   const path = resolveStore(request.store)
+  if (isSnapshot(path)) {
+    throw new UserError(
+      `${path} is a snapshot, which is never changed; take sessions from it with recover --from, or work on a copy.`,
+    )
+  }
   const release = await lockChanges(path, task)
   let store: Store | undefined
   try {

@@ -1,11 +1,11 @@
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { Database } from '../store/driver.ts'
 import { withStore } from '../store/store.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { fileTimestamp } from '../support/format.ts'
 import { number } from '../support/narrow.ts'
-import { stateDir } from '../support/paths.ts'
+import { isWithin, stateDir, stateRoot } from '../support/paths.ts'
 import { fileSize, flushToDisk, makePrivateDir, requireSpace, touchPrivate } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { lockChanges } from './lock.ts'
@@ -22,6 +22,15 @@ export interface Snapshot {
 
 export function snapshotDir(storePath: string): string {
   return join(stateDir(storePath), 'snapshots')
+}
+
+/** The ending of an old file that a reclaim had to leave beside the store. */
+export const OLD_SUFFIX = '.reclaim-old'
+
+/** Such a file is a way back, and may be pruned or dropped, so no work must go into it. `path` is a real path. */
+export function isSnapshot(path: string): boolean {
+  const root = fs.existsSync(stateRoot()) ? fs.realpathSync(stateRoot()) : stateRoot()
+  return path.endsWith(OLD_SUFFIX) || (isWithin(path, root) && basename(dirname(path)) === 'snapshots')
 }
 
 /** Newest first. */

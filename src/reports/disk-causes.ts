@@ -48,7 +48,7 @@ export const DISK_CAUSES = {
     true,
     'By hand: its snapshot folder, without which past turns cannot be reverted',
   ),
-  trash: beside('Our trash and undo history', true, 'Yes: trash --empty'),
+  trash: beside('Our trash and undo history', true, 'The trash: trash --empty'),
   snapshots: beside('Our snapshots', true, 'By hand: stores lists them'),
   backups: beside('Old files kept by reclaim', true, 'Yes: reclaim --drop-backup'),
   index: beside('Our search index and caches', true, 'By hand: they are rebuilt when needed'),

@@ -3,6 +3,7 @@ import { listBackups, unfinishedBytes } from '../changes/reclaim/backups.ts'
 import { sizeTables } from '../changes/reclaim/removals.ts'
 import { listSnapshots } from '../changes/snapshots.ts'
 import { undoPath } from '../changes/undo-file.ts'
+import { strandedV1Ids } from '../recovery/stranded.ts'
 import { sessionVersions } from '../store/activity.ts'
 import { fileUsage, tablePages } from '../store/pages.ts'
 import { readProjects, scopeOf } from '../store/projects.ts'
@@ -41,7 +42,7 @@ export function diskReport(request: { store: string }, task: Task = UNWATCHED): 
     task.progress('Measuring the store', 0, 0)
     const { pages, tables, fileBytes, walBytes, freeBytes } = store.db.transaction(() => ({
       pages: tablePages(store),
-      tables: sizeTables(store, []),
+      tables: sizeTables(store, strandedV1Ids(store)),
       ...fileUsage(store),
     }))
     const shares = await sharePages(store, tables, pages, task)

@@ -46,11 +46,12 @@ export function covers(holder: Store, source: Store, id: string): boolean {
   return !last || holdsMessage(holder, last)
 }
 
-/** v2 was given the message and has been used since, so if it lacks it, the user took it back. */
+/** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */
 function revertedSinceMigration(store: Store, id: string, tip: Tip): boolean {
   const started = migrationStart(store)
   if (started === null || tip.updated >= started) return false
-  return number(store.db.value('SELECT time_updated FROM session_v2 WHERE id = ?', id)) > started
+  const prompted = `SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user' AND time_created > ?`
+  return store.db.get(prompted, id, started) !== undefined
 }
 
 /** When the migration from v1 began. Null unless it has also finished. */

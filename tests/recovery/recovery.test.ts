@@ -80,7 +80,11 @@ describe('a migrated store', () => {
 
   test('messages that were reverted in v2 are not stranded', async () => {
     const store = copyFixture('migrated')
-    sql(store, 'DELETE FROM session_message WHERE session_id = ? AND seq > 0', idOf(store, 'Plain chat'))
+    sql(
+      store,
+      'DELETE FROM session_message WHERE session_id = ? AND seq > 0 AND time_created < (SELECT time_created FROM kv)',
+      idOf(store, 'Plain chat'),
+    )
     expect((await stranded(store)).map(({ id }) => id)).toEqual([V1_ONLY])
   })
 

@@ -1,15 +1,16 @@
 // The old file that a reclaim leaves as the way back, and the files of one that was killed.
 import { basename, dirname, join } from 'node:path'
+import { hasSession, sessionIds } from '../../store/compare.ts'
 import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
-import { errorCode } from '../../support/errors.ts'
+import { errorCode, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
 import { fileSize, PRIVATE_FILE } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import { heldIds } from '../held.ts'
 import { lockChanges } from '../lock.ts'
-import { listSnapshots, newSnapshotPath, type Snapshot } from '../snapshots.ts'
-
-const OLD_SUFFIX = '.reclaim-old'
+import { listSnapshots, newSnapshotPath, OLD_SUFFIX, type Snapshot } from '../snapshots.ts'
+import { readUndoFile } from '../undo-file.ts'
 
 /** Beside the store, so that one rename puts it in place. */
 export const newFilePath = (storePath: string): string => `${storePath}.reclaim-new`
@@ -61,6 +62,20 @@ export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
   }
 }
 
+/** Refuses an old file that has sessions which the store has lost since, unless we deleted them. */
+async function requireRedundant({ path }: Snapshot, storePath: string): Promise<void> {
+  // One that cannot be read is no way back.
+  const kept = await withStore(path, sessionIds).catch(() => [])
+  const onlyThere = await withStore(storePath, (store) => {
+    const deleted = readUndoFile(store, heldIds)
+    return kept.filter((id) => !hasSession(store, id) && !deleted?.has(id))
+  })
+  if (onlyThere.length === 0) return
+  throw new UserError(
+    `${path} has ${plural(onlyThere.length, 'session')} that the store no longer has; see them with stranded --from, and recover them or remove the file yourself.`,
+  )
+}
+
 export interface Dropped {
   summary: string
   freedBytes: number
@@ -72,6 +87,7 @@ export async function dropBackups({ store }: { store: string }, task: Task = UNW
   const release = await lockChanges(path, task)
   try {
     const backups = listBackups(path)
+    for (const backup of backups) await requireRedundant(backup, path)
     const freedBytes = backups.reduce((sum, { bytes }) => sum + bytes, unfinishedBytes(path))
     clearUnfinished(path)
     for (const backup of backups) removeDatabase(backup.path)

@@ -96,6 +96,7 @@ export function drawUp(
   const worthwhile = removals.length > 0 || freeBytes + walBytes > 0
   const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
 
+  const backups = listBackups(store.path)
   const lines = [
     worthwhile
       ? `This rebuilds the store, from ${formatBytes(fileBytes + walBytes)} to about ${formatBytes(fileBytes + walBytes - savedBytes)}. The old file is kept until you drop it.`
@@ -115,9 +116,9 @@ export function drawUp(
     choices: { events: Math.round(bytes.events), v1Tables: Math.round(bytes.v1Tables) },
     blocker:
       worthwhile && free < neededBytes
-        ? `The disk is too full: the new file needs about ${formatBytes(neededBytes)} beside the store, where ${formatBytes(free)} is free; free some space, or keep less.`
+        ? `The disk is too full: the new file needs about ${formatBytes(neededBytes)} beside the store, where ${formatBytes(free)} is free; free some space${backups.length > 0 ? ', which reclaim --drop-backup does' : ''}, or keep less.`
         : null,
-    backups: listBackups(store.path),
+    backups,
   }
   return { plan, removals }
 }

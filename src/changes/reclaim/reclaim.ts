@@ -58,7 +58,10 @@ function summarize(before: number, after: number, backup: Snapshot | null): stri
   return `${shrunk}. No space is freed until you drop the old file, ${printable(withTilde(backup.path))}.`
 }
 
-async function rebuild({ store, db, task, prepare }: Workspace, request: ReclaimRequest): Promise<Snapshot | null> {
+async function rebuild(
+  { store, db, task, prepare, notes }: Workspace,
+  request: ReclaimRequest,
+): Promise<Snapshot | null> {
   prepare({ snapshot: false })
   lockAlone(store)
   db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
@@ -67,7 +70,10 @@ async function rebuild({ store, db, task, prepare }: Workspace, request: Reclaim
   const [version, stamp] = [dataVersion(store), fileStamp(store.path)]
 
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
-  if (!plan.worthwhile) return null
+  if (!plan.worthwhile) {
+    notes.push(...plan.lines.slice(1))
+    return null
+  }
   if (plan.blocker) throw new UserError(plan.blocker)
 
   const watchful: Task = {

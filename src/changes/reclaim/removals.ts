@@ -32,7 +32,11 @@ export function unsettledIds(undo: Database): string[] {
 export function sizeTables(store: Store, spared: readonly string[]): SizedTable[] {
   const { db, schema, dialect } = store
   const tables = sessionKeyedTables(store)
-  const kept = new Set([...spared, ...tables.flatMap((keyed) => keysUsedElsewhere(store, keyed, tables))])
+  const kept = new Set([
+    ...spared,
+    ...misfiledPartKeys(store),
+    ...tables.flatMap((keyed) => keysUsedElsewhere(store, keyed, tables)),
+  ])
   const idsIn = (table: string): Set<unknown> =>
     new Set(schema.has(table, 'id') ? db.column(`SELECT id FROM ${table}`) : [])
   const [inUse, inV1] = [idsIn(dialect.sessionTable), idsIn('session')]
@@ -62,6 +66,15 @@ export function sizeTables(store: Store, spared: readonly string[]): SizedTable[
   }))
   if (!schema.has('blob', 'hash')) return sized
   return [...sized, sizeBlobs(store, tables, (id) => inUse.has(id) || kept.has(id))]
+}
+
+/** v1 finds a part by its message, so one is still read whatever session it names. */
+function misfiledPartKeys({ db, schema }: Store): string[] {
+  if (!schema.has('part', 'session_id') || !schema.has('session')) return []
+  const strays = 'SELECT DISTINCT session_id AS stray FROM part WHERE session_id NOT IN (SELECT id FROM session)'
+  const isRead = `SELECT 1 FROM part JOIN message ON message.id = part.message_id
+    WHERE part.session_id = stray AND message.session_id IN (SELECT id FROM session)`
+  return strings(db.column(`SELECT stray FROM (${strays}) WHERE EXISTS (${isRead})`))
 }
 
 function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string) => boolean): SizedTable {

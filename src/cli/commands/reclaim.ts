@@ -62,8 +62,8 @@ async function rebuild(invocation: Call): Promise<void> {
   const result = await reclaim(request, task)
   for (const note of result.notes) warn(note)
   if (drop) {
-    await dropBackups({ store }, task)
-    const freedBytes = Math.max(0, result.beforeBytes - result.afterBytes)
+    const ofEarlierRuns = (await dropBackups({ store }, task)).freedBytes - (result.backup?.bytes ?? 0)
+    const freedBytes = ofEarlierRuns + Math.max(0, result.beforeBytes - result.afterBytes)
     const summary = `Freed ${formatBytes(freedBytes)}: the store is now ${formatBytes(result.afterBytes)}, and no old file is left.`
     return output({ ...result, summary, backup: null, freedBytes }, () => summary)
   }

@@ -128,12 +128,14 @@ function isCachedSummary(value: unknown): value is CachedSummary {
 }
 
 export function removeReportCache(storePath: string): void {
+  forgetReports(storePath)
   const path = reportCachePath(storePath)
   for (const file of [`${path}-journal`, path]) fs.rmSync(file, { force: true })
 }
 
 /** Erases all that the cache holds of these sessions. `storePath` is the store's real path. */
 export function forgetSessions(storePath: string, ids: readonly string[]): void {
+  forgetReports(storePath)
   const path = reportCachePath(storePath)
   if (!fs.existsSync(path)) return
   let cache: ReportCache | undefined

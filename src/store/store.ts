@@ -96,3 +96,13 @@ export function fileStamp(path: string): string {
     .map((stats) => (stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''))
     .join('/')
 }
+
+/** A file's time is too coarse to tell apart writes that come soon after it was read. */
+const SETTLED_MS = 1000
+
+/** The file's stamp, or null while it is too fresh to prove, later, that nothing was written in between. */
+export function settledStamp(path: string): string | null {
+  const stamp = fileStamp(path)
+  const written = [path, `${path}-wal`].map((file) => fs.statSync(file, { throwIfNoEntry: false }))
+  return written.every((stats) => !stats?.size || Date.now() - stats.mtimeMs > SETTLED_MS) ? stamp : null
+}

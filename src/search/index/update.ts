@@ -1,6 +1,5 @@
 import type { Database } from '../../store/driver.ts'
-import { fileStamp, type Store } from '../../store/store.ts'
-import { fs } from '../../support/builtins.ts'
+import { type Store, settledStamp } from '../../store/store.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { type Backlog, isClear, readBacklog } from './backlog.ts'
 import { IndexWriter, removeSession, type WriteOptions } from './writer.ts'
@@ -41,15 +40,6 @@ export function workOff(
 
 const CATCH_UP_MS = 150
 const LOCK_WAIT_MS = 30
-
-/** A file's time is too coarse to tell apart writes that come soon after it was read. */
-const SETTLED_MS = 1000
-
-function settledStamp(path: string): string | null {
-  const stamp = fileStamp(path)
-  const written = [path, `${path}-wal`].map((file) => fs.statSync(file, { throwIfNoEntry: false }))
-  return written.every((stats) => !stats?.size || Date.now() - stats.mtimeMs > SETTLED_MS) ? stamp : null
-}
 
 /** Indexes what has changed, as far as that is quick, and returns the sessions that the index still does not cover. */
 export function catchUp(store: Store, index: Database): string[] {

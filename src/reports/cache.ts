@@ -1,4 +1,5 @@
 // Each session's digest, and their counts added up, in a SQLite file that any number of processes may share.
+
 import { join } from 'node:path'
 import { Database } from '../store/driver.ts'
 import { JSON_LIST } from '../store/sql.ts'
@@ -8,6 +9,7 @@ import { fields, isFields, list, number, parseJson, text } from '../support/narr
 import { cacheDir } from '../support/paths.ts'
 import { add, type Counts, MEASURES, noCounts } from './counts.ts'
 import type { Digest } from './digest.ts'
+import { forgetReports } from './remembered.ts'
 
 /** Raise this whenever a digest would come out differently. */
 const FORMAT = 3

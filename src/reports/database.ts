@@ -2,13 +2,14 @@ import { dirname } from 'node:path'
 import { hostProcesses } from '../changes/host/processes.ts'
 import type { Generation } from '../store/model.ts'
 import { type FileUsage, fileUsage } from '../store/pages.ts'
-import { withStore } from '../store/store.ts'
+import { type Store, withStore } from '../store/store.ts'
 import { freeSpace } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { type Breakdown, breakdown } from './counts.ts'
 import { headFinder, topSessions } from './families.ts'
 import { type Machine, readMachine } from './machine/machine.ts'
 import { type HostProcess, readProcess } from './machine/process.ts'
+import { remembered } from './remembered.ts'
 import { byProvider, type SpendRow } from './spend.ts'
 import { type SurveyedSession, surveyStore } from './survey.ts'
 import { GROUPINGS, type Grouping, Usage, type UsageTotals } from './usage.ts'
@@ -45,38 +46,44 @@ export interface DatabaseReport extends FileUsage, Breakdown {
   problems: string[]
 }
 
+type OfTheMoment = keyof FileUsage | 'path' | 'generation' | 'migrated' | 'diskFreeBytes' | 'processes' | 'machine'
+
 export function databaseReport(request: { store: string }, task: Task = UNWATCHED): Promise<DatabaseReport> {
-  return withStore(request.store, async (store) => {
-    const { sessions, counts, fileCount } = await surveyStore(store, task)
-    const usage = new Usage(store, sessions)
-    const families = familiesOf(sessions)
-    const all = [...families.values()]
-    const grouped = Object.fromEntries(GROUPINGS.map((by) => [by, usage.by(by)])) as DatabaseReport['usage']
-    return {
-      path: store.path,
-      generation: store.generation,
-      migrated: store.migrated,
-      ...fileUsage(store),
-      diskFreeBytes: freeSpace(dirname(store.path)),
-      sessions: {
-        topLevel: families.size,
-        archived: sessions.filter(({ session }) => session.archived && families.has(session.id)).length,
-        subagents: sessions.length - families.size,
-      },
-      messages: all.reduce((sum, { messages }) => sum + messages, 0),
-      span: spanOf(sessions),
-      spend: usage.totals(),
-      usage: grouped,
-      providers: byProvider(grouped.model),
-      largest: topSessions(store, all, ({ bytes }) => bytes),
-      costliest: topSessions(store, all, ({ cost }) => cost),
-      ...breakdown(counts),
-      fileCount,
-      processes: hostProcesses(store.path)?.map(readProcess) ?? null,
-      machine: readMachine(store.path),
-      problems: sessions.flatMap(({ summary }) => summary.problems),
-    }
-  })
+  return withStore(request.store, async (store) => ({
+    path: store.path,
+    generation: store.generation,
+    migrated: store.migrated,
+    ...fileUsage(store),
+    diskFreeBytes: freeSpace(dirname(store.path)),
+    ...(await remembered(store, 'database', () => contents(store, task))),
+    processes: hostProcesses(store.path)?.map(readProcess) ?? null,
+    machine: readMachine(store.path),
+  }))
+}
+
+async function contents(store: Store, task: Task): Promise<Omit<DatabaseReport, OfTheMoment>> {
+  const { sessions, counts, fileCount } = await surveyStore(store, task)
+  const usage = new Usage(store, sessions)
+  const families = familiesOf(sessions)
+  const all = [...families.values()]
+  const grouped = Object.fromEntries(GROUPINGS.map((by) => [by, usage.by(by)])) as DatabaseReport['usage']
+  return {
+    sessions: {
+      topLevel: families.size,
+      archived: sessions.filter(({ session }) => session.archived && families.has(session.id)).length,
+      subagents: sessions.length - families.size,
+    },
+    messages: all.reduce((sum, { messages }) => sum + messages, 0),
+    span: spanOf(sessions),
+    spend: usage.totals(),
+    usage: grouped,
+    providers: byProvider(grouped.model),
+    largest: topSessions(store, all, ({ bytes }) => bytes),
+    costliest: topSessions(store, all, ({ cost }) => cost),
+    ...breakdown(counts),
+    fileCount,
+    problems: sessions.flatMap(({ summary }) => summary.problems),
+  }
 }
 
 function familiesOf(sessions: SurveyedSession[]): Map<string, Family> {

@@ -4,6 +4,7 @@ import { inScope, type ProjectScope, readProjects, scopeOf } from '../store/proj
 import { type Store, withStore } from '../store/store.ts'
 import { formatDate } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
+import { remembered } from './remembered.ts'
 import {
   costliestFirst,
   groupSpend,
@@ -45,24 +46,31 @@ export interface UsageReport extends UsageTotals {
   problems: string[]
 }
 
-export function usageReport(
-  { store: path, by = 'day', since, scope }: UsageRequest,
-  task: Task = UNWATCHED,
-): Promise<UsageReport> {
-  return withStore(path, async (store) => {
-    const surveyed = (await surveyStore(store, task)).sessions
-    const inProject = scope ? surveyed.filter(({ session }) => inScope(scope, session)) : surveyed
-    const sessions = since === undefined ? inProject : inProject.map((one) => spentSince(store, one, since))
-    const usage = new Usage(store, sessions)
-    return {
-      by,
-      since: since ?? null,
-      project: scope?.directory ?? null,
-      rows: usage.by(by),
-      ...usage.totals(),
-      problems: sessions.flatMap(({ summary }) => summary.problems),
-    }
+export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
+  const { by = 'day', since, scope } = request
+  return withStore(request.store, (store) => {
+    const work = (): Promise<UsageReport> => addUp(store, { ...request, by }, task)
+    return since === undefined && !scope ? remembered(store, `usage-by-${by}`, work) : work()
   })
+}
+
+async function addUp(
+  store: Store,
+  { by, since, scope }: UsageRequest & { by: Grouping },
+  task: Task,
+): Promise<UsageReport> {
+  const surveyed = (await surveyStore(store, task)).sessions
+  const inProject = scope ? surveyed.filter(({ session }) => inScope(scope, session)) : surveyed
+  const sessions = since === undefined ? inProject : inProject.map((one) => spentSince(store, one, since))
+  const usage = new Usage(store, sessions)
+  return {
+    by,
+    since: since ?? null,
+    project: scope?.directory ?? null,
+    rows: usage.by(by),
+    ...usage.totals(),
+    problems: sessions.flatMap(({ summary }) => summary.problems),
+  }
 }
 
 /** The quarter of an hour that `since` cuts through is read again, message by message. */

@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs'
+import { DatabaseSync } from 'node:sqlite'
 import { removeReportCache } from '../../../src/reports/cache.ts'
 import { hostBinary } from '../../support/host.ts'
 import { timeProcess } from '../measure.ts'
@@ -28,6 +29,12 @@ export default {
     bench.report({ work: 'Database report, again', baseline, ours: timeProcess(stats), target: { timesFaster: 50 } })
     const usage = timeProcess(bench.cli('usage', '--db', host.store))
     bench.report({ work: 'Usage, again', baseline, ours: usage, target: { timesFaster: 50 } })
+    using db = new DatabaseSync(host.store, { timeout: 5000 })
+    const afterAWrite = () => {
+      db.prepare('UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?').run(bench.store.typical)
+      return stats
+    }
+    bench.report({ work: 'Database report, after a write', baseline, ours: timeProcess(afterAWrite) })
     const { largest, typical } = bench.store
     bench.report({
       work: 'Stats of the largest session',

@@ -24,6 +24,8 @@ export interface AppOptions {
 }
 
 const DEMO_NOTICE = 'Demo store: these sessions are made up, and no OpenCode store of yours is touched.'
+const SNAPSHOT_NOTICE =
+  'Snapshot, for reading only. To go on with a session, switch to your store and use Recover under Stranded.'
 
 /** The main window. It holds what the first frame needs; `Controls` adds the rest once that is on the screen. */
 export class App {
@@ -35,7 +37,7 @@ export class App {
   readonly panes: Panes
   readonly #footer: Footer
   readonly #demoStore: string | undefined
-  readonly #demoBanner = line(DEMO_NOTICE, 'banner')
+  readonly #banner = line('', 'banner')
   readonly #loaded = Promise.withResolvers<Controls>()
   #controls: Controls | undefined
   #server: Server | undefined
@@ -50,8 +52,7 @@ export class App {
     this.panes.setList(this.list.widget)
     this.header = new Header(this)
     this.#footer = new Footer(this)
-    for (const part of [this.header.widget, this.#demoBanner, this.panes.widget, this.#footer.widget])
-      content.append(part)
+    for (const part of [this.header.widget, this.#banner, this.panes.widget, this.#footer.widget]) content.append(part)
 
     onFailure((error) => this.report(error))
     this.list.onChange = () => this.#update()
@@ -158,7 +159,6 @@ export class App {
 
   #showCatalog(): void {
     const { catalog, list } = this
-    this.#demoBanner.setVisible(catalog.db === this.#demoStore)
     catalog.onChange = () => list.update()
     catalog.onCounts = () => list.redraw()
     list.restart()
@@ -167,6 +167,10 @@ export class App {
   }
 
   #update(): void {
+    const demoNotice = this.catalog.db === this.#demoStore ? DEMO_NOTICE : ''
+    const notice = this.catalog.standing.snapshot ? SNAPSHOT_NOTICE : demoNotice
+    this.#banner.setLabel(notice)
+    this.#banner.setVisible(notice !== '')
     this.header.update()
     this.#controls?.update()
     this.#footer.update()

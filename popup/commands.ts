@@ -11,6 +11,8 @@ export interface Command {
   /** Its key has a meaning of its own in a search box that holds text. */
   notWhileEditing?: true
   danger?: true
+  /** It leads to a write to the store, so a snapshot refuses it. */
+  writes?: true
   /** Set on commands that act on the selection. */
   applies?(items: Item[]): boolean
   /** Protected sessions refuse it. */
@@ -40,20 +42,34 @@ const recovery = () => import('./actions/recovery.ts')
 const sessionCommands = {
   resume: {
     label: 'Resume',
+    writes: true,
     keys: '<Control>Return|<Control>KP_Enter',
     applies: oneInStore,
     run: lazy(() => import('./actions/resume.ts'), 'resume'),
   },
   archive: {
     label: 'Archive',
+    writes: true,
     keys: '<Control>e',
     applies: some('working'),
     guarded: true,
     run: lazy(changes, 'archive'),
   },
-  restore: { label: 'Restore', keys: '<Control>r', applies: some('archived', 'trash'), run: lazy(changes, 'restore') },
-  recover: { label: 'Recover', keys: '<Control>r', applies: some('stranded'), run: lazy(recovery, 'recover') },
-  rename: { label: 'Rename', keys: 'F2', applies: oneInStore, run: lazy(changes, 'rename') },
+  restore: {
+    label: 'Restore',
+    writes: true,
+    keys: '<Control>r',
+    applies: some('archived', 'trash'),
+    run: lazy(changes, 'restore'),
+  },
+  recover: {
+    label: 'Recover',
+    writes: true,
+    keys: '<Control>r',
+    applies: some('stranded'),
+    run: lazy(recovery, 'recover'),
+  },
+  rename: { label: 'Rename', writes: true, keys: 'F2', applies: oneInStore, run: lazy(changes, 'rename') },
   transcript: { label: 'Transcript.md', keys: '<Control>s', applies: readable, run: lazy(saving, 'saveTranscripts') },
   export: { label: 'Export.json', keys: '<Control><Shift>s', applies: readable, run: lazy(saving, 'saveExports') },
   stats: { label: 'Stats', keys: '<Control>i', applies: oneInStore, run: lazy(reports, 'showStats') },
@@ -65,18 +81,21 @@ const sessionCommands = {
   },
   pin: {
     label: 'Pin',
+    writes: true,
     keys: '<Control>p',
     applies: (items) => inStore(items) && items.some(({ pinned }) => !pinned),
     run: lazy(changes, 'pin'),
   },
   unpin: {
     label: 'Unpin',
+    writes: true,
     keys: '<Control>p',
     applies: (items) => items.every(({ pinned }) => pinned),
     run: lazy(changes, 'unpin'),
   },
   move: {
     label: 'Move',
+    writes: true,
     keys: '<Control>m',
     applies: inStore,
     guarded: true,
@@ -84,6 +103,7 @@ const sessionCommands = {
   },
   delete: {
     label: 'Delete',
+    writes: true,
     keys: 'Delete',
     notWhileEditing: true,
     danger: true,
@@ -93,6 +113,7 @@ const sessionCommands = {
   },
   erase: {
     label: 'Erase',
+    writes: true,
     keys: 'Delete',
     notWhileEditing: true,
     danger: true,
@@ -151,9 +172,15 @@ const previewCommands = {
 
 const storeCommands = {
   database: { label: 'Database', keys: '<Control>d', run: lazy(reports, 'showDatabase') },
-  clean: { label: 'Clean up…', keys: '<Control>k', run: lazy(() => import('./actions/clean.ts'), 'clean') },
+  clean: {
+    label: 'Clean up…',
+    writes: true,
+    keys: '<Control>k',
+    run: lazy(() => import('./actions/clean.ts'), 'clean'),
+  },
   reclaim: {
     label: 'Reclaim disk space…',
+    writes: true,
     keys: '<Control><Shift>k',
     run: lazy(() => import('./actions/reclaim.ts'), 'reclaim'),
   },
@@ -164,11 +191,12 @@ const storeCommands = {
   },
   emptyTrash: {
     label: 'Empty trash…',
+    writes: true,
     keys: '<Control><Shift>Delete',
     danger: true,
     run: async (app) => (await changes()).erase(app, app.catalog.standing.trash),
   },
-  recoverAll: { label: 'Recover all…', run: lazy(recovery, 'recoverAll') },
+  recoverAll: { label: 'Recover all…', writes: true, run: lazy(recovery, 'recoverAll') },
 } satisfies Record<string, Command>
 
 /** These work in every window. */
@@ -220,8 +248,9 @@ export function applies({ applies }: Command, items: Item[]): boolean {
 }
 
 /** Why the command would be refused. The core checks again; this is so that the button can say so first. */
-export function refusal(app: App, { guarded }: Command, items: Item[]): string | undefined {
-  const { protections } = app.catalog.standing
+export function refusal(app: App, { guarded, writes }: Command, items: Item[]): string | undefined {
+  const { protections, snapshot } = app.catalog.standing
+  if (writes && snapshot) return 'A snapshot is only for reading.'
   const item = guarded && items.find(({ id }) => protections.has(id))
   if (!item) return undefined
   return `${items.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${protections.get(item.id)}.`

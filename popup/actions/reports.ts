@@ -18,6 +18,10 @@ export async function showDatabase(app: App): Promise<void> {
   const request = { store: app.catalog.db }
   await showReport(app, 'Database', withTilde(request.store), [
     { doing: 'Reading the store', read: (options) => thread.run('database', request, options) },
-    { doing: 'Measuring the disk space', read: (options) => thread.run('disk', request, options) },
+    {
+      doing: 'Measuring the disk space',
+      afterSection: 'Contents',
+      read: (options) => thread.run('disk', request, options),
+    },
   ])
 }

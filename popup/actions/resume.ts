@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { basename } from 'node:path'
+import { isSnapshot } from '../../src/changes/snapshots.ts'
 import { programsOnPath } from '../../src/setup/programs.mjs'
 import { locateStore } from '../../src/store/locate.ts'
 import { resolveStore } from '../../src/store/store.ts'
@@ -50,6 +51,8 @@ function findOpenCode(): string {
 export async function resume(app: App, [item]: Item[]): Promise<void> {
   if (!item) return
   const { db, standing } = app.catalog
+  // The button is disabled only once the store has been read, a moment after the window opens.
+  if (isSnapshot(resolveStore(db))) throw new UserError('A snapshot is only for reading.')
   if (!fs.existsSync(item.directory)) {
     throw new UserError(`The folder ${withTilde(item.directory)} no longer exists; use Move to say where it went.`)
   }

@@ -1,4 +1,5 @@
 import { readProtections } from '../../src/changes/guard.ts'
+import { isSnapshot } from '../../src/changes/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/changes/trash/entries.ts'
 import { filterText } from '../../src/store/listing.ts'
 import type { Generation } from '../../src/store/model.ts'
@@ -10,6 +11,8 @@ import type { Item } from '../list/item.ts'
 /** What is known of the sessions beyond their rows. */
 export interface Standing {
   generation?: Generation
+  /** One of our snapshots, which is only for reading. */
+  snapshot?: boolean
   running: Set<string>
   /** Why each protected session cannot be archived, deleted or moved. */
   protections: Map<string, string>
@@ -50,6 +53,7 @@ export function standing({ db, current }: { db: string; current: string | undefi
     const all = current === undefined ? live : await readProtections(store, { current })
     return {
       generation: store.generation,
+      snapshot: isSnapshot(store.path),
       running: new Set(live.keys()),
       protections: new Map([...all].map(([id, { reason }]) => [id, reason])),
       ...readTrash(store),

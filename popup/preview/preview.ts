@@ -57,7 +57,7 @@ export class Preview {
       this.#title.setLabel(entry.item.label)
       const inSubagent = entry.hit && entry.hit.sessionId !== entry.item.id
       this.#started.setLabel(inSubagent ? 'In one of its sub-agents' : `Started ${formatTime(entry.item.created)}`)
-      this.#resume.setVisible(isInStore(entry.item))
+      this.#resume.setVisible(isInStore(entry.item) && !catalog.standing.snapshot)
     }
     const key =
       entry && [catalog.db, list.view, entry.key, entry.hit?.messageId, entry.hit && list.filter.query].join('\n')

@@ -6,7 +6,7 @@ import { printable } from '../../src/support/text.ts'
 import { copy } from '../actions/copy.ts'
 import type { App } from '../app.ts'
 import { SideWindow } from '../side-window.ts'
-import { laidOut } from '../toolkit/gtk.ts'
+import { laidOut, type Widget } from '../toolkit/gtk.ts'
 import { statusPage } from '../toolkit/status-page.ts'
 import { column } from '../toolkit/widgets.ts'
 import { reportSection } from './report-blocks.ts'
@@ -14,6 +14,8 @@ import { reportSection } from './report-blocks.ts'
 export interface ReportPart {
   /** What the progress toast says. */
   doing: string
+  /** Where its sections go among those before it; by default, last. */
+  afterSection?: string
   read(options: JobOptions): Promise<ReportDocument>
 }
 
@@ -30,15 +32,19 @@ export async function showReport(app: App, title: string, subtitle: string, part
     actions: [{ label: 'Copy', keys: '<Control><Shift>c', run: copyAll }],
   })
   const page = column('page')
+  const widgets: Widget[] = []
   window.setContent(page)
 
   try {
-    for (const { doing, read } of parts) {
+    for (const { doing, afterSection, read } of parts) {
       const document = await work.watch(window.shell, doing, read, window.signal)
-      sections.push(...document.sections)
+      let at = sections.findIndex(({ title }) => title === afterSection) + 1 || sections.length
+      sections.splice(at, 0, ...document.sections)
       for (const section of document.sections) {
         if (window.signal.aborted) return
-        page.append(reportSection(section))
+        const widget = reportSection(section)
+        page.insertChildAfter(widget, widgets[at - 1] ?? null)
+        widgets.splice(at++, 0, widget)
         if (!section.folded) await laidOut(page)
       }
     }

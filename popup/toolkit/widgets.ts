@@ -1,5 +1,5 @@
 // Short ways to make the plain widgets that every view is built from.
-import { type Box, type Button, Gtk, type Label, Pango, type Widget } from './gtk.ts'
+import { type Box, type Button, Gdk, Gtk, type Label, Pango, type Widget } from './gtk.ts'
 import { escapeMarkup } from './markup.ts'
 
 /** Adds the space-separated style classes. */
@@ -98,9 +98,33 @@ export function scrolled(child: Widget): InstanceType<typeof Gtk.ScrolledWindow>
   return new Gtk.ScrolledWindow({ child: viewport, vexpand: true, hscrollbarPolicy: Gtk.PolicyType.EXTERNAL })
 }
 
+function sidewaysWheel(): InstanceType<typeof Gtk.EventControllerScroll> {
+  const wheel = new Gtk.EventControllerScroll({ flags: Gtk.EventControllerScrollFlags.BOTH_AXES })
+  wheel.on('scroll', (across: number, down: number) => {
+    const shifted = (wheel.getCurrentEventState() & Gdk.ModifierType.SHIFT_MASK) !== 0
+    const steps = shifted ? down : Math.abs(across) > Math.abs(down) ? across : 0
+    const position = (wheel.getWidget() as InstanceType<typeof Gtk.ScrolledWindow>).getHadjustment()
+    const stride = wheel.getUnit() === Gdk.ScrollUnit.WHEEL ? position.getStepIncrement() : 1
+    position.setValue(position.getValue() + steps * stride)
+    return steps !== 0
+  })
+  return wheel
+}
+
 /** Scrolls sideways only, for code and tables. */
 export function sideways(child: Widget): Widget {
-  return new Gtk.ScrolledWindow({ child: new Gtk.Viewport({ child }), vscrollbarPolicy: Gtk.PolicyType.NEVER })
+  const scroller = new Gtk.ScrolledWindow({
+    child: new Gtk.Viewport({ child }),
+    vscrollbarPolicy: Gtk.PolicyType.NEVER,
+  })
+  // Its own scroll controllers take the wheel even when it turns up or down, which belongs to the page around it.
+  const controllers = scroller.observeControllers()
+  for (let index = 0; index < controllers.getNItems(); index++) {
+    const controller = controllers.getItem(index)
+    if (controller instanceof Gtk.EventControllerScroll) controller.setPropagationPhase(Gtk.PropagationPhase.NONE)
+  }
+  scroller.addController(sidewaysWheel())
+  return scroller
 }
 
 /** A fold whose content is made when it is first opened. */

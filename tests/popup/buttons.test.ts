@@ -71,10 +71,12 @@ test('Database shows the report with its charts', async () => {
   await window.find('By cause')
   const { y } = await window.find('Cost by day')
   await window.focus('Database')
+  const top = (await window.find(db, (node) => node.y > 60)).y
   await window.press('Down')
-  await window.find('Cost by day', (title) => title.y < y)
+  await window.find('Format', (node) => node.y < top)
+  expect((await window.find('By cause')).y).toBeLessThan(y)
   await window.click('Copy')
-  await expect.poll(window.clipboard).toMatch(/migrated from v1.*Largest sessions.*Tool output/s)
+  await expect.poll(window.clipboard).toMatch(/migrated from v1.*Tool output.*Largest sessions/s)
 })
 
 test('Architecture prefers a copy in Documents, says which it shows, and saves it', async () => {

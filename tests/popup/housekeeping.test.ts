@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
 import { pin } from '../../src/changes/pins.ts'
+import { backup, listSnapshots } from '../../src/changes/snapshots.ts'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stores.ts'
@@ -183,4 +184,18 @@ test('reclaim says what goes, waits for other programs to close, shrinks the fil
   await window.find(/^Dropped the old file, which freed 3\.\d MB/)
   await openRow(window, idOf(db, 'Plain chat'))
   await window.find('What is a write-ahead log?')
+})
+
+test('a snapshot says that it is one, and can be neither changed nor resumed', async () => {
+  const db = copyFixture('v2')
+  await backup({ store: db })
+  const [{ path }] = listSnapshots(db)
+  const window = await open(path)
+  await window.find(/^Snapshot, for reading only/)
+  await window.press('Return')
+  await window.find('A snapshot is only for reading.')
+  const buttons = (await window.shown()).filter(({ role, enabled }) => role === 'button' && !enabled)
+  expect(buttons.map(({ name }) => name)).toEqual(['Resume', 'Archive', 'Rename', 'Pin', 'Move', 'Delete'])
+  await window.press('ctrl+Return')
+  await window.find('Dismiss')
 })

@@ -8,7 +8,7 @@ import { readPage } from '../../popup/preview/page.ts'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
-import { open, openFixture, openRow } from './setup.ts'
+import { display, open, openFixture, openRow } from './setup.ts'
 
 describe.each(KINDS)('on a %s store', (kind) => {
   test('the preview shows the selected conversation, rendered, with its tool calls folded', async () => {
@@ -152,4 +152,20 @@ test.each([
   const costs = markdownBlocks(markdown).map(costOf)
   expect(costs.length).toBeGreaterThan(1)
   expect(Math.max(...costs)).toBeLessThan(6 * BLOCK_COST)
+})
+
+test('over a code block, the wheel scrolls the page, and sideways the code', async () => {
+  const { db, window } = await openFixture('v2')
+  const id = idOf(db, 'Plain chat')
+  const code = `${'wide '.repeat(60)}\nend`
+  const content = JSON.stringify([{ type: 'text', text: `\`\`\`\n${code}\n\`\`\`\n${'more\n\n'.repeat(40)}` }])
+  sql(db, `UPDATE session_message SET data = json_set(data, '$.content', json(?)) WHERE session_id = ?`, content, id)
+  await openRow(window, id)
+  await window.find(code)
+  const first = async () => (await window.shown()).find(({ name }) => name === code)!
+  const { x, y } = await first()
+  await display.xdotool('mousemove', String(x + 100), String(y + 10), 'click', '7', 'click', '7')
+  await expect.poll(async () => (await first()).x).toBeLessThan(x)
+  await display.xdotool('click', '5', 'click', '5')
+  await expect.poll(async () => (await first()).y).toBeLessThan(y)
 })

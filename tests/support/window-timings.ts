@@ -50,7 +50,13 @@ async function until(step: () => unknown, done: () => boolean) {
   await sleep(200)
   const begun = performance.now()
   step()
-  while (!done()) await sleep(1)
+  while (!done()) {
+    if (performance.now() - begun > 20_000) {
+      console.error(`Gave up waiting after ${step}`)
+      process.exit(1)
+    }
+    await sleep(1)
+  }
   return performance.now() - begun
 }
 
@@ -75,7 +81,7 @@ for (const query of queries) {
   searches.push(
     await until(
       () => app.header.search.setText(query),
-      () => app.list.searchStatus !== undefined,
+      () => app.list.searchStatus !== undefined || !app.list.searching,
     ),
   )
 }

@@ -1,9 +1,7 @@
 // The reader thread's jobs. All are quick, since the list and the preview wait for them.
-import { flushCompileCache } from 'node:module'
-
 export { readPage } from '../preview/page.ts'
 export { countMessages, list } from './listing.ts'
 export { standing } from './standing.ts'
 
 // This thread is ended, never left to finish, so it would not get to save its compiled code.
-flushCompileCache()
+process.getBuiltinModule('node:module').flushCompileCache()

@@ -13,7 +13,7 @@ import type { Item } from './item.ts'
 export type Reader = Background<typeof ReadingJobs>
 
 /** Left alone, V8 gives a busy thread 48 MB for its short-lived objects, and keeps it. */
-const READER_LIMITS = { maxYoungGenerationSizeMb: 3 }
+const READER_LIMITS = { maxYoungGenerationSizeMb: 1 }
 const CHECK_INTERVAL = 400
 /** A turn can start or end, and relative times grow old, with no write to the store. */
 const QUIET_INTERVAL = 15_000

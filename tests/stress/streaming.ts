@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { home } from '../support/home.ts'
 import type { Host } from '../support/host.ts'
 import { watchWriteLock } from './lock-watch.ts'
 
@@ -38,6 +39,9 @@ export async function whileStreaming(host: Host, work: () => Promise<unknown>): 
   assert.ok(holds.others > 0 && holds.others < LONGEST_HOLD_MS, longest)
   return `${turns} replies streamed whole, no host error; ${longest}`
 }
+
+/** With a password, so that the API can be out of reach on either generation. */
+export const hostEnvironment = () => ({ HOME: home(), OPENCODE_SERVER_PASSWORD: 'test-password' })
 
 /** An environment from which the host's API cannot be reached, so that every change is SQL. */
 export const withoutHostAccess = (host: Host) => ({

@@ -1,6 +1,6 @@
 import type { Session } from '../../store/model.ts'
 import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
-import { quote, rowBytes } from '../../store/sql.ts'
+import { JSON_LIST, quote, rowBytes } from '../../store/sql.ts'
 import type { Store } from '../../store/store.ts'
 import { treeIds, treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
@@ -78,10 +78,15 @@ export function saveToTrash(
 /** Longer values are compared by length and by the row's other columns, which include its time of change. */
 const COMPARED_BYTES = 1024
 
+const EVENT_TABLES = ['event', 'event_sequence']
+
 /** Whether everything that the store now holds for these sessions, in `tables`, is in the copy. */
 export function copyIsComplete({ db, store }: Workspace, entry: TrashEntry, tables: readonly TableRows[]): boolean {
-  const ids = JSON.stringify([...new Set([...entry.members, ...treeIds(store, entry.id)])])
+  const members = JSON.stringify([...new Set([...entry.members, ...treeIds(store, entry.id)])])
+  const present = db.column(`SELECT id FROM main.${store.dialect.sessionTable} WHERE id IN ${JSON_LIST}`, members)
   return tables.every(({ table, where }) => {
+    // The host logs its own delete of a session as one more event, which is no new work.
+    const ids = EVENT_TABLES.includes(table) ? JSON.stringify(present) : members
     const columns = entry.tables
       .find((saved) => saved.table === table)
       ?.columns.filter((name) => store.schema.has(table, name))

@@ -8,19 +8,20 @@ import { dialects } from '../../support/host-dialects.ts'
 import { sessionRow, sessionTable, sql } from '../../support/stores.ts'
 import { openWindow, startDisplay } from '../../support/window.ts'
 import { command, forEachGeneration } from '../scenario.ts'
-import { STREAMED_REPLY, whileStreaming, withoutHostAccess } from '../streaming.ts'
+import { hostEnvironment, STREAMED_REPLY, whileStreaming, withoutHostAccess } from '../streaming.ts'
 
-const CHANGES = { window: 100, cli: 100, tools: 800 }
+/** OpenCode 1 takes several times as long over each. */
+const CHANGES = { v2: { window: 100, cli: 100, tools: 800 }, v1: { window: 30, cli: 30, tools: 240 } }
 const CALLS_PER_TURN = 20
 
 const isArchived = (store, id) => sessionRow(store, id).time_archived !== null
 
-async function changeInWindow(window, store, id) {
+async function changeInWindow(window, store, id, count) {
   await window.press('ctrl+f')
   await window.type(id.slice(-8))
   await window.find(/^Working +· +1$/)
   await window.click(id)
-  for (let done = 0; done < CHANGES.window; done += 2) {
+  for (let done = 0; done < count; done += 2) {
     await window.press('ctrl+e')
     await window.find(/^Archived +· +1$/)
     assert.ok(isArchived(store, id))
@@ -30,8 +31,8 @@ async function changeInWindow(window, store, id) {
   }
 }
 
-async function changeByCli(host, ids, random) {
-  for (let done = 0; done < CHANGES.cli; ) {
+async function changeByCli(host, ids, count, random) {
+  for (let done = 0; done < count; ) {
     const id = random.pick(ids)
     const env = random.pick([host.env, withoutHostAccess(host)])
     const round = [['archive'], ['restore'], ['rename', `Round ${done}`], ['delete', '--yes'], ['undelete']]
@@ -42,8 +43,8 @@ async function changeByCli(host, ids, random) {
   }
 }
 
-async function changeByTools(host, ids) {
-  for (let done = 0; done < CHANGES.tools; ) {
+async function changeByTools(host, ids, count) {
+  for (let done = 0; done < count; ) {
     const caller = await host.createSession({ title: 'Tidying' })
     for (const tool of ['archive', 'unarchive']) {
       await host.prompt(caller, tool)
@@ -65,7 +66,7 @@ export default forEachGeneration('busy-host', async (generation, random) => {
   )
   const forTools = others.splice(0, CALLS_PER_TURN)
 
-  const env = { HOME: home(), OPENCODE_SERVER_PASSWORD: undefined }
+  const env = hostEnvironment()
   const { directory } = projects[0]
   await using host = await startHost({ generation, plugin: true, service: true, store: file, directory, env })
   host.model.otherwise(({ last, messages }) => {
@@ -79,12 +80,13 @@ export default forEachGeneration('busy-host', async (generation, random) => {
   await using display = await startDisplay()
   await using window = await openWindow(display, ['--db', host.store], host.env)
 
+  const changes = CHANGES[generation]
   const figures = await whileStreaming(host, () =>
     Promise.all([
-      changeInWindow(window, host.store, forWindow),
-      changeByCli(host, others, random),
-      changeByTools(host, forTools),
+      changeInWindow(window, host.store, forWindow, changes.window),
+      changeByCli(host, others, changes.cli, random),
+      changeByTools(host, forTools, changes.tools),
     ]),
   )
-  return `${CHANGES.window} changes by the window, ${CHANGES.cli} by the CLI, ${CHANGES.tools} by the tools; ${figures}`
+  return `${changes.window} changes by the window, ${changes.cli} by the CLI, ${changes.tools} by the tools; ${figures}`
 })

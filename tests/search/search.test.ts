@@ -10,6 +10,7 @@ import { Cancelled } from '../../src/support/errors.ts'
 import { generateStore } from '../bench/generate.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
+import { makeRepository } from '../support/host.ts'
 import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 import { hostWriter } from './writing.ts'
 
@@ -136,6 +137,18 @@ test('a value is masked by the name that it has in a tool input, and numbers are
   host.say(host.session('ses_a', 'Connect'), { text: 'It’s up', command })
   expect(await shown(store, '6543')).toEqual(['db.internal <6543> password: "[masked]" x-api-key: "[masked]"'])
   expect(await shown(store, "it's")).toEqual(['<It’s> up'])
+})
+
+test('a rename, or a move to a folder whose name is as long, shows in the very next search', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Reverted')
+  for (const name of ['one', 'two']) {
+    const project = makeRepository(join(home(), name), 'the same')
+    cliJson('move', id, '--to', project)
+    expect(await titles(store, 'idea', { scope: { projectId: null, directory: project } })).toEqual(['Reverted idea'])
+  }
+  sql(store, `UPDATE session_v2 SET title = 'Quokka', time_updated = time_updated + 1 WHERE id = ?`, id)
+  expect(await titles(store, 'quokka')).toEqual(['Quokka'])
 })
 
 test('after a move, relative paths are found under the new folder', async () => {

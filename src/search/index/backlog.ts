@@ -21,8 +21,14 @@ export function isClear({ stale, gone }: Backlog): boolean {
   return stale.length + gone.length === 0
 }
 
-/** `everything` counts every session as stale, so that each is read again. */
-export function readBacklog(store: Store, index: Database, everything = false): Backlog {
+export interface BacklogOptions {
+  /** Counts every session as stale, so that each is read again. */
+  everything?: boolean
+  /** SQL for the ids of the only sessions that can have changed. */
+  suspects?: string
+}
+
+export function readBacklog(store: Store, index: Database, { everything, suspects }: BacklogOptions = {}): Backlog {
   const { db, dialect } = store
   try {
     db.run('ATTACH ? AS search', index.path)
@@ -31,7 +37,8 @@ export function readBacklog(store: Store, index: Database, everything = false): 
         const unchanged = 'SELECT 1 FROM search.indexed_session i WHERE i.session = s.id AND i.stamp = s.stamp'
         const rows = db.all(
           `SELECT id, stamp, EXISTS (SELECT 1 FROM search.indexed_session WHERE session = s.id) AS known
-           FROM (${stampedSessions(store)}) s WHERE ${everything ? '1' : `NOT EXISTS (${unchanged})`} ORDER BY time_updated DESC`,
+           FROM (${stampedSessions(store)}) s WHERE ${everything ? '1' : `NOT EXISTS (${unchanged})`}
+           ${suspects ? `AND id IN (${suspects})` : ''} ORDER BY time_updated DESC`,
         )
         const count = (table: string): number => number(db.value(`SELECT count(*) FROM ${table}`))
         const known = count(`main.${dialect.sessionTable}`) - rows.filter((row) => !row.known).length

@@ -10,7 +10,7 @@ import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
 import { type Backlog, isClear, readBacklog } from './backlog.ts'
 import type { Extract } from './extract.ts'
 import { indexPath, OutdatedIndex, TEXT_TABLES, withIndex } from './file.ts'
-import { workOff } from './update.ts'
+import { markBuilt, workOff } from './update.ts'
 
 export interface BuildRequest {
   store: string
@@ -59,7 +59,7 @@ async function takeTurn(store: Store, task: Task): Promise<() => void> {
 
 async function fill(store: Store, index: Database, reread: boolean, task: Task): Promise<void> {
   if (reread && index.value('PRAGMA quick_check(1)') !== 'ok') throw new OutdatedIndex()
-  const { stale, gone } = readBacklog(store, index, reread)
+  const { stale, gone } = readBacklog(store, index, { everything: reread })
   const total = stale.length
   const wasBuilt = index.value('SELECT built FROM index_state') === 1
 
@@ -68,7 +68,7 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
   })
   try {
     let batch: Backlog = { stale: stale.splice(0, FIRST_BATCH), gone }
-    let readAhead: Map<string, Extract> | undefined
+    let readAhead: Map<string, Extract[]> | undefined
     for (let size = 2 * FIRST_BATCH; !isClear(batch); size = Math.min(2 * size, LARGEST_BATCH)) {
       const next = stale.splice(0, size)
       // Whatever the reader fails at, the writer meets again and reports.
@@ -82,12 +82,12 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
         await sleep(1)
       }
       batch = { stale: next, gone: [] }
-      readAhead = new Map((await reading).map((message) => [message.id, message]))
+      readAhead = new Map(await reading)
     }
   } finally {
     reader.stop()
   }
-  index.run('UPDATE index_state SET built = 1')
+  markBuilt(index)
   if (!wasBuilt || reread) compact(index)
 }
 

@@ -2,7 +2,7 @@
 import type { Database, SqlValue } from '../../store/driver.ts'
 import { JSON_LIST } from '../../store/sql.ts'
 import { number, text } from '../../support/narrow.ts'
-import { type IndexedSource, TEXT_TABLES } from './file.ts'
+import { blockOf, type IndexedSource, TEXT_TABLES } from './file.ts'
 
 /** A condition in SQL on `m`, the row of `indexed_message`, and `s`, its `indexed_session`. */
 export type Condition = [sql: string, ...parameters: SqlValue[]]
@@ -88,6 +88,6 @@ export function candidatePages(
 
 /** No message after this rowid is newer than the time returned. */
 export function newestAfter(index: Database, rowid: number): number {
-  const time = index.value('SELECT time FROM indexed_message WHERE +id > ? ORDER BY time DESC LIMIT 1', rowid)
+  const time = index.value('SELECT max(newest) FROM indexed_block WHERE id >= ?', blockOf(rowid))
   return typeof time === 'number' ? time : -Infinity
 }

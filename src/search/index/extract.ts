@@ -61,15 +61,22 @@ function extract(message: Message, version: number, paths: string): Extract {
 }
 
 /** Reads whole sessions, on one thread, while another writes those before them to the index. */
-export function extractSessions({ store: path, ids }: { store: string; ids: string[] }): Promise<Extract[]> {
+export function extractSessions({
+  store: path,
+  ids,
+}: {
+  store: string
+  ids: string[]
+}): Promise<[string, Extract[]][]> {
   return withStore(path, (store) =>
-    ids.flatMap((id) =>
-      store.db.transaction(() => {
-        const session = findSession(store, id)
-        if (!session) return []
-        const read = extractor(store, session)
-        return versionsOf(store, session).flatMap((message) => read(message) ?? [])
-      }),
-    ),
+    ids.flatMap((id): [string, Extract[]][] => {
+      const session = findSession(store, id)
+      return session ? [[id, store.db.transaction(() => extractSession(store, session))]] : []
+    }),
   )
+}
+
+function extractSession(store: Store, session: Session): Extract[] {
+  const read = extractor(store, session)
+  return versionsOf(store, session).flatMap((message) => read(message) ?? [])
 }

@@ -19,8 +19,12 @@ export const TEXT_TABLES = { conversation: 'conversation_text', 'tool input': 't
 export type IndexedSource = keyof typeof TEXT_TABLES
 export const INDEXED_SOURCES = Object.keys(TEXT_TABLES) as IndexedSource[]
 
+/** `indexed_block` has a time that no message in this run of rowids is newer than. */
+export const blockOf = (rowid: number): number => Math.floor(rowid / 128)
+
+// Segments are left unmerged during the first build, which ends by merging them all at once.
 const TABLES = `
-  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, current_at TEXT);
+  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, current_at TEXT, sums TEXT);
   CREATE TABLE indexed_place (id INTEGER PRIMARY KEY, project TEXT NOT NULL, directory TEXT NOT NULL, UNIQUE (project, directory));
   CREATE TABLE indexed_session (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL UNIQUE, place INTEGER, title TEXT, time INTEGER, stamp TEXT);
@@ -29,7 +33,7 @@ const TABLES = `
     id INTEGER PRIMARY KEY, session INTEGER NOT NULL, message TEXT NOT NULL, time INTEGER NOT NULL, role TEXT NOT NULL,
     tools TEXT, skipped INTEGER, version NOT NULL, digest INTEGER NOT NULL);
   CREATE INDEX indexed_message_session ON indexed_message (session);
-  CREATE INDEX indexed_message_time ON indexed_message (time);
+  CREATE TABLE indexed_block (id INTEGER PRIMARY KEY, newest INTEGER NOT NULL);
   CREATE INDEX indexed_message_skipped ON indexed_message (session) WHERE skipped;
   CREATE TABLE indexed_files (message INTEGER PRIMARY KEY, session INTEGER NOT NULL, paths TEXT NOT NULL);
   ${Object.values(TEXT_TABLES)
@@ -37,7 +41,7 @@ const TABLES = `
       (table) => `CREATE VIRTUAL TABLE ${table} USING ${TRIGRAMS};
       CREATE TABLE ${table}_kept (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
       CREATE VIRTUAL TABLE ${table}_trigram USING fts5vocab(${table}, instance);
-      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 8000000), ('automerge', 8);`,
+      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 4000000), ('automerge', 0), ('crisismerge', 256);`,
     )
     .join('\n')}
   PRAGMA user_version = ${FORMAT}`
@@ -56,7 +60,7 @@ export class OutdatedIndex extends Error {}
 export function connectIndex(storePath: string): Database {
   const db = Database.own(indexPath(storePath))
   try {
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000')
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -16000')
     return db
   } catch (error) {
     db.close()
@@ -71,7 +75,7 @@ function prepare(db: Database, store: Store): void {
     db.write(() => {
       if (format() !== 0) return
       db.exec(TABLES)
-      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL)', store.generation, Date.now())
+      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL, NULL)', store.generation, Date.now())
     })
   }
   if (format() !== FORMAT || db.value('SELECT generation FROM index_state') !== store.generation)

@@ -20,10 +20,11 @@ export function forgetInIndex(storePath: string, ids: readonly string[]): void {
 }
 
 function forget(index: Database, ids: readonly string[]): void {
+  index.exec('PRAGMA secure_delete = ON')
   index.write(() => {
     for (const id of ids) removeSession(index, id)
     index.run('DELETE FROM indexed_place WHERE id NOT IN (SELECT place FROM indexed_session)')
-    index.run('UPDATE index_state SET current_at = NULL')
+    index.run('UPDATE index_state SET current_at = NULL, sums = NULL')
   })
   compact(index)
 }

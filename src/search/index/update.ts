@@ -1,7 +1,11 @@
+import { undoPath } from '../../changes/undo-file.ts'
+import { blockSums, changedSince } from '../../store/block-sums.ts'
 import type { Database } from '../../store/driver.ts'
-import { type Store, settledStamp } from '../../store/store.ts'
+import { fileStamp, type Store, settledStamp } from '../../store/store.ts'
 import { isSqliteFault } from '../../support/errors.ts'
+import { fields, parseJson } from '../../support/narrow.ts'
 import { type Backlog, isClear, readBacklog } from './backlog.ts'
+import { TEXT_TABLES } from './file.ts'
 import { IndexWriter, removeSession, type WriteOptions } from './writer.ts'
 
 /** Works off the front of a backlog, in one transaction, for about this long. */
@@ -16,7 +20,7 @@ export function workOff(
   const { stale, gone } = backlog
   let [removed, updated] = [0, 0]
   index.write(() => {
-    index.run('UPDATE index_state SET current_at = NULL')
+    index.run('UPDATE index_state SET current_at = NULL, sums = NULL')
     const writer = new IndexWriter(store, index, options)
     store.db.transaction(() => {
       for (const session of stale) {
@@ -38,6 +42,13 @@ export function workOff(
   gone.splice(0, removed)
 }
 
+/** Ends the first build. From then on the trigram tables merge their segments as they grow. */
+export function markBuilt(index: Database): void {
+  if (index.run('UPDATE index_state SET built = 1 WHERE NOT built').changes === 0) return
+  for (const table of Object.values(TEXT_TABLES))
+    index.exec(`INSERT INTO ${table} (${table}, rank) VALUES ('automerge', 8)`)
+}
+
 const CATCH_UP_MS = 150
 const LOCK_WAIT_MS = 30
 
@@ -46,12 +57,22 @@ export function catchUp(store: Store, index: Database): string[] {
   const stamp = settledStamp(store.path)
   if (stamp !== null && index.value('SELECT current_at FROM index_state') === stamp) return []
 
-  const backlog = readBacklog(store, index)
+  // Our own changes can escape the sums, but each of them writes to the undo file.
+  const ownChanges = fileStamp(undoPath(store.path))
+  const sums = store.db.transaction(() => blockSums(store))
+  const earlier = fields(parseJson(index.value('SELECT sums FROM index_state')))
+  const suspects = sums && earlier.ownChanges === ownChanges ? changedSince(earlier, sums) : undefined
+
+  const backlog = readBacklog(store, index, { suspects })
   try {
     index.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`)
     if (!isClear(backlog)) workOff(store, index, backlog, CATCH_UP_MS)
-    if (isClear(backlog))
-      index.run('UPDATE index_state SET built = 1, current_at = ? WHERE NOT built OR current_at IS NOT ?', stamp, stamp)
+    if (isClear(backlog)) {
+      index.write(() => {
+        markBuilt(index)
+        index.run('UPDATE index_state SET current_at = ?, sums = ?', stamp, JSON.stringify({ ...sums, ownChanges }))
+      })
+    }
   } catch (error) {
     // Another process is writing to the index, or no one can.
     if (!isSqliteFault(error, 'busy', 'locked', 'full', 'readOnly', 'io')) throw error

@@ -6,7 +6,7 @@ import { number, text } from '../../support/narrow.ts'
 import { normalise } from '../query.ts'
 import type { StaleSession } from './backlog.ts'
 import { type Extract, extractor, versionsOf } from './extract.ts'
-import { INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
+import { blockOf, INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
 
 /**
  * Rowids rise with age, so that a search meets the newest matches first and can stop early. The first build counts up
@@ -33,8 +33,8 @@ const KEEP_TEXT_FLOOR = 1024 * 1024
 export interface WriteOptions {
   /** Does not trust the messages' versions, and so also catches edits by other programs. */
   reread?: boolean
-  /** Messages that are already read, by id. */
-  readAhead?: Map<string, Extract>
+  /** Sessions that are already read, by id. One that has changed since has another stamp, and so stays stale. */
+  readAhead?: Map<string, Extract[]>
 }
 
 interface Entry {
@@ -61,6 +61,7 @@ export class IndexWriter {
   readonly #store: Store
   readonly #index: Database
   readonly #options: WriteOptions
+  readonly #newestIn = new Map<number, number>()
   readonly #entries: Entry[] = []
   /** Sessions last used before this belong to the first build. */
   readonly #oldBefore: number
@@ -88,7 +89,8 @@ export class IndexWriter {
     const key = this.#saveSession(session)
     const rows = index.all('SELECT message, id, version, digest FROM indexed_message WHERE session = ?', key)
     const indexed = new Map(rows.map((row) => [text(row.message), row]))
-    const versions = versionsOf(this.#store, session)
+    const ahead = this.#options.readAhead?.get(id)
+    const versions = ahead ?? versionsOf(this.#store, session)
 
     const old = session.updated < this.#oldBefore
     const unseen = old ? 0 : versions.filter((version) => !indexed.has(version.id)).length
@@ -97,14 +99,13 @@ export class IndexWriter {
 
     const read = extractor(this.#store, session)
     let worked = false
-    for (const { id: messageId, version } of versions) {
+    for (const [position, { id: messageId, version }] of versions.entries()) {
       const row = indexed.get(messageId)
       indexed.delete(messageId)
       if (row?.version === version && !this.#options.reread) continue
       if (worked && Date.now() > deadline) return false
       worked = true
-      const ahead = this.#options.readAhead?.get(messageId)
-      const message = ahead?.version === version ? ahead : read({ id: messageId, version })
+      const message = ahead?.[position] ?? read({ id: messageId, version })
       const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
       if (message) this.#saveMessage(rowid, key, message, row?.digest)
     }
@@ -117,7 +118,7 @@ export class IndexWriter {
     return true
   }
 
-  /** Call it before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
+  /** Call it once, before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
   flush(): void {
     const index = this.#index
     const size = (db: Database): number => number(db.value('PRAGMA page_count')) * number(db.value('PRAGMA page_size'))
@@ -132,7 +133,13 @@ export class IndexWriter {
         if (text && keepsText) index.run(keep, rowid, text)
       }
     }
-    this.#entries.length = 0
+    for (const [block, time] of this.#newestIn) {
+      index.run(
+        'INSERT INTO indexed_block VALUES (?, ?) ON CONFLICT DO UPDATE SET newest = max(newest, excluded.newest)',
+        block,
+        time,
+      )
+    }
   }
 
   #saveSession({ id, projectId, directory, title, updated }: Session): number {
@@ -153,6 +160,7 @@ export class IndexWriter {
       if (oldDigest !== undefined) removeMessages(index, [rowid])
       this.#entries.push({ rowid, texts })
     }
+    this.#newestIn.set(blockOf(rowid), Math.max(time, this.#newestIn.get(blockOf(rowid)) ?? time))
     const row = [rowid, session, id, time, role, tools, Number(skipped), version, digest]
     index.run('INSERT OR REPLACE INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
     if (paths) index.run('INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?)', rowid, session, paths)

@@ -31,7 +31,7 @@ export const DARK: Palette = {
 }
 
 /** Red, green and blue of a `#rrggbb` colour, from 0 to 255. */
-export function channels(colour: string): [number, number, number] {
+function channels(colour: string): [number, number, number] {
   const value = Number.parseInt(colour.slice(1), 16)
   return [value >> 16, (value >> 8) & 255, value & 255]
 }

@@ -63,7 +63,7 @@ function groupCells(entry: string | Fact): Label[] {
   return [name, paragraph(entry.value, 'dim')]
 }
 
-export function reportBlock(block: Block): Widget {
+function reportBlock(block: Block): Widget {
   switch (block.type) {
     case 'facts':
       return grid(block.facts, factCells)

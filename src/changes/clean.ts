@@ -1,12 +1,13 @@
 import { hasQueuedPrompt, lastMessageTime } from '../store/last-use.ts'
 import { listSessions } from '../store/listing.ts'
 import type { Session } from '../store/model.ts'
-import { projectMatcher } from '../store/projects.ts'
+import { projectMatcher, sessionPlaces } from '../store/projects.ts'
 import { sessionDetails } from '../store/sessions.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { ancestorIds, treeIds } from '../store/tree.ts'
-import { UsageError } from '../support/errors.ts'
+import { UsageError, UserError } from '../support/errors.ts'
 import { strings } from '../support/narrow.ts'
+import { isFolder } from '../support/paths.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { setArchived } from './archive.ts'
 import { runChange } from './change.ts'
@@ -53,6 +54,9 @@ function matching(store: Store, { action, before, empty, project, ids }: CleanRe
   }
   const shown = ids && new Set(ids)
   const inProject = project === undefined ? undefined : projectMatcher(store, project)
+  if (project !== undefined && !isFolder(project) && !sessionPlaces(store).some((place) => inProject?.(place))) {
+    throw new UserError(`There is no folder ${project}, and no session was ever in it; check its spelling.`)
+  }
   const { sessions } = listSessions(store, {
     state: action === 'archive' ? 'working' : 'all',
     filter: (session) => (shown?.has(session.id) ?? true) && (inProject?.(session) ?? true),

@@ -45,7 +45,7 @@ function guardedVerb({ time_archived, directory }: ColumnValues): string | undef
   return typeof time_archived === 'number' ? 'archive' : undefined
 }
 
-export async function requireUnprotected({ guard }: Pick<Workspace, 'guard'>, edits: readonly Edit[]): Promise<void> {
+async function requireUnprotected({ guard }: Pick<Workspace, 'guard'>, edits: readonly Edit[]): Promise<void> {
   for (const [verb, guarded] of Map.groupBy(edits, ({ set }) => guardedVerb(set))) {
     if (verb)
       await guard.require(

@@ -22,7 +22,7 @@ export interface Digest {
   counts: Counts
 }
 
-export function digestSession(store: Store, session: SessionVersion): Digest {
+function digestSession(store: Store, session: SessionVersion): Digest {
   const summary: Summary = { bytes: 0, messages: 0, last: session.created, spend: [], problems: [] }
   const counts = noCounts()
   const spend = new Map<string, SpendEntry>()

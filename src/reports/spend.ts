@@ -20,7 +20,7 @@ export interface SpendEntry extends Spend {
 /** Every time zone's midnight falls on a multiple of this, so entries add up to local days wherever they are read. */
 export const QUARTER = 15 * MINUTE
 
-export const UNKNOWN = 'unknown'
+const UNKNOWN = 'unknown'
 
 export function noSpend(): Spend {
   return { steps: 0, cost: 0, tokens: { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 } }

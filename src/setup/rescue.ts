@@ -17,7 +17,7 @@ export function rebuildNotice(node: NodeFacts): string {
 }
 
 /** The first thing that keeps the window from opening, with its fix. */
-export function windowObstacle(): string | undefined {
+function windowObstacle(): string | undefined {
   const failed = installChecks().find(({ ok }) => !ok)
   return failed && `The window is not set up (${failed.name}: ${failed.detail}). To fix it: ${failed.fix}`
 }

@@ -55,14 +55,6 @@ export function outermost<Item extends { id: string }>(store: Store, sessions: r
   return sessions.filter(({ id }) => kept.has(id))
 }
 
-/** Every sub-agent's parent, for work on the whole store. */
-export function parentMap(store: Store): Map<string, string> {
-  const rows = store.db.all(
-    `SELECT id, ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE parent IS NOT NULL`,
-  )
-  return new Map(rows.map((row) => [text(row.id), text(row.parent)]))
-}
-
 /** How many direct sub-agents each session that has any has. */
 export function subagentCounts(store: Store): Map<string, number> {
   const rows = store.db.all(

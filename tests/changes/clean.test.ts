@@ -86,7 +86,8 @@ test('--project takes a whole repository only for a folder that is really in it'
   mkdirSync(join(repository, 'src'))
   sql(store, `UPDATE project SET worktree = ? WHERE worktree LIKE '%alpha'`, repository)
   const found = (folder) => cliJson('clean', '--project', join(repository, folder), '--delete', '--dry-run').sessions
-  expect([found('src').length, found('typo').length]).toEqual([7, 0])
+  expect(found('src')).toHaveLength(7)
+  expect(() => found('typo')).toThrow('There is no folder')
 })
 
 test('only what was shown and still matches is cleaned', async () => {

@@ -10,6 +10,7 @@ import { logDir, stateRoot, withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
 import { runChange } from '../change.ts'
+import { listBackups } from '../reclaim/backups.ts'
 import type { ChangeResult } from '../result.ts'
 import { listSnapshots } from '../snapshots.ts'
 import type { ChangeRequest, Workspace } from '../workspace.ts'
@@ -67,7 +68,7 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
 
 async function snapshotsHolding(storePath: string, ids: string[]): Promise<string[]> {
   const holding: string[] = []
-  for (const { path } of listSnapshots(storePath)) {
+  for (const path of new Set([...listSnapshots(storePath), ...listBackups(storePath)].map((copy) => copy.path))) {
     // One that cannot be read may hold them.
     const holds = await withStore(path, (snapshot) => ids.some((id) => findSession(snapshot, id))).catch(() => true)
     if (holds) holding.push(path)

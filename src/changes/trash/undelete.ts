@@ -28,7 +28,7 @@ export function findEntry({ db }: Workspace, id: string): TrashEntry | undefined
   return selectEntries(db, `WHERE session = ? AND ${RESTORABLE} ORDER BY id DESC LIMIT 1`, id)[0]
 }
 
-export function requireEntries(workspace: Workspace, ids: readonly string[]): TrashEntry[] {
+function requireEntries(workspace: Workspace, ids: readonly string[]): TrashEntry[] {
   return [...new Set(ids)].map((id) => {
     const entry = findEntry(workspace, id)
     if (entry) return entry

@@ -42,7 +42,7 @@ interface Entry {
   texts: string[]
 }
 
-export function removeMessages(index: Database, rowids: readonly unknown[]): void {
+function removeMessages(index: Database, rowids: readonly unknown[]): void {
   for (const rowid of rowids.map(number)) {
     for (const table of MESSAGE_TABLES) {
       index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)

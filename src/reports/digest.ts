@@ -22,7 +22,8 @@ export interface Digest {
   counts: Counts
 }
 
-function digestSession(store: Store, session: SessionVersion): Digest {
+/** Exported because the other threads find it by its name. */
+export function digestSession(store: Store, session: SessionVersion): Digest {
   const summary: Summary = { bytes: 0, messages: 0, last: session.created, spend: [], problems: [] }
   const counts = noCounts()
   const spend = new Map<string, SpendEntry>()

@@ -16,6 +16,16 @@ export function enableTypeScript() {
   unlessUnwritable(() => fs.mkdirSync(cache, { recursive: true, mode: 0o700 }))
   nodeModule.enableCompileCache(cache)
 
+  // Our own imports name their files exactly, and sparing them Node's look-ups saves a tenth of a start.
+  nodeModule.registerHooks({
+    resolve(specifier, context, nextResolve) {
+      const isOurs =
+        specifier.startsWith('.') && specifier.endsWith('.ts') && context.parentURL?.startsWith(PACKAGE_URL)
+      if (!isOurs) return nextResolve(specifier, context)
+      return { url: new URL(specifier, context.parentURL).href, format: 'module-typescript', shortCircuit: true }
+    },
+  })
+
   // Node refuses to strip types from files under node_modules.
   if (!PACKAGE_URL.includes('/node_modules/')) return
   nodeModule.registerHooks({
@@ -40,11 +50,11 @@ function silenceExperimentalWarnings() {
  * @param {string} cache
  */
 function withoutTypes(url, cache) {
-  const source = fs.readFileSync(url, 'utf8')
-  const cached = join(cache, 'stripped', `${process.getBuiltinModule('node:crypto').hash('sha1', source)}.js`)
+  const { ino, size, ctimeMs } = fs.statSync(url)
+  const cached = join(cache, 'stripped', `${ino}-${size}-${ctimeMs}.js`)
   if (fs.existsSync(cached)) return fs.readFileSync(cached, 'utf8')
 
-  const stripped = nodeModule.stripTypeScriptTypes(source)
+  const stripped = nodeModule.stripTypeScriptTypes(fs.readFileSync(url, 'utf8'))
   unlessUnwritable(() => {
     const partial = `${cached}.${process.pid}-${Math.random()}`
     fs.mkdirSync(dirname(cached), { recursive: true, mode: 0o700 })

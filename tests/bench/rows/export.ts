@@ -23,6 +23,8 @@ export default {
     }
     await host.stop()
 
+    // Only the large stores have a session that takes longer to write than a process takes to start.
+    const target = (timesFaster: number) => (bench.store.largest ? { timesFaster, underMb: 150 } : undefined)
     const out = join(bench.scratch, 'out')
     const ours = (...args: string[]) =>
       timeProcess(
@@ -36,13 +38,13 @@ export default {
       work: 'Export of the largest session',
       baseline,
       ours: ours('export', id),
-      target: { timesFaster: 5, underMb: 150 },
+      target: target(5),
     })
     bench.report({
       work: 'Transcript of the largest session',
       baseline,
       ours: ours('transcript', id),
-      target: { timesFaster: 2, underMb: 150 },
+      target: target(2),
     })
   },
 } satisfies RowGroup

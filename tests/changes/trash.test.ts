@@ -122,6 +122,19 @@ test('undoing a delete that was reversed by other means does not block earlier c
   expect((await undo({ store, changeId: changeId! })).ids).toEqual(ids)
 })
 
+test("the event of the host's own delete is not left behind to clash after an undelete", async () => {
+  const store = copyFixture('v1')
+  const ids = [idOf(store, 'Plain chat')]
+  const before = dumpTables(store)
+  const hostDeletes = () => {
+    sql(store, 'DELETE FROM session WHERE id = ?', ...ids)
+    sql(store, `INSERT INTO event VALUES ('evt_late', ?, 9999, 'session.deleted.1', '{}')`, ...ids)
+  }
+  await deleteSessions({ store, ids }, justBeforeDeleting(hostDeletes))
+  await undelete({ store, ids })
+  expect(dumpTables(store)).toEqual(before)
+})
+
 test('a fork and the images that it shares are spared', async () => {
   const store = copyFixture('v2')
   const [source, fork] = [idOf(store, 'Скриншот'), idOf(store, 'Plain chat (fork')]

@@ -1,4 +1,4 @@
-import { ownedRows, SESSION_TABLES } from '../../store/ownership.ts'
+import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'
 import { quote } from '../../store/sql.ts'
 import { UserError } from '../../support/errors.ts'
@@ -32,6 +32,21 @@ function deleteSteps({ db, store }: Workspace, entry: TrashEntry, tables: SavedT
   })
 }
 
+/**
+ * The host logs its own delete as an event, which is not in the copy. Left behind, it would hold the number that the
+ * session's next event needs after an undelete.
+ */
+function lateEventSteps({ db, store }: Workspace, { members }: TrashEntry): Step[] {
+  const gone = `SELECT id FROM member WHERE id NOT IN (SELECT id FROM main.${store.dialect.sessionTable})`
+  return ['event', 'event_sequence']
+    .filter((table) => store.schema.has(table, 'aggregate_id'))
+    .map((table) => ({
+      bytes: 0,
+      run: () =>
+        db.run(`${WITH_MEMBERS} DELETE FROM main.${table} WHERE aggregate_id IN (${gone})`, JSON.stringify(members)),
+    }))
+}
+
 /** A permanent delete has no copy to put back, so once it has taken a session it can only go on. */
 export function isPastReturn({ db, store }: Workspace, entry: TrashEntry): boolean {
   const table = store.dialect.sessionTable
@@ -41,7 +56,7 @@ export function isPastReturn({ db, store }: Workspace, entry: TrashEntry): boole
 }
 
 /**
- * Deletes from the store the rows that an entry has saved, and no others. It is safe to run again.
+ * Deletes from the store the rows that an entry has saved, and the events of their deletion. It is safe to run again.
  * It throws a `UserError` if the session turns out to be in use. `onWrite` is called before rows can start to go.
  */
 export async function removeSaved(
@@ -56,8 +71,9 @@ export async function removeSaved(
 
   const verify = (whole: boolean): void => {
     guard.check([entry], 'delete')
-    if (copyIsComplete(workspace, entry, whole ? owned : owned.filter(({ table }) => SIGNAL_TABLES.includes(table))))
-      return
+    const tables = whole ? owned : owned.filter(({ table }) => SIGNAL_TABLES.includes(table))
+    // On one view of the store, or a delete by the host between two reads would look like new work.
+    if (store.db.transaction(() => copyIsComplete(workspace, entry, tables))) return
     throw new UserError(`${nameOf(entry)} changed while it was being deleted, so it was kept; try again.`)
   }
   const verifyBeforeWriting = (whole: boolean): void => {
@@ -84,8 +100,11 @@ export async function removeSaved(
   const sessionsFirst = saved.toSorted(
     (a, b) => Number(b.table === store.dialect.sessionTable) - Number(a.table === store.dialect.sessionTable),
   )
-  await writer.run(deleteSteps(workspace, entry, sessionsFirst), (stepsDone) => {
-    if (stepsDone === 0 && !removedByHost && !committed) verifyBeforeWriting(small)
-  })
+  await writer.run(
+    [...deleteSteps(workspace, entry, sessionsFirst), ...lateEventSteps(workspace, entry)],
+    (stepsDone) => {
+      if (stepsDone === 0 && !removedByHost && !committed) verifyBeforeWriting(small)
+    },
+  )
   workspace.unannounced ||= !removedByHost
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../../support/errors.ts'
-import { UNWATCHED } from '../../support/task.ts'
+import { sleep, UNWATCHED } from '../../support/task.ts'
 import { subject } from '../result.ts'
 import type { Workspace } from '../workspace.ts'
 import { dropEntries } from './copies.ts'
@@ -7,6 +7,19 @@ import { abandonDelete, finishDelete } from './delete.ts'
 import { selectEntries, type TrashEntry, type TrashState } from './entries.ts'
 import { removeSaved } from './remove.ts'
 import { finishUndelete } from './undelete.ts'
+
+const HOST_GRACE_MS = 1000
+
+/** The host may still be carrying out the killed process's request, and must not be mistaken for a user. */
+async function removeOnceHostIsDone(workspace: Workspace, entry: TrashEntry): Promise<void> {
+  try {
+    await removeSaved(workspace, entry)
+  } catch (error) {
+    if (!workspace.host || !(error instanceof UserError)) throw error
+    await sleep(HOST_GRACE_MS)
+    await removeSaved(workspace, entry)
+  }
+}
 
 /** Finishes the deletes, undeletes and erasures of a process that was killed. */
 export async function finishTrashWork(workspace: Workspace): Promise<void> {
@@ -18,7 +31,7 @@ export async function finishTrashWork(workspace: Workspace): Promise<void> {
   for (const entry of inState('deleting')) {
     if (entry.permanent) db.exec('PRAGMA main.secure_delete = ON')
     try {
-      await removeSaved(workspace, entry)
+      await removeOnceHostIsDone(workspace, entry)
       removed.push(entry)
     } catch (error) {
       if (!(error instanceof UserError)) throw error

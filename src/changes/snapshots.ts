@@ -6,7 +6,15 @@ import { UserError } from '../support/errors.ts'
 import { fileTimestamp } from '../support/format.ts'
 import { number } from '../support/narrow.ts'
 import { isWithin, stateDir, stateRoot } from '../support/paths.ts'
-import { fileSize, flushToDisk, makePrivateDir, requireSpace, touchPrivate } from '../support/private-files.ts'
+import {
+  databaseSize,
+  fileSize,
+  flushToDisk,
+  makePrivateDir,
+  removeDatabase,
+  requireSpace,
+  touchPrivate,
+} from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { lockChanges } from './lock.ts'
 
@@ -56,12 +64,9 @@ export function newSnapshotPath(storePath: string, kind: string): string {
 function takeSnapshot(storePath: string, kind: string, task: Task): Snapshot {
   const folder = makePrivateDir(snapshotDir(storePath))
   const partial = join(folder, 'partial')
-  const discardPartial = (): void => {
-    for (const file of [partial, `${partial}-journal`]) fs.rmSync(file, { force: true })
-  }
   const db = new Database(storePath, 'read')
   try {
-    discardPartial()
+    removeDatabase(partial)
     const pages = number(db.value('PRAGMA page_count')) - number(db.value('PRAGMA freelist_count'))
     requireSpace(folder, pages * number(db.value('PRAGMA page_size')) * 1.05, 'a snapshot of the store')
     task.progress('Taking a snapshot', 0, 0)
@@ -73,14 +78,14 @@ function takeSnapshot(storePath: string, kind: string, task: Task): Snapshot {
     return { path, kind, bytes: fileSize(path) }
   } finally {
     db.close()
-    discardPartial()
+    removeDatabase(partial)
   }
 }
 
 function wantsSnapshot(storePath: string): boolean {
   const setting = process.env.OPENCODE_SESSION_SNAPSHOT ?? ''
   const policy = setting.trim().toLowerCase() || 'auto'
-  if (policy === 'auto') return fileSize(storePath) + fileSize(`${storePath}-wal`) < AUTOMATIC_BELOW_BYTES
+  if (policy === 'auto') return databaseSize(storePath) < AUTOMATIC_BELOW_BYTES
   if (policy === 'always' || policy === 'never') return policy === 'always'
   throw new UserError(`OPENCODE_SESSION_SNAPSHOT is "${setting}"; set it to auto, always or never.`)
 }
@@ -89,7 +94,7 @@ export function takeAutomaticSnapshot(storePath: string, task: Task): void {
   if (!wantsSnapshot(storePath)) return
   const { path: newest } = takeSnapshot(storePath, 'auto', task)
   const older = listSnapshots(storePath).filter(({ kind, path }) => kind === 'auto' && path !== newest)
-  for (const { path } of older.slice(AUTOMATIC_KEPT - 1)) fs.rmSync(path, { force: true })
+  for (const { path } of older.slice(AUTOMATIC_KEPT - 1)) removeDatabase(path)
 }
 
 /** A snapshot that is never pruned. */

@@ -1,7 +1,8 @@
-import { columnList, copyTable, ensureCopyTable } from '../changes/trash/copies.ts'
+import { copyTable, ensureCopyTable } from '../changes/trash/copies.ts'
 import { type SavedTable, selectEntries, type TrashEntry } from '../changes/trash/entries.ts'
 import type { Workspace } from '../changes/workspace.ts'
 import type { SqlValue } from '../store/driver.ts'
+import { columnList } from '../store/sql.ts'
 import type { TableRow } from '../store/transfer.ts'
 import { text } from '../support/narrow.ts'
 

@@ -10,7 +10,7 @@ import { readProjects, scopeOf } from '../store/projects.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { fs } from '../support/builtins.ts'
 import { cacheDir, hostDataDir, toolOutputDir } from '../support/paths.ts'
-import { fileSize } from '../support/private-files.ts'
+import { databaseSize, fileSize } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { add, commonestFirst } from './counts.ts'
 import { DISK_CAUSES, type DiskCause } from './disk-causes.ts'
@@ -90,7 +90,7 @@ function besideStore(storePath: string): Partial<Record<DiskCause, number>> {
   return {
     hostToolOutput: folderBytes(toolOutputDir()) + folderBytes(join(hostDataDir(), 'shell')),
     hostSnapshots: folderBytes(join(hostDataDir(), 'snapshot')),
-    trash: fileSize(undoPath(storePath)) + fileSize(`${undoPath(storePath)}-wal`),
+    trash: databaseSize(undoPath(storePath)),
     snapshots: total(listSnapshots(storePath).filter(({ kind }) => kind !== 'reclaim')),
     backups: total(listBackups(storePath)) + unfinishedBytes(storePath),
     index: folderBytes(cacheDir(storePath)),

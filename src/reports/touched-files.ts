@@ -1,4 +1,5 @@
 import type { ToolCall } from '../store/model.ts'
+import { patchedFiles } from '../store/patch-text.ts'
 import { fields, list, optionalText, text } from '../support/narrow.ts'
 
 export interface TouchedFile {
@@ -10,13 +11,12 @@ export interface TouchedFile {
 const READERS = ['read']
 const WRITERS = ['write', 'edit', 'multiedit']
 const PATCHERS = ['patch', 'apply_patch']
-const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\r?$/gm
 
 /** The files that a call of a built-in tool named, whether or not it succeeded. */
 export function touchedFiles({ name, input, metadata }: ToolCall): TouchedFile[] {
   const { path, filePath, patchText } = fields(input)
   if (PATCHERS.includes(name)) {
-    const named = Array.from(text(patchText).matchAll(PATCH_HEADER), ([, file]) => text(file))
+    const named = patchedFiles(text(patchText))
     const reported = list(metadata.files).map((entry) => text(fields(entry).filePath ?? fields(entry).file))
     return [...new Set(named.length > 0 ? named : reported)]
       .filter(Boolean)

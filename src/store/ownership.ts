@@ -1,5 +1,5 @@
 import type { Schema } from './schema.ts'
-import { quote } from './sql.ts'
+import { columnList, quote } from './sql.ts'
 
 /** Starts a statement that uses a `where` from below. Its one parameter is a JSON list of session ids. */
 export const WITH_MEMBERS = 'WITH member(id) AS (SELECT value FROM json_each(?))'
@@ -35,8 +35,6 @@ export interface TableRows {
   where: string
 }
 
-const tuple = (columns: string[]): string => columns.map(quote).join(', ')
-
 /** Every table that holds rows of a session, in both generations, each after the tables it hangs from. */
 export function ownedRows(schema: Schema): TableRows[] {
   const owned = new Map<string, string>()
@@ -57,8 +55,8 @@ export function ownedRows(schema: Schema): TableRows[] {
     for (const [table, keys] of Map.groupBy(next, (link) => link.table)) {
       const tests = keys.map(({ columns, parent, parentColumns }) =>
         SESSION_TABLES.includes(parent) && parentColumns.join() === 'id'
-          ? `${tuple(columns)} IN ${MEMBERS}`
-          : `(${tuple(columns)}) IN (SELECT ${tuple(parentColumns)} FROM main.${quote(parent)} WHERE ${owned.get(parent)})`,
+          ? `${columnList(columns)} IN ${MEMBERS}`
+          : `(${columnList(columns)}) IN (SELECT ${columnList(parentColumns)} FROM main.${quote(parent)} WHERE ${owned.get(parent)})`,
       )
       owned.set(table, `(${tests.join(' OR ')})`)
     }
@@ -74,7 +72,7 @@ export function sharedRows(schema: Schema, owned: TableRows[]): TableRows[] {
         .filter(({ parent }) => parent === table)
         .map(
           (key) =>
-            `(${tuple(key.parentColumns)}) IN (SELECT ${tuple(key.columns)} FROM main.${quote(child.table)} WHERE ${child.where})`,
+            `(${columnList(key.parentColumns)}) IN (SELECT ${columnList(key.columns)} FROM main.${quote(child.table)} WHERE ${child.where})`,
         ),
     )
     return tests.length > 0 ? [{ table, where: `(${tests.join(' OR ')})` }] : []

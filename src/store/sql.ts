@@ -3,6 +3,10 @@ export function quote(name: string): string {
   return `"${name.replaceAll('"', '""')}"`
 }
 
+export function columnList(columns: readonly string[]): string {
+  return columns.map(quote).join(', ')
+}
+
 /** The right side of `IN` for any number of values, bound as one `JSON.stringify(values)` parameter. */
 export const JSON_LIST = '(SELECT value FROM json_each(?))'
 

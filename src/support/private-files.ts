@@ -53,6 +53,16 @@ export function fileSize(path: string): number {
   return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0
 }
 
+/** A SQLite file with what is still in its write-ahead log. */
+export function databaseSize(path: string): number {
+  return fileSize(path) + fileSize(`${path}-wal`)
+}
+
+/** The file itself goes last, so that no journal is left to be replayed into a new one of that name. */
+export function removeDatabase(path: string): void {
+  for (const suffix of ['-journal', '-wal', '-shm', '']) fs.rmSync(path + suffix, { force: true })
+}
+
 export function isWritable(path: string): boolean {
   try {
     fs.accessSync(path, fs.constants.W_OK)

@@ -1,17 +1,15 @@
 import type { ToolCall } from '../store/model.ts'
+import { patchedFiles } from '../store/patch-text.ts'
 import { fields, optionalText, text } from '../support/narrow.ts'
 import { oneLine } from '../support/text.ts'
 
 /** The arguments that say most about a call, best first. */
 const TELLING = ['command', 'pattern', 'query', 'url', 'filePath', 'path', 'description', 'name', 'id', 'code']
-const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm
 const SUBJECT_LENGTH = 120
 
 function subject(input: unknown): string {
   const values = fields(input)
-  if (typeof values.patchText === 'string') {
-    return Array.from(values.patchText.matchAll(PATCHED_FILE), ([, file]) => file).join(', ')
-  }
+  if (typeof values.patchText === 'string') return patchedFiles(values.patchText).join(', ')
   if (Array.isArray(values.todos)) {
     return `${values.todos.filter((todo) => fields(todo).status === 'completed').length}/${values.todos.length} done`
   }

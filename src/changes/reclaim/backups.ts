@@ -5,7 +5,7 @@ import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { errorCode, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
-import { fileSize, PRIVATE_FILE } from '../../support/private-files.ts'
+import { fileSize, PRIVATE_FILE, removeDatabase } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { heldIds } from '../held.ts'
 import { lockChanges } from '../lock.ts'
@@ -37,10 +37,6 @@ export function listBackups(storePath: string): Snapshot[] {
     ...beside.map((path) => ({ path, kind: 'reclaim', bytes: fileSize(path) })),
     ...listSnapshots(storePath).filter(({ kind }) => kind === 'reclaim'),
   ]
-}
-
-function removeDatabase(path: string): void {
-  for (const suffix of ['-journal', '-wal', '-shm', '']) fs.rmSync(path + suffix, { force: true })
 }
 
 /** Call it holding the change lock. */

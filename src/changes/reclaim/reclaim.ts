@@ -2,7 +2,7 @@ import { fileStamp, resolveStore, type Store } from '../../store/store.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
-import { fileSize } from '../../support/private-files.ts'
+import { databaseSize } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { printable } from '../../support/text.ts'
 import { runChange } from '../change.ts'
@@ -32,8 +32,7 @@ export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): 
   const holders = otherHolders(path) ?? []
   if (holders.length > 0) throw new UserError(inUseMessage(holders))
 
-  const size = (): number => fileSize(path) + fileSize(`${path}-wal`)
-  const beforeBytes = size()
+  const beforeBytes = databaseSize(path)
   const made: Snapshot[] = []
   const { notes } = await runChange(request, task, async (workspace) => {
     try {
@@ -47,7 +46,7 @@ export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): 
   })
 
   const [backup = null] = made
-  const afterBytes = size()
+  const afterBytes = databaseSize(path)
   return { summary: summarize(beforeBytes, afterBytes, backup), notes, beforeBytes, afterBytes, backup }
 }
 

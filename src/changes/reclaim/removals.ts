@@ -3,7 +3,7 @@ import { migrationStart } from '../../store/compare.ts'
 import type { Database } from '../../store/driver.ts'
 import { V1_ONLY_TABLES } from '../../store/ownership.ts'
 import { bytesByKey, type KeyedTable, mediaLinks, readBlobs, sessionKeyedTables } from '../../store/row-sizes.ts'
-import { quote } from '../../store/sql.ts'
+import { columnList, quote } from '../../store/sql.ts'
 import type { Store } from '../../store/store.ts'
 import { strings } from '../../support/narrow.ts'
 import { selectEntries } from '../trash/entries.ts'
@@ -94,14 +94,13 @@ function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string)
 function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
   // Its rows never go, so pointing at one is no reason to spare that session's events.
   if (table === 'session_v2') return []
-  const tuple = (columns: string[]): string => columns.map(quote).join(', ')
   const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
   return others.flatMap((other) =>
     schema
       .foreignKeys(other)
       .filter(({ parent }) => parent === table)
       .flatMap(({ columns, parentColumns }) => {
-        const pointedAt = `(${tuple(parentColumns)}) IN (SELECT ${tuple(columns)} FROM main.${quote(other)})`
+        const pointedAt = `(${columnList(parentColumns)}) IN (SELECT ${columnList(columns)} FROM main.${quote(other)})`
         return strings(db.column(`SELECT DISTINCT ${column} FROM main.${table} WHERE ${pointedAt}`))
       }),
   )

@@ -12,8 +12,6 @@ const copyName = (table: string): string => `copy:${table}`
 
 export const copyTable = (table: string): string => `undo.${quote(copyName(table))}`
 
-export const columnList = (columns: readonly string[]): string => columns.map(quote).join(', ')
-
 export function ensureCopyTable(db: Database, table: string, columns: readonly string[]): void {
   db.exec(`CREATE TABLE IF NOT EXISTS ${copyTable(table)} (_row INTEGER PRIMARY KEY, _entry INTEGER NOT NULL, _bytes INTEGER NOT NULL);
     CREATE INDEX IF NOT EXISTS undo.${quote(`entry:${table}`)} ON ${quote(copyName(table))} (_entry)`)

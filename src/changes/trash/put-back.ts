@@ -1,11 +1,11 @@
 import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
-import { quote, validJson } from '../../store/sql.ts'
+import { columnList, quote, validJson } from '../../store/sql.ts'
 import { plural } from '../../support/format.ts'
 import { number } from '../../support/narrow.ts'
 import { quoted } from '../result.ts'
 import type { Step } from '../steps.ts'
 import type { Workspace } from '../workspace.ts'
-import { chunkSteps, columnList, copyTable, IN_CHUNK } from './copies.ts'
+import { chunkSteps, copyTable, IN_CHUNK } from './copies.ts'
 import type { SavedTable, TrashEntry } from './entries.ts'
 
 /** Something in a saved session that would start paid work by itself, and how it comes back instead. */

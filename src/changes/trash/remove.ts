@@ -1,11 +1,11 @@
 import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'
-import { quote } from '../../store/sql.ts'
+import { columnList, quote } from '../../store/sql.ts'
 import { UserError } from '../../support/errors.ts'
 import { nameOf } from '../result.ts'
 import type { Step } from '../steps.ts'
 import type { Workspace } from '../workspace.ts'
-import { chunkSteps, columnList, copyTable, IN_CHUNK } from './copies.ts'
+import { chunkSteps, copyTable, IN_CHUNK } from './copies.ts'
 import type { SavedTable, TrashEntry } from './entries.ts'
 import { copyIsComplete } from './save.ts'
 

@@ -1,6 +1,6 @@
 import type { Session } from '../../store/model.ts'
 import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
-import { JSON_LIST, quote, rowBytes } from '../../store/sql.ts'
+import { columnList, JSON_LIST, quote, rowBytes } from '../../store/sql.ts'
 import type { Store } from '../../store/store.ts'
 import { treeIds, treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
@@ -8,7 +8,7 @@ import { stateDir } from '../../support/paths.ts'
 import { requireSpace } from '../../support/private-files.ts'
 import { recordHeld } from '../held.ts'
 import type { Workspace } from '../workspace.ts'
-import { columnList, copyTable, ensureCopyTable } from './copies.ts'
+import { copyTable, ensureCopyTable } from './copies.ts'
 import { type SavedTable, selectEntries, type TrashEntry } from './entries.ts'
 
 export function treeMessages(store: Store, members: readonly string[]): number {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { tryLock } from '../../changes/lock.ts'
 import type { Database } from '../../store/driver.ts'
+import { tryLock } from '../../store/file-lock.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { Background } from '../../support/background.ts'
 import { number } from '../../support/narrow.ts'

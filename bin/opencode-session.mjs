@@ -11,3 +11,5 @@ const { enableTypeScript } = await import('../src/support/typescript.mjs')
 enableTypeScript()
 const { main } = await import('../src/cli/main.ts')
 await main(args)
+// All output is written by now, and this spares Node taking its heap apart.
+process.exit()

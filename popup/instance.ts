@@ -1,7 +1,8 @@
 // One window per store and display: the open one listens on a socket, and a later start hands over to it.
 import type { Server } from 'node:net'
+import os from 'node:os'
 import { join } from 'node:path'
-import { fs, os } from '../src/support/builtins.ts'
+import { fs } from '../src/support/builtins.ts'
 import { errorCode, UserError } from '../src/support/errors.ts'
 import { GLib, guarded, PROGRAM } from './toolkit/gtk.ts'
 

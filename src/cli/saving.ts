@@ -1,8 +1,9 @@
 // What the commands that write files have in common.
+
+import os from 'node:os'
 import type { Generation } from '../store/model.ts'
 import { findSession } from '../store/sessions.ts'
 import { withStore } from '../store/store.ts'
-import { os } from '../support/builtins.ts'
 import { Cancelled } from '../support/errors.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'

@@ -1,6 +1,7 @@
 // Work on many sessions, shared between this thread and others beside it.
+
+import os from 'node:os'
 import { type Store, withStore } from '../store/store.ts'
-import { os } from '../support/builtins.ts'
 import type { Task } from '../support/task.ts'
 
 export type Work<Item, Result> = (store: Store, item: Item) => Result

@@ -1,7 +1,7 @@
+import os from 'node:os'
 import type { Session } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
 import { Background } from '../support/background.ts'
-import { os } from '../support/builtins.ts'
 import type { Task } from '../support/task.ts'
 import type { SearchRequest } from './request.ts'
 import { PATTERN_LIMIT_MS, type ScanJob, type Scanned, scanSessions, slowPattern } from './scan-sessions.ts'

@@ -2,5 +2,4 @@
 // which costs each start several milliseconds. Code on the start-up path takes them from here instead.
 
 export const fs = process.getBuiltinModule('node:fs')
-export const os = process.getBuiltinModule('node:os')
 export const util = process.getBuiltinModule('node:util')

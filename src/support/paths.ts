@@ -1,8 +1,8 @@
 import { basename, isAbsolute, join, resolve, sep } from 'node:path'
-import { fs, os } from './builtins.ts'
+import { fs } from './builtins.ts'
 
 export function homeDir(): string {
-  return process.env.HOME || os.homedir()
+  return process.env.HOME || process.getBuiltinModule('node:os').homedir()
 }
 
 function xdg(variable: string, fallback: string): string {
@@ -56,7 +56,7 @@ function pathFromEnv(variable: string): string | undefined {
 }
 
 /** A path as people type it, `~` included. */
-export function absolutePath(path: string, base = process.cwd()): string {
+export function absolutePath(path: string, base = '.'): string {
   return resolve(base, path === '~' || path.startsWith('~/') ? homeDir() + path.slice(1) : path)
 }
 

@@ -8,20 +8,16 @@ const PACKAGE_URL = new URL('../..', import.meta.url).href
 export function enableTypeScript() {
   if (process.versions.bun) return
   silenceExperimentalWarnings()
-  const { XDG_CACHE_HOME = '' } = process.env
-  const cacheHome = isAbsolute(XDG_CACHE_HOME)
-    ? XDG_CACHE_HOME
-    : join(process.getBuiltinModule('node:os').homedir(), '.cache')
-  const cache = join(cacheHome, 'opencode', 'list-sessions', 'code')
+  const cache = join(cacheHome(), 'opencode', 'list-sessions', 'code')
   unlessUnwritable(() => fs.mkdirSync(cache, { recursive: true, mode: 0o700 }))
   nodeModule.enableCompileCache(cache)
 
   // Our own imports name their files exactly, and sparing them Node's look-ups saves a tenth of a start.
   nodeModule.registerHooks({
     resolve(specifier, context, nextResolve) {
-      const isOurs =
-        specifier.startsWith('.') && specifier.endsWith('.ts') && context.parentURL?.startsWith(PACKAGE_URL)
-      if (!isOurs) return nextResolve(specifier, context)
+      if (!context.parentURL?.startsWith(PACKAGE_URL)) return nextResolve(specifier, context)
+      if (specifier.startsWith('node:')) return { url: specifier, format: 'builtin', shortCircuit: true }
+      if (!specifier.startsWith('.') || !specifier.endsWith('.ts')) return nextResolve(specifier, context)
       return { url: new URL(specifier, context.parentURL).href, format: 'module-typescript', shortCircuit: true }
     },
   })
@@ -34,6 +30,13 @@ export function enableTypeScript() {
       return { format: 'module', shortCircuit: true, source: withoutTypes(new URL(url), cache) }
     },
   })
+}
+
+/** The same as in paths.ts, which cannot be imported yet. */
+function cacheHome() {
+  const { XDG_CACHE_HOME = '', HOME } = process.env
+  if (isAbsolute(XDG_CACHE_HOME)) return XDG_CACHE_HOME
+  return join(HOME || process.getBuiltinModule('node:os').homedir(), '.cache')
 }
 
 /** Node 22 announces SQLite and type stripping on stderr at every start. */

@@ -4,7 +4,7 @@ import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
 import { applyEdits } from './edits.ts'
-import { type ChangeResult, subject } from './result.ts'
+import { type ChangeResult, type Outcome, subject } from './result.ts'
 import type { SessionsRequest, Workspace } from './workspace.ts'
 
 export function archive(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
@@ -19,11 +19,7 @@ export function restore(request: SessionsRequest, task: Task = UNWATCHED): Promi
   )
 }
 
-export async function setArchived(
-  workspace: Workspace,
-  sessions: Session[],
-  archived: boolean,
-): Promise<Omit<ChangeResult, 'notes'>> {
+export async function setArchived(workspace: Workspace, sessions: Session[], archived: boolean): Promise<Outcome> {
   const { schema, dialect } = workspace.store
   if (!schema.has(dialect.sessionTable, 'time_archived')) {
     throw new UserError('This store is from an OpenCode that has no archive; update OpenCode and start it once.')

@@ -7,22 +7,20 @@ import { selectChanges } from './history.ts'
 import { connectHost } from './host/host.ts'
 import { hostProcesses } from './host/processes.ts'
 import { lockChanges } from './lock.ts'
-import { type ChangeResult, RELOAD_NOTE } from './result.ts'
+import { PacedWriter } from './paced-writer.ts'
+import { type ChangeResult, type Outcome, RELOAD_NOTE } from './result.ts'
 import { isSnapshot, takeAutomaticSnapshot } from './snapshots.ts'
-import { PacedWriter } from './steps.ts'
 import { attachUndoFile, damagedUndoFile, undoFileIsSound } from './undo-file.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
 const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
 
-type Outcome = Omit<ChangeResult, 'notes'>
-
 /** Runs one change: alone, after finishing whatever an earlier one left half done. */
-export async function runChange(
+export async function runChange<Made extends Outcome>(
   request: ChangeRequest,
   task: Task,
-  change: (workspace: Workspace) => Promise<Outcome>,
-): Promise<ChangeResult> {
+  change: (workspace: Workspace) => Promise<Made>,
+): Promise<Made & ChangeResult> {
   const path = resolveStore(request.store)
   if (isSnapshot(path)) {
     throw new UserError(
@@ -41,10 +39,10 @@ export async function runChange(
   }
 }
 
-async function changeAttached(
+async function changeAttached<Made extends Outcome>(
   workspace: Workspace,
-  change: (workspace: Workspace) => Promise<Outcome>,
-): Promise<ChangeResult> {
+  change: (workspace: Workspace) => Promise<Made>,
+): Promise<Made & ChangeResult> {
   try {
     await finishInterrupted(workspace)
     const outcome = await change(workspace)

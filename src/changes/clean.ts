@@ -1,5 +1,6 @@
 import { hasQueuedPrompt, lastMessageTime } from '../store/last-use.ts'
 import { listSessions } from '../store/listing.ts'
+import { countMessages } from '../store/message-count.ts'
 import type { Session } from '../store/model.ts'
 import { projectMatcher, sessionPlaces } from '../store/projects.ts'
 import { sessionDetails } from '../store/sessions.ts'
@@ -15,7 +16,6 @@ import { type Guard, openGuard } from './guard.ts'
 import { readPins, SELECT_PINS } from './pinned.ts'
 import { type ChangeResult, nameOf } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
-import { treeMessages } from './trash/save.ts'
 import type { ChangeRequest } from './workspace.ts'
 
 /** A session must meet every condition that is given. */
@@ -71,7 +71,7 @@ function matching(store: Store, { action, before, empty, project, ids }: CleanRe
     const startsAfresh = lastMessage === null || (lastMessage < session.created && isFork(store, session))
     const lastUsed = startsAfresh ? session.created : lastMessage
     if (before !== undefined && lastUsed >= before) return []
-    const messages = treeMessages(store, tree)
+    const messages = countMessages(store, tree)
     return { ...session, lastUsed, messages, subagents: tree.length - 1 }
   })
 }

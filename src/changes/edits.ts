@@ -1,12 +1,10 @@
 // Changes to columns of a session's row. The old values are on the disk before the new ones are written.
 import type { SqlValue } from '../store/driver.ts'
-import { findSession } from '../store/sessions.ts'
 import { quote } from '../store/sql.ts'
-import { UserError } from '../support/errors.ts'
 import { text } from '../support/narrow.ts'
-import { type Change, type EditKind, recordChange, setChangeState } from './history.ts'
+import { type EditKind, recordChange, setChangeState } from './history.ts'
 import type { ColumnValues } from './host/host.ts'
-import { type Named, nameOf } from './result.ts'
+import type { Named } from './result.ts'
 import type { Workspace } from './workspace.ts'
 
 export interface Edit {
@@ -21,19 +19,19 @@ interface SavedEdit {
 }
 
 /** It moves with every message, so it never decides whether a value was changed again. */
-const TOUCHED = 'time_updated'
+export const TOUCHED = 'time_updated'
 
 function asSqlValue(value: unknown): SqlValue {
   return typeof value === 'string' || typeof value === 'number' || value instanceof Uint8Array ? value : null
 }
 
-function readValues({ db, store }: Workspace, id: string, like: ColumnValues): ColumnValues | undefined {
+export function readValues({ db, store }: Workspace, id: string, like: ColumnValues): ColumnValues | undefined {
   const names = Object.keys(like)
   const row = db.get(`SELECT ${names.map(quote).join(', ')} FROM main.${store.dialect.sessionTable} WHERE id = ?`, id)
   return row && Object.fromEntries(names.map((name) => [name, asSqlValue(row[name])]))
 }
 
-function agree(current: ColumnValues | undefined, expected: ColumnValues): boolean {
+export function agree(current: ColumnValues | undefined, expected: ColumnValues): boolean {
   return (
     current !== undefined && Object.keys(expected).every((name) => name === TOUCHED || current[name] === expected[name])
   )
@@ -45,27 +43,23 @@ function guardedVerb({ time_archived, directory }: ColumnValues): string | undef
   return typeof time_archived === 'number' ? 'archive' : undefined
 }
 
-async function requireUnprotected({ guard }: Pick<Workspace, 'guard'>, edits: readonly Edit[]): Promise<void> {
+export async function requireUnprotected({ guard }: Workspace, edits: readonly Edit[]): Promise<void> {
   for (const [verb, guarded] of Map.groupBy(edits, ({ set }) => guardedVerb(set))) {
-    if (verb)
-      await guard.require(
-        guarded.map(({ session }) => session),
-        verb,
-      )
+    const sessions = guarded.map(({ session }) => session)
+    if (verb) await guard.require(sessions, verb)
   }
 }
 
-/** Returns the change's id. `makeRoom` runs once the edits are allowed, before any is made. */
+/** Returns the change's id. `beforeWriting` runs once the edits are allowed and recorded. */
 export async function applyEdits(
   workspace: Workspace,
   kind: EditKind,
   edits: readonly Edit[],
-  makeRoom?: () => void,
+  beforeWriting?: (changeId: number) => void,
 ): Promise<number> {
   const { db } = workspace
   await requireUnprotected(workspace, edits)
   workspace.prepare()
-  makeRoom?.()
 
   const changeId = db.transaction(() => {
     const id = recordChange(db, kind, 'pending')
@@ -79,6 +73,7 @@ export async function applyEdits(
   })
 
   try {
+    beforeWriting?.(changeId)
     await writeEdits(workspace, edits, { exact: kind === 'move' })
   } finally {
     settleEdits(workspace, changeId)
@@ -87,7 +82,11 @@ export async function applyEdits(
 }
 
 /** Through the host where it can, else in SQL. `exact` also corrects the times that the host chose for itself. */
-async function writeEdits(workspace: Workspace, edits: readonly Edit[], { exact }: { exact: boolean }): Promise<void> {
+export async function writeEdits(
+  workspace: Workspace,
+  edits: readonly Edit[],
+  { exact }: { exact: boolean },
+): Promise<void> {
   const { db, host, guard, store, task } = workspace
   const told = new Set<Edit>()
   for (const [index, edit] of host ? edits.entries() : []) {
@@ -116,7 +115,7 @@ async function writeEdits(workspace: Workspace, edits: readonly Edit[], { exact 
   }
 }
 
-function savedEdits({ db }: Workspace, changeId: number): SavedEdit[] {
+export function savedEdits({ db }: Workspace, changeId: number): SavedEdit[] {
   const rows = db.all('SELECT session, name, old, new FROM undo.change_value WHERE change = ? ORDER BY rowid', changeId)
   return [...Map.groupBy(rows, (row) => text(row.session))].map(([id, values]) => {
     const side = (column: string): ColumnValues =>
@@ -147,32 +146,4 @@ export function settleEdits(workspace: Workspace, changeId: number): void {
     }
     setChangeState(db, changeId, 'done')
   })
-}
-
-const CHANGED_AGAIN: Record<string, string> = {
-  archive: 'it has been restored, or archived anew, since',
-  restore: 'it has been archived again since',
-  rename: 'its title has been changed again since',
-  move: 'it has been moved again since',
-}
-
-/** Puts back the old values, for all of the change's sessions or none. */
-export async function undoEdits(workspace: Workspace, change: Change): Promise<Named[]> {
-  const edits = savedEdits(workspace, change.id).flatMap(({ id, old, new: written }): Edit[] => {
-    const session = findSession(workspace.store, id)
-    if (!session) throw new UserError(`Cannot undo the ${change.kind} of ${id}: the session has been deleted since.`)
-    const current = readValues(workspace, id, old)
-    if (change.state === 'undoing' && agree(current, old)) return []
-    if (!agree(current, written)) {
-      throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: ${CHANGED_AGAIN[change.kind]}.`)
-    }
-    const usedSince = TOUCHED in old && current?.[TOUCHED] !== written[TOUCHED]
-    return [{ session, set: usedSince ? { ...old, [TOUCHED]: current?.[TOUCHED] ?? null } : old }]
-  })
-
-  await requireUnprotected(workspace, edits)
-  workspace.prepare()
-  setChangeState(workspace.db, change.id, 'undoing')
-  await writeEdits(workspace, edits, { exact: true })
-  return edits.map(({ session }) => findSession(workspace.store, session.id) ?? session)
 }

@@ -16,6 +16,9 @@ export interface ChangeResult {
   incomplete?: true
 }
 
+/** What a change gives; its notes gather in the workspace. */
+export type Outcome = Omit<ChangeResult, 'notes'>
+
 export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'
 
 export type Named = Pick<Session, 'id' | 'label'>
@@ -32,4 +35,9 @@ export function nameOf({ id, label }: Named): string {
 export function subject(sessions: readonly Named[]): string {
   const [only] = sessions
   return only && sessions.length === 1 ? quoted(only.label) : plural(sessions.length, 'session')
+}
+
+/** What follows a subject: ` and 2 sub-agents`, or nothing. */
+export function andSubagents(count: number): string {
+  return count > 0 ? ` and ${plural(count, 'sub-agent')}` : ''
 }

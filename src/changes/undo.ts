@@ -1,16 +1,17 @@
+import { countMessages } from '../store/message-count.ts'
 import { findSession } from '../store/sessions.ts'
 import { treeIds } from '../store/tree.ts'
 import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { undoEdits } from './edits.ts'
 import { type Change, changedTrees, HAS_CONTENT, selectChanges, setChangeState } from './history.ts'
+import { undoProjects } from './move/project-rows.ts'
 import { undoPins } from './pins.ts'
 import { type ChangeResult, type Named, nameOf, subject } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
-import { treeMessages } from './trash/save.ts'
 import { strandAgain } from './trash/strand-again.ts'
 import { bringBack, findEntry } from './trash/undelete.ts'
+import { undoEdits } from './undo-edits.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
 export interface UndoRequest extends ChangeRequest {
@@ -36,7 +37,7 @@ const undoArrival: Reversal = async (workspace, change) => {
   const { store } = workspace
   const sessions = changedTrees(workspace.db, change.id).flatMap(({ id, messages }) => {
     const session = findSession(store, id)
-    if (session && treeMessages(store, treeIds(store, id)) > messages) {
+    if (session && countMessages(store, treeIds(store, id)) > messages) {
       throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: it has been continued since.`)
     }
     return session ?? []
@@ -53,7 +54,14 @@ const undoRecover: Reversal = async (workspace, change) => {
   return sessions
 }
 
+const undoMove: Reversal = async (workspace, change) => {
+  const sessions = await undoEdits(workspace, change)
+  undoProjects(workspace, change.id)
+  return sessions
+}
+
 const REVERSALS: Record<string, Reversal> = {
+  move: undoMove,
   delete: undoDelete,
   undelete: undoArrival,
   recover: undoRecover,

@@ -3,7 +3,7 @@ import type { Store } from '../store/store.ts'
 import type { Task } from '../support/task.ts'
 import type { Guard, GuardOptions } from './guard.ts'
 import type { Host } from './host/host.ts'
-import type { PacedWriter } from './steps.ts'
+import type { PacedWriter } from './paced-writer.ts'
 
 export interface ChangeRequest extends GuardOptions {
   /** The store's path. */

@@ -2,7 +2,7 @@ import { dirname } from 'node:path'
 import { runChange } from '../changes/change.ts'
 import { recordHeld } from '../changes/held.ts'
 import { recordChange, recordTrees } from '../changes/history.ts'
-import { type ChangeResult, nameOf, subject } from '../changes/result.ts'
+import { andSubagents, type ChangeResult, nameOf, type Outcome, subject } from '../changes/result.ts'
 import type { TrashEntry } from '../changes/trash/entries.ts'
 import { finishUndelete } from '../changes/trash/undelete.ts'
 import { readUndoFile } from '../changes/undo-file.ts'
@@ -61,7 +61,7 @@ export function recover(request: RecoverRequest, task: Task = UNWATCHED): Promis
   })
 }
 
-async function bringIn(workspace: Workspace, chosen: Choice[]): Promise<Omit<ChangeResult, 'notes'>> {
+async function bringIn(workspace: Workspace, chosen: Choice[]): Promise<Outcome> {
   const { db, notes } = workspace
   const batches = inBatches(workspace, chosen)
   workspace.prepare()
@@ -70,7 +70,7 @@ async function bringIn(workspace: Workspace, chosen: Choice[]): Promise<Omit<Cha
   const problems: string[] = []
   const done: Choice[] = []
 
-  const stageOne = (choice: Choice): TrashEntry[] => {
+  const stageOne = (choice: Choice): TrashEntry => {
     const { source, members, session, copySeed, arrivesAs } = choice
     const transfer = transfers.get(source) ?? new Transfer(source.store, workspace.store)
     transfers.set(source, transfer)
@@ -85,7 +85,7 @@ async function bringIn(workspace: Workspace, chosen: Choice[]): Promise<Omit<Cha
     for (const batch of batches) {
       await advanceLeftoverSequences(workspace, batch)
       const entries = db.transaction(() => {
-        const staged = batch.flatMap(stageOne)
+        const staged = batch.map(stageOne)
         recordTrees(db, changeId, staged)
         return staged
       })
@@ -108,7 +108,7 @@ async function bringIn(workspace: Workspace, chosen: Choice[]): Promise<Omit<Cha
   const subagents = done.reduce((sum, { session }) => sum + session.subagents, 0)
   return {
     changeId,
-    summary: `Recovered ${subject(done.map(({ session }) => session))}${subagents > 0 ? ` and ${plural(subagents, 'sub-agent')}` : ''}.`,
+    summary: `Recovered ${subject(done.map(({ session }) => session))}${andSubagents(subagents)}.`,
     ids: done.map(({ arrivesAs }) => arrivesAs),
     ...(done.length < chosen.length ? { incomplete: true } : {}),
   }
@@ -147,19 +147,18 @@ async function advanceLeftoverSequences({ db, store, writer }: Workspace, batch:
   await writer.run(steps)
 }
 
+const NAMED_COPIES = 3
+
 function arrivalNotes(done: Choice[]): string[] {
   const copies = done.filter(({ copySeed }) => copySeed !== null)
   const homeless = done.filter(({ session }) => !fs.existsSync(session.directory)).map(({ session }) => session)
-  const notes = copies.map(
-    ({ session, arrivesAs }) =>
-      `${nameOf(session)} came in as a copy, ${arrivesAs}, marked${COPY_MARK}, since its id is taken.`,
-  )
-  if (copies.length > 3)
-    notes.splice(
-      0,
-      Infinity,
-      `${plural(copies.length, 'session')} came in as copies, marked${COPY_MARK}, since their ids are taken.`,
-    )
+  const notes =
+    copies.length > NAMED_COPIES
+      ? [`${plural(copies.length, 'session')} came in as copies, marked${COPY_MARK}, since their ids are taken.`]
+      : copies.map(
+          ({ session, arrivesAs }) =>
+            `${nameOf(session)} came in as a copy, ${arrivesAs}, marked${COPY_MARK}, since its id is taken.`,
+        )
   if (homeless.length > 0)
     notes.push(
       `The folder of ${subject(homeless)} no longer exists; opencode-session move attaches a session to another.`,

@@ -1,5 +1,5 @@
 import { copyTable, ensureCopyTable } from '../changes/trash/copies.ts'
-import { type SavedTable, selectEntries, type TrashEntry } from '../changes/trash/entries.ts'
+import { addEntry, type EntryContent, type SavedTable, type TrashEntry } from '../changes/trash/entries.ts'
 import type { Workspace } from '../changes/workspace.ts'
 import type { SqlValue } from '../store/driver.ts'
 import { columnList } from '../store/sql.ts'
@@ -14,18 +14,16 @@ const sizeOf = (value: SqlValue): number =>
  * recovery if this one is killed. Call it in a transaction.
  */
 export function stage(
-  { db, store }: Workspace,
+  workspace: Workspace,
   tree: Pick<TrashEntry, 'id' | 'label' | 'directory'>,
   rows: Iterable<TableRow>,
-): TrashEntry[] {
-  const { rowid: entryId } = db.run(
-    `INSERT INTO undo.trash (session, state, permanent, label, directory, messages, time, members, tables, bytes)
-     VALUES (?, 'restoring', 0, ?, ?, 0, ?, '[]', '[]', 0)`,
-    tree.id,
-    tree.label,
-    tree.directory,
-    Date.now(),
+): TrashEntry {
+  return addEntry(workspace.db, { ...tree, state: 'restoring', permanent: false }, (entryId) =>
+    copyRows(workspace, entryId, rows),
   )
+}
+
+function copyRows({ db, store }: Workspace, entryId: number, rows: Iterable<TableRow>): EntryContent {
   const tables = new Map<string, SavedTable & { insert: string }>()
   const members: string[] = []
   let total = 0
@@ -51,14 +49,5 @@ export function stage(
     if (table === store.dialect.sessionTable) members.push(text(row.id))
   }
 
-  const described = JSON.stringify([...tables.values()].map(({ insert: _, ...saved }) => saved))
-  db.run(
-    'UPDATE undo.trash SET members = ?, tables = ?, bytes = ?, messages = ? WHERE id = ?',
-    JSON.stringify(members),
-    described,
-    total,
-    messages,
-    entryId,
-  )
-  return selectEntries(db, 'WHERE id = ?', entryId)
+  return { members, messages, bytes: total, tables: Array.from(tables.values(), ({ insert: _, ...saved }) => saved) }
 }

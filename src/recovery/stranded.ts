@@ -1,8 +1,8 @@
 import { basename } from 'node:path'
 import { heldIds } from '../changes/held.ts'
-import { treeMessages } from '../changes/trash/save.ts'
 import { readUndoFile } from '../changes/undo-file.ts'
 import { hasSession } from '../store/compare.ts'
+import { countMessages } from '../store/message-count.ts'
 import type { Generation, Session } from '../store/model.ts'
 import { requireSession } from '../store/sessions.ts'
 import { openStore, type Store, withStore } from '../store/store.ts'
@@ -65,7 +65,7 @@ export function describeFind(target: Store, find: Find, held: ReadonlySet<string
     ...requireSession(store, find.id),
     source: { store: store.path, generation: store.generation },
     ...cause(target, find),
-    messages: treeMessages(store, find.members),
+    messages: countMessages(store, find.members),
     subagents: find.members.length - 1,
     copy: find.copySeed !== null,
     deleted: held.has(find.arrivesAs),

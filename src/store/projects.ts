@@ -19,6 +19,11 @@ export function readProjects({ db, schema }: Store): Map<string, Project> {
   return new Map(projects.map((project) => [project.id, project]))
 }
 
+/** The id that v2 gives the project of a folder outside version control. */
+export function folderProjectId(directory: string): string {
+  return process.getBuiltinModule('node:crypto').hash('sha1', `directory:${directory}`)
+}
+
 export type Placed = Pick<Session, 'projectId' | 'directory'>
 
 /** A project as people see it: a repository, or outside version control a single directory. */

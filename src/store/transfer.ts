@@ -5,7 +5,7 @@ import { text } from '../support/narrow.ts'
 import { Conversion } from './convert/conversion.ts'
 import type { Row } from './driver.ts'
 import { ownedRows, sharedRows, type TableRows, V1_ONLY_TABLES, WITH_MEMBERS } from './ownership.ts'
-import { readProjects } from './projects.ts'
+import { folderProjectId, readProjects } from './projects.ts'
 import { quote } from './sql.ts'
 import type { Store } from './store.ts'
 
@@ -101,13 +101,7 @@ export class Transfer {
     if (!fs.existsSync(text(directory))) return undefined
     const folder = fs.realpathSync(text(directory))
     const repository = repositoryOf(folder)
-    if (repository === undefined) {
-      return {
-        id: process.getBuiltinModule('node:crypto').hash('sha1', `directory:${folder}`),
-        worktree: folder,
-        path: '',
-      }
-    }
+    if (repository === undefined) return { id: folderProjectId(folder), worktree: folder, path: '' }
     const known = [...readProjects(this.#target).values()].find(
       ({ versioned, worktree }) => versioned && worktree === repository,
     )

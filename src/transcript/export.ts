@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { andSubagents } from '../changes/result.ts'
 import { type Exporter, sessionVersion } from '../store/export/exporter.ts'
 import { exporterFor } from '../store/export/formats.ts'
 import type { Session } from '../store/model.ts'
@@ -129,7 +130,7 @@ function describe({ store, own, exporter, all, problems }: Job, trees: Tree[], f
   const open = (trees.length === 1 && !all && files[0]?.path) || own.folder
   const subagents = files.length - trees.length
   const unchanged = files.filter((file) => file.unchanged).length
-  const what = plural(trees.length, 'session') + (subagents > 0 ? ` and ${plural(subagents, 'sub-agent')}` : '')
+  const what = plural(trees.length, 'session') + andSubagents(subagents)
   const changes =
     unchanged > 0 ? ` (${formatCount(files.length - unchanged)} written, ${formatCount(unchanged)} unchanged)` : ''
 

@@ -1,4 +1,5 @@
 // What the two writers take and give.
+import { countMessages } from '../store/message-count.ts'
 import type { Generation } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
 import { absolutePath } from '../support/paths.ts'
@@ -51,7 +52,7 @@ export function ownerOf(store: Store, id: string, kind: string): string {
 
 /** Returns a function that reports more of these sessions' messages as done. */
 export function messageProgress(store: Store, ids: string[], label: string, task: Task): (count?: number) => void {
-  const total = ids.reduce((sum, id) => sum + store.dialect.messageCount(id), 0)
+  const total = countMessages(store, ids)
   let done = 0
   return (count = 1) => {
     done = Math.min(total, done + count)

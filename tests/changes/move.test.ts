@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, renameSync } from 'node:fs'
+import { cpSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { move } from '../../src/changes/move/move.ts'
 import { destinationAt } from '../../src/changes/move/repository.ts'
+import { undo } from '../../src/changes/undo.ts'
+import { undoPath } from '../../src/changes/undo-file.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { generations, makeRepository, startHost } from '../support/host.ts'
@@ -33,7 +36,75 @@ describe.each(KINDS)('in a %s store', (kind) => {
     expect(cli('--missing').stdout).toContain('[folder missing] Plain chat')
 
     cliJson('undo')
-    expect({ ...dumpTables(store), project: [] }).toEqual({ ...before, project: [] })
+    expect(dumpTables(store)).toEqual(before)
+  })
+
+  /** A store whose "Plain chat" is in a repository that has then been renamed from `old` to `renamed`. */
+  function withRenamedRepository() {
+    const store = copyFixture(kind)
+    const [old, renamed] = [makeRepository(folder('old')), join(home(), 'renamed')]
+    const id = idOf(store, 'Plain chat')
+    cliJson('move', id, '--to', old)
+    renameSync(old, renamed)
+    const worktree = () =>
+      sql(store, 'SELECT worktree FROM project WHERE id = ?', sessionRow(store, id).project_id)[0].worktree
+    return { store, id, old, renamed, worktree }
+  }
+
+  test('a project follows its renamed folder, and goes back with an undo', () => {
+    const { store, id, old, renamed } = withRenamedRepository()
+    const before = dumpTables(store)
+    cliJson('move', '--from', old, '--to', renamed)
+    expect(cli('--limit', '100').stdout).toMatch(new RegExp(`${id}.* renamed`))
+    cliJson('undo')
+    expect(dumpTables(store)).toEqual(before)
+  })
+
+  test('a project stays in its new folder while another session is there', async () => {
+    const { store, id, renamed, worktree } = withRenamedRepository()
+    const { changeId } = await move({ store, ids: [id], to: renamed })
+    await move({ store, ids: [idOf(store, 'Reverted')], to: renamed })
+    await undo({ store, changeId })
+    expect(worktree()).toBe(renamed)
+  })
+
+  test('a second checkout does not take over a project whose folder exists', () => {
+    const { id, old, renamed, worktree } = withRenamedRepository()
+    cpSync(renamed, old, { recursive: true })
+    cliJson('move', id, '--to', renamed)
+    expect(worktree()).toBe(old)
+  })
+
+  test('an undo keeps a project that another session is in, or can be put back in', async () => {
+    const store = copyFixture(kind)
+    const [first, second] = [idOf(store, 'Plain chat'), idOf(store, 'Reverted')]
+    const to = makeRepository(folder('shared'))
+    const { changeId } = await move({ store, ids: [first], to })
+    await move({ store, ids: [second], to })
+    await move({ store, ids: [second], to: folder('elsewhere') })
+    await undo({ store, changeId })
+    await undo({ store })
+    expect(sessionRow(store, second).directory).toBe(to)
+    expect(sql(store, 'PRAGMA foreign_key_check')).toEqual([])
+  })
+
+  test('a move is undone from an undo file that has no record of projects', () => {
+    const store = copyFixture(kind)
+    const id = idOf(store, 'Plain chat')
+    const before = sessionRow(store, id)
+    cliJson('move', id, '--to', makeRepository(folder('new')))
+    sql(undoPath(store), 'DROP TABLE change_project')
+    cliJson('undo')
+    expect(sessionRow(store, id)).toEqual(before)
+    expect(sql(undoPath(store), 'PRAGMA user_version')).toEqual([{ user_version: 1 }])
+  })
+
+  test('an undo that was killed after its last write still names its session', () => {
+    const store = copyFixture(kind)
+    cliJson('move', idOf(store, 'Plain chat'), '--to', folder('new'))
+    const { summary } = cliJson('undo')
+    sql(undoPath(store), `UPDATE change SET state = 'undoing'`)
+    expect(cliJson('undo').summary).toBe(summary)
   })
 
   test('--from keeps subfolders, and spares folders that only start alike', () => {
@@ -88,6 +159,7 @@ describe.each(generations)('with real OpenCode %s', (generation) => {
       }
 
       expect(await host.list()).toMatchObject([{ id }])
+      expect(sql(host.store, `SELECT worktree FROM project WHERE vcs = 'git'`)).toEqual([{ worktree: renamed }])
       expect(host.model.requests).toEqual([])
       await host.prompt(id, 'Which word?')
       expect(host.model.requests.at(-1)!.text).toContain('Remember the word pelican.')
@@ -103,16 +175,23 @@ describe.each(generations)('with real OpenCode %s', (generation) => {
       execFileSync('git', ['-C', makeRepository(folder(name)), 'remote', 'add', 'origin', url])
       return folder(name, 'deep/inside')
     }
+    const linkedCheckout = () => {
+      const [main, linked] = [withRemote('main', 'https://example.com/a/d'), join(home(), 'linked')]
+      execFileSync('git', ['-C', main, 'worktree', 'add', '--quiet', '--detach', linked])
+      return linked
+    }
     const folders = [
+      linkedCheckout(),
       folder('plain'),
       makeRepository(folder('local')),
       withRemote('ssh', 'git@Example.com:a/b.git'),
       withRemote('web', 'https://example.com/a/c.git/'),
     ]
     for (const directory of folders) {
-      const { projectId, path } = destinationAt(directory, generation)
+      const { projectId, path, worktree } = destinationAt(directory, generation)
       const row = sessionRow(host.store, await host.createSession({ directory }))!
       expect([row.project_id, row.path ?? '']).toEqual([projectId, path])
+      expect(sql(host.store, 'SELECT worktree FROM project WHERE id = ?', projectId)).toEqual([{ worktree }])
     }
   })
 })

@@ -9,6 +9,15 @@ function inspect<Result>(look: () => Result): Result | undefined {
   }
 }
 
+/** Undefined where there is no /proc. */
+function processIds(): number[] | undefined {
+  if (!fs.existsSync('/proc/self/fd')) return undefined
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0)
+}
+
 function openFiles(pid: number): { descriptor: string; target: string }[] {
   return (inspect(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).map((name) => {
     const descriptor = `/proc/${pid}/fd/${name}`
@@ -24,14 +33,8 @@ export function writesTo(pid: number, storePath: string): boolean {
 
 /** The OpenCode processes that are using a store; undefined where the system cannot tell. */
 export function hostProcesses(storePath: string): number[] | undefined {
-  if (!fs.existsSync('/proc/self/fd')) return undefined
-  return fs
-    .readdirSync('/proc')
-    .map(Number)
-    .filter(
-      (pid) => pid > 0 && /opencode|^bun$/im.test(inspect(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8')) ?? ''),
-    )
-    .filter((pid) => writesTo(pid, storePath))
+  const nameOf = (pid: number): string => inspect(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8')) ?? ''
+  return processIds()?.filter((pid) => /opencode|^bun$/im.test(nameOf(pid)) && writesTo(pid, storePath))
 }
 
 const LISTENING = '0A'
@@ -51,14 +54,10 @@ export function loopbackPorts(pid: number): number[] {
 
 /** Every process that has this very file open, having opened it under `name`; undefined where the system cannot tell. */
 export function processesHolding({ dev, ino }: { dev: number; ino: number }, name: string): number[] | undefined {
-  if (!fs.existsSync('/proc/self/fd')) return undefined
   const isFile = ({ descriptor, target }: { descriptor: string; target: string }): boolean => {
     // Other files are not looked at, since one on a dead network mount would hang.
     const stats = target.includes(name) ? inspect(() => fs.statSync(descriptor)) : undefined
     return stats?.ino === ino && stats.dev === dev
   }
-  return fs
-    .readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0 && openFiles(pid).some(isFile))
+  return processIds()?.filter((pid) => openFiles(pid).some(isFile))
 }

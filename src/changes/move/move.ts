@@ -5,16 +5,16 @@ import { type Store, withStore } from '../../store/store.ts'
 import { treeIds } from '../../store/tree.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
-import { plural } from '../../support/format.ts'
 import { isFolder, isWithin, withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 import { runChange } from '../change.ts'
 import { applyEdits } from '../edits.ts'
 import { openGuard } from '../guard.ts'
-import { type ChangeResult, subject } from '../result.ts'
-import type { ChangeRequest, Workspace } from '../workspace.ts'
-import { type Destination, destinationAt } from './repository.ts'
+import { andSubagents, type ChangeResult, subject } from '../result.ts'
+import type { ChangeRequest } from '../workspace.ts'
+import { placeProjects } from './project-rows.ts'
+import { destinationAt } from './repository.ts'
 
 /** Chosen sessions, or all in or under `from`. Paths are absolute. */
 export type MoveRequest = ChangeRequest & { to: string } & ({ ids: readonly string[] } | { from: string })
@@ -85,24 +85,13 @@ export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<Chan
       const set = Object.entries(values).filter(([column]) => store.schema.has(store.dialect.sessionTable, column))
       return { session, set: Object.fromEntries(set) }
     })
-    const changeId = await applyEdits(workspace, 'move', edits, () =>
-      addProjects(workspace, [...destinations.values()]),
+    const changeId = await applyEdits(workspace, 'move', edits, (changeId) =>
+      placeProjects(workspace, changeId, [...destinations.values()]),
     )
 
     const ids = new Set(moves.map(({ session }) => session.id))
     const tops = moves.map(({ session }) => session).filter(({ parentId }) => !ids.has(parentId ?? ''))
-    const subagents = ids.size > tops.length ? ` and ${plural(ids.size - tops.length, 'sub-agent')}` : ''
+    const subagents = andSubagents(ids.size - tops.length)
     return { changeId, summary: `Moved ${subject(tops)}${subagents} to ${place}.`, ids: [...ids] }
-  })
-}
-
-/** The row that OpenCode would add on first opening the folder, without which a session cannot belong there. */
-function addProjects({ db, store }: Workspace, destinations: Destination[]): void {
-  if (!store.schema.has('project')) return
-  db.write(() => {
-    for (const { projectId, worktree, vcs } of destinations) {
-      const insert = `INSERT INTO main.project (id, worktree, vcs, time_created, time_updated, sandboxes) VALUES (?, ?, ?, ?, ?, '[]')`
-      db.run(`${insert} ON CONFLICT DO NOTHING`, projectId, worktree, vcs, Date.now(), Date.now())
-    }
   })
 }

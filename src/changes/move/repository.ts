@@ -1,10 +1,13 @@
 // Names the project of a folder as OpenCode does.
-import { join, relative, resolve } from 'node:path'
+import { basename, dirname, join, relative, resolve } from 'node:path'
 import type { Generation } from '../../store/model.ts'
+import { folderProjectId } from '../../store/projects.ts'
 import { fs } from '../../support/builtins.ts'
 
 export interface Repository {
   root: string
+  /** The checkout that it was linked from with `git worktree`, or else `root`. */
+  mainRoot: string
   /** Every id that OpenCode may have given it, the one that it would give now first. */
   ids: string[]
 }
@@ -32,13 +35,15 @@ function remoteId(remote: string): string | undefined {
 export function repositoryAt(folder: string): Repository | undefined {
   const [root, commonDir] = git(folder, 'rev-parse', '--show-toplevel', '--git-common-dir')
   if (!root || !commonDir) return undefined
-  const remembered = join(resolve(folder, commonDir), 'opencode')
+  const gitFolder = resolve(folder, commonDir)
+  const remembered = join(gitFolder, 'opencode')
   const ids = [
     remoteId(git(folder, 'remote', 'get-url', 'origin')[0] ?? ''),
     fs.existsSync(remembered) ? fs.readFileSync(remembered, 'utf8').trim() : undefined,
     git(folder, 'rev-list', '--max-parents=0', 'HEAD').sort()[0],
   ]
-  return { root, ids: ids.filter((id): id is string => Boolean(id)) }
+  const mainRoot = basename(gitFolder) === '.git' ? dirname(gitFolder) : root
+  return { root, mainRoot, ids: ids.filter((id): id is string => Boolean(id)) }
 }
 
 export interface Destination {
@@ -53,7 +58,8 @@ export interface Destination {
 export function destinationAt(directory: string, generation: Generation): Destination {
   const repository = repositoryAt(directory)
   const outsideGit =
-    generation === 'v1' ? { id: 'global', root: '/' } : { id: sha1(`directory:${directory}`), root: directory }
+    generation === 'v1' ? { id: 'global', root: '/' } : { id: folderProjectId(directory), root: directory }
   const { id, root } = repository ? { id: repository.ids[0] ?? 'global', root: repository.root } : outsideGit
-  return { directory, projectId: id, worktree: root, vcs: repository ? 'git' : null, path: relative(root, directory) }
+  const worktree = generation === 'v2' && repository ? repository.mainRoot : root
+  return { directory, projectId: id, worktree, vcs: repository ? 'git' : null, path: relative(root, directory) }
 }

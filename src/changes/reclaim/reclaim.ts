@@ -33,19 +33,15 @@ export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): 
   if (holders.length > 0) throw new UserError(inUseMessage(holders))
 
   const beforeBytes = databaseSize(path)
-  const made: Snapshot[] = []
-  const { notes } = await runChange(request, task, async (workspace) => {
+  const { notes, backup } = await runChange(request, task, async (workspace) => {
     try {
       clearUnfinished(path)
-      const backup = await rebuild(workspace, request)
-      if (backup) made.push(backup)
-      return { changeId: null, summary: '', ids: [] }
+      return { changeId: null, summary: '', ids: [], backup: await rebuild(workspace, request) }
     } finally {
       clearUnfinished(path)
     }
   })
 
-  const [backup = null] = made
   const afterBytes = databaseSize(path)
   return { summary: summarize(beforeBytes, afterBytes, backup), notes, beforeBytes, afterBytes, backup }
 }

@@ -2,7 +2,7 @@
 import type { Database } from '../../store/driver.ts'
 import { quote } from '../../store/sql.ts'
 import { number, strings } from '../../support/narrow.ts'
-import type { Step } from '../steps.ts'
+import type { Step } from '../paced-writer.ts'
 import { type SavedTable, setEntryState, type TrashEntry } from './entries.ts'
 
 const CHUNK_ROWS = 200

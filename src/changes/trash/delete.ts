@@ -1,3 +1,4 @@
+import { countMessages } from '../../store/message-count.ts'
 import type { Session } from '../../store/model.ts'
 import { requireSessions, sessionDetails } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
@@ -8,14 +9,14 @@ import { type Task, UNWATCHED } from '../../support/task.ts'
 import { runChange } from '../change.ts'
 import { openGuard } from '../guard.ts'
 import { recordTreeChange, retractTree } from '../history.ts'
-import { type ChangeResult, nameOf, subject } from '../result.ts'
+import { andSubagents, type ChangeResult, nameOf, type Outcome, subject } from '../result.ts'
 import type { SessionsRequest, Workspace } from '../workspace.ts'
 import { dropEntries } from './copies.ts'
 import { setEntryState, type TrashEntry } from './entries.ts'
 import { eraseEntries } from './erase.ts'
 import { putBack } from './put-back.ts'
 import { isPastReturn, removeSaved } from './remove.ts'
-import { saveToTrash, treeMessages } from './save.ts'
+import { saveToTrash } from './save.ts'
 
 export interface DeleteRequest extends SessionsRequest {
   /** Keeps no copy, takes no snapshot, and cannot be undone. */
@@ -36,7 +37,7 @@ export function describeDelete(store: Store, chosen: readonly Session[]): Delete
   const members = sessions.flatMap(({ id }) => treeIds(store, id))
   return {
     sessions,
-    messages: treeMessages(store, members),
+    messages: countMessages(store, members),
     subagents: members.length - sessions.length,
     shareUrls: members.flatMap((id) => sessionDetails(store, id).shareUrl ?? []),
   }
@@ -62,7 +63,7 @@ export async function deleteTrees(
   workspace: Workspace,
   sessions: readonly Session[],
   mode: 'undoable' | 'unrecorded' | 'permanent',
-): Promise<Omit<ChangeResult, 'notes'>> {
+): Promise<Outcome> {
   const { db, store, guard, notes } = workspace
   const permanent = mode === 'permanent'
   const roots = outermost(store, sessions)
@@ -82,8 +83,7 @@ export async function deleteTrees(
 
   const ids = new Set(removed.map(({ id }) => id))
   const subagents = removed.reduce((sum, { members }) => sum + members.length - 1, 0)
-  const what =
-    subject(roots.filter(({ id }) => ids.has(id))) + (subagents > 0 ? ` and ${plural(subagents, 'sub-agent')}` : '')
+  const what = subject(roots.filter(({ id }) => ids.has(id))) + andSubagents(subagents)
   return {
     changeId,
     summary: permanent ? `Permanently deleted ${what}.` : `Moved ${what} to the trash.`,

@@ -55,6 +55,35 @@ export function selectEntries(db: Database, clause: string, ...parameters: SqlVa
   }))
 }
 
+export type NewEntry = Pick<TrashEntry, 'id' | 'label' | 'directory' | 'permanent'> & { state: TrashState }
+export type EntryContent = Pick<TrashEntry, 'members' | 'tables' | 'messages' | 'bytes'>
+
+/** Adds an entry, whose rows `copyRows` saves under its id. Call it in a transaction. */
+export function addEntry(db: Database, entry: NewEntry, copyRows: (entryId: number) => EntryContent): TrashEntry {
+  const { id, state, permanent, label, directory } = entry
+  const deleted = Date.now()
+  const { rowid: entryId } = db.run(
+    `INSERT INTO undo.trash (session, state, permanent, label, directory, time, messages, members, tables, bytes)
+     VALUES (?, ?, ?, ?, ?, ?, 0, '[]', '[]', 0)`,
+    id,
+    state,
+    Number(permanent),
+    label,
+    directory,
+    deleted,
+  )
+  const content = copyRows(entryId)
+  db.run(
+    'UPDATE undo.trash SET members = ?, tables = ?, messages = ?, bytes = ? WHERE id = ?',
+    JSON.stringify(content.members),
+    JSON.stringify(content.tables),
+    content.messages,
+    content.bytes,
+    entryId,
+  )
+  return { entryId, id, state, permanent, label, directory, deleted, ...content }
+}
+
 export function setEntryState(db: Database, entries: readonly TrashEntry[], state: TrashState): void {
   db.transaction(() => {
     for (const { entryId } of entries) db.run('UPDATE undo.trash SET state = ? WHERE id = ?', state, entryId)

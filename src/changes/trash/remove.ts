@@ -2,12 +2,12 @@ import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.t
 import { findSession } from '../../store/sessions.ts'
 import { columnList, quote } from '../../store/sql.ts'
 import { UserError } from '../../support/errors.ts'
+import type { Step } from '../paced-writer.ts'
 import { nameOf } from '../result.ts'
-import type { Step } from '../steps.ts'
 import type { Workspace } from '../workspace.ts'
+import { copyIsComplete } from './complete-copy.ts'
 import { chunkSteps, copyTable, IN_CHUNK } from './copies.ts'
 import type { SavedTable, TrashEntry } from './entries.ts'
-import { copyIsComplete } from './save.ts'
 
 /** Up to this size a session is checked and deleted in one transaction, ours or the host's. */
 const SMALL_ROWS = 3000

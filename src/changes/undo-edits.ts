@@ -1,0 +1,35 @@
+import { findSession } from '../store/sessions.ts'
+import { UserError } from '../support/errors.ts'
+import { agree, type Edit, readValues, requireUnprotected, savedEdits, TOUCHED, writeEdits } from './edits.ts'
+import { type Change, setChangeState } from './history.ts'
+import { type Named, nameOf } from './result.ts'
+import type { Workspace } from './workspace.ts'
+
+const CHANGED_AGAIN: Record<string, string> = {
+  archive: 'it has been restored, or archived anew, since',
+  restore: 'it has been archived again since',
+  rename: 'its title has been changed again since',
+  move: 'it has been moved again since',
+}
+
+/** Puts back the old values, for all of the change's sessions or none. */
+export async function undoEdits(workspace: Workspace, change: Change): Promise<Named[]> {
+  const saved = savedEdits(workspace, change.id)
+  const edits = saved.flatMap(({ id, old, new: written }): Edit[] => {
+    const session = findSession(workspace.store, id)
+    if (!session) throw new UserError(`Cannot undo the ${change.kind} of ${id}: the session has been deleted since.`)
+    const current = readValues(workspace, id, old)
+    if (change.state === 'undoing' && agree(current, old)) return []
+    if (!agree(current, written)) {
+      throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: ${CHANGED_AGAIN[change.kind]}.`)
+    }
+    const usedSince = TOUCHED in old && current?.[TOUCHED] !== written[TOUCHED]
+    return [{ session, set: usedSince ? { ...old, [TOUCHED]: current?.[TOUCHED] ?? null } : old }]
+  })
+
+  await requireUnprotected(workspace, edits)
+  workspace.prepare()
+  setChangeState(workspace.db, change.id, 'undoing')
+  await writeEdits(workspace, edits, { exact: true })
+  return saved.flatMap(({ id }) => findSession(workspace.store, id) ?? [])
+}

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { generations, type Host, makeRepository, repository, runBun, startHost } from '../support/host.ts'
+import { REPO } from '../support/home.ts'
+import { generations, type Host, makeRepository, runBun, startHost } from '../support/host.ts'
 
 const timeout = 90_000
 
@@ -52,7 +53,7 @@ describe.each(generations)('the harness for OpenCode %s', { timeout }, (generati
 })
 
 test('a service serves a copy of a store, and leaves nothing behind', { timeout }, async () => {
-  const host = await startHost({ generation: 'v2', service: true, store: join(repository, 'tests/fixtures/v2.db') })
+  const host = await startHost({ generation: 'v2', service: true, store: join(REPO, 'tests/fixtures/v2.db') })
   try {
     expect((await host.list('/tmp/demo/alpha')).map(({ title }) => title)).toContain('Plain chat')
     expect(JSON.parse((await host.cli(['api', 'get', '/api/info'])).stdout).pid).toBe(host.pid)

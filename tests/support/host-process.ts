@@ -5,6 +5,7 @@ import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { REPO } from './home.ts'
 
 export type Generation = 'v1' | 'v2'
 export type Env = Record<string, string | undefined>
@@ -20,10 +21,8 @@ export interface RunOptions {
   env?: Env
 }
 
-export const repository = join(import.meta.dirname, '../..')
-
 export function hostBinary(generation: Generation): string {
-  return join(repository, 'tests/hosts', generation, 'node_modules/.bin/opencode')
+  return join(REPO, 'tests/hosts', generation, 'node_modules/.bin/opencode')
 }
 
 /** Starts a program in a process group of its own. The kernel kills it should this process die first. */

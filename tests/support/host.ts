@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
+import { REPO } from './home.ts'
 import { type Api, dialects, type Json, type ListedSession, type Message } from './host-dialects.ts'
 import {
   type Env,
@@ -11,7 +12,6 @@ import {
   freePort,
   type Generation,
   hostBinary,
-  repository,
   run,
   spawnTied,
   stopGroup,
@@ -20,7 +20,7 @@ import {
 import { makeRepository } from './host-project.ts'
 import { type Model, startModel } from './model.ts'
 
-export { type Generation, hostBinary, repository, run, runBun, waitFor } from './host-process.ts'
+export { type Generation, hostBinary, run, runBun, waitFor } from './host-process.ts'
 export { makeRepository }
 
 export const generations = ['v2', 'v1'] as const
@@ -94,7 +94,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
   const store = resolve(env.XDG_DATA_HOME!, 'opencode', env.OPENCODE_DB ?? 'opencode.db')
   if (options.store) copyFileSync(options.store, withFolder(store))
 
-  const plugin = options.plugin === true ? repository : options.plugin || undefined
+  const plugin = options.plugin === true ? REPO : options.plugin || undefined
   const config = { model: 'mock/demo', ...dialect.config(model.url, plugin, options.pluginOptions), ...options.config }
   writeFileSync(withFolder(join(env.XDG_CONFIG_HOME!, 'opencode/opencode.json')), JSON.stringify(config, null, 2))
 

@@ -5,7 +5,8 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { type Env, repository, run, waitFor } from './host-process.ts'
+import { REPO } from './home.ts'
+import { type Env, run, waitFor } from './host-process.ts'
 import { type Display, startDisplay, WINDOW_CLASS } from './window-display.ts'
 
 export { type Display, startDisplay }
@@ -30,7 +31,7 @@ const PATIENCE = 20_000
 /** The program under test: this checkout's, or the installed one that SESSION_POPUP names. */
 export function popupCommand(): [string, ...string[]] {
   const installed = process.env.SESSION_POPUP
-  return installed ? [installed] : [process.execPath, join(repository, 'bin/session-list-popup.mjs')]
+  return installed ? [installed] : [process.execPath, join(REPO, 'bin/session-list-popup.mjs')]
 }
 
 /** Starts the program as the plugin does. `ready` is what it wrote to its ready descriptor. */

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { repository, startHost } from '../../support/host.ts'
+import { REPO } from '../../support/home.ts'
+import { startHost } from '../../support/host.ts'
 import { median } from '../measure.ts'
 import type { RowGroup } from '../row.ts'
 
@@ -18,7 +19,7 @@ async function timed(work) {
   writeFileSync(${JSON.stringify(resultFile)}, String(total))
   return result
 }
-const { default: plugin } = await timed(() => import(${JSON.stringify(join(repository, 'index.ts'))}))
+const { default: plugin } = await timed(() => import(${JSON.stringify(join(REPO, 'index.ts'))}))
 export default {
   id: plugin.id,
   setup: (...args) => timed(() => plugin.setup(...args)),

@@ -19,9 +19,20 @@ const SOURCES = {
   'a git URL': async () => `git+${pathToFileURL(freshCheckout())}`,
 }
 
-async function installGlobally(source: string) {
+/**
+ * node-gtk's install script fetches a binary or compiles one. These leave it no way to do either, as on a machine
+ * without GTK's headers, and so keep it off the network too. npm then leaves node-gtk out.
+ */
+const withoutAddon = () => ({
+  npm_config_yes: 'false',
+  npm_config_node_gtk_binary_host_mirror: pathToFileURL(home()).href,
+  npm_config_nodedir: home(),
+  PKG_CONFIG_LIBDIR: home(),
+})
+
+async function installGlobally(...args: string[]) {
   const prefix = join(home(), 'global $tools 100%')
-  await succeed(['npm', 'install', '--global', '--ignore-scripts', '--prefix', prefix, source])
+  await succeed(['npm', 'install', '--global', '--prefix', prefix, ...args], withoutAddon())
   return {
     folder: join(prefix, 'lib/node_modules/opencode-list-sessions-plugin'),
     cli: join(prefix, 'bin/opencode-session'),
@@ -46,8 +57,11 @@ test.for(Object.entries(SOURCES))('npm install -g from %s', SLOW, async ([, sour
   writeFileSync(join(home(), 'notify-send'), '#!/bin/sh\necho "$@" > "$HOME/notified"\n', { mode: 0o755 })
   const PATH = `${home()}:${process.env.PATH}`
   const tooEarly = await run(popup, [], { env: { ...process.env, ...display.env, PATH } })
-  expect(readFileSync(join(home(), 'notified'), 'utf8')).toMatch(/GTK addon.* setup/)
-  expect(tooEarly).toMatchObject({ code: 1, stderr: expect.stringMatching(/GTK addon.* setup/) })
+  expect(readFileSync(join(home(), 'notified'), 'utf8')).toMatch(/missing node-gtk.* setup/)
+  expect(tooEarly).toMatchObject({ code: 1, stderr: expect.stringMatching(/missing node-gtk.* setup/) })
+
+  await expect(succeed([cli, 'setup'], withoutAddon())).rejects.toThrow(/Installing node-gtk.*Compiling.*This failed/s)
+  expect((await run(popup, [], { env: { ...process.env, ...display.env, PATH } })).stderr).toMatch(/GTK addon.* setup/)
 
   borrowAddon(join(folder, 'node_modules'))
   expect(await succeed([cli, 'setup', '--launcher'])).toContain('The window is ready.')
@@ -69,7 +83,7 @@ test.for(Object.entries(SOURCES))('npm install -g from %s', SLOW, async ([, sour
 })
 
 test("with Node 20 on PATH, it uses a version manager's Node, or set-up installs one", SLOW, async () => {
-  const { folder, cli } = await installGlobally(await SOURCES['a tarball']())
+  const { folder, cli } = await installGlobally('--ignore-scripts', await SOURCES['a tarball']())
   borrowAddon(join(folder, 'node_modules'))
   const store = copyFixture('v2')
 

@@ -7,6 +7,8 @@ import { canRebuild, rebuildNotice } from '../setup/rescue.ts'
 import type { Caller } from './call.ts'
 
 const PATIENCE_MS = 20_000
+/** The host goes on hearing the window for as long as that is open. */
+const KEPT_OF_STDERR = 4000
 const SET_UP = 'run /list_sessions setup.'
 
 /** Opens or raises the window. Returns why it is not open, with the fix. */
@@ -39,7 +41,7 @@ function failureToAppear(child: ChildProcess): Promise<string | undefined> {
   const [, , errors, ready] = child.stdio
   let complaint = ''
   errors?.on('data', (chunk) => {
-    complaint += chunk
+    complaint = (complaint + chunk).slice(-KEPT_OF_STDERR)
   })
   ready?.once('data', () => resolve(undefined))
   child.on('error', (error) => resolve(`No window can open: ${error.message}`))

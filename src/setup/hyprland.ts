@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { extname, join } from 'node:path'
-import { configHome } from '../support/paths.ts'
+import { configHome, isFolder } from '../support/paths.ts'
 
 const CLASS = 'session-list-popup'
 const PATTERN = `^(${CLASS})$`
@@ -31,7 +31,7 @@ export function hyprlandRule(): HyprlandRule | undefined {
   // Rules usually live in further files that the main one pulls in.
   const lines = readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .map((name) => join(folder, name))
-    .filter((path) => extname(path) === extname(file) && existsSync(path))
+    .filter((path) => extname(path) === extname(file) && existsSync(path) && !isFolder(path))
     .flatMap((path) => readFileSync(path, 'utf8').split('\n'))
     .map((line) => line.trim())
     .filter((line) => !/^(#|--)/.test(line))

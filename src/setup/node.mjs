@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { dirname, isAbsolute, join } from 'node:path'
 import { isSuitable, NEEDED_NODE } from './node-version.mjs'
 import { PACKAGE_ROOT } from './package.mjs'
 import { npmInstall, programsOnPath } from './programs.mjs'
@@ -12,7 +12,13 @@ import { npmInstall, programsOnPath } from './programs.mjs'
 const PRIVATE_NODE_VERSION = '24'
 
 const home = () => process.env.HOME || homedir()
-const dataHome = () => process.env.XDG_DATA_HOME || join(home(), '.local/share')
+
+/** The same as in paths.ts, which Node 20 cannot import. */
+function dataHome() {
+  const { XDG_DATA_HOME = '' } = process.env
+  return isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(home(), '.local/share')
+}
+
 const ownFolder = () => join(dataHome(), 'opencode/list-sessions/node')
 
 /** A link to the Node that set-up chose, for a service or launcher whose PATH does not have it. */
@@ -25,11 +31,17 @@ export function rememberNode(node) {
   symlinkSync(node, rememberedNode())
 }
 
+/** Also sent as source text to other Nodes, so it may use only globals. @returns {NodeFacts} */
+function ownFacts() {
+  const { execPath, versions, platform, arch } = process
+  return { path: execPath, version: versions.node, abi: versions.modules, target: `${platform}-${arch}` }
+}
+
 /** Undefined if it does not run. @param {string} node @returns {NodeFacts | undefined} */
 export function describeNode(node) {
-  const facts = `JSON.stringify({ path: process.execPath, version: process.versions.node,
-    abi: process.versions.modules, target: process.platform + '-' + process.arch })`
-  const { status, stdout } = spawnSync(node, ['--print', facts], { encoding: 'utf8', timeout: 10_000 })
+  if (node === process.execPath && !process.versions.bun) return ownFacts()
+  const script = `JSON.stringify((${ownFacts})())`
+  const { status, stdout } = spawnSync(node, ['--print', script], { encoding: 'utf8', timeout: 10_000 })
   return status === 0 ? JSON.parse(stdout.trim().split('\n').at(-1) ?? '') : undefined
 }
 

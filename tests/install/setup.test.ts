@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { hyprlandRule } from '../../src/setup/hyprland.ts'
 import { launcherFile } from '../../src/setup/launcher.ts'
+import { rememberedNode } from '../../src/setup/node.mjs'
 import { missingPackages } from '../../src/setup/system-packages.mjs'
 import { CLI, cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -51,7 +52,10 @@ describe('the Hyprland rule', () => {
     [{ 'hyprland.lua': '-- o.window("x")\nhl.config({})', 'hyprland.conf': '' }, /^hl\.window_rule\(/],
     [{ 'hyprland.conf': '# windowrulev2 = old\r\nwindowrule = float on, match:class x\r\n' }, /^windowrule = match:/],
     [{ 'hyprland.conf': 'windowrule {\n  match:class = x\n}' }, /^windowrule = match:/],
-    [{ 'hyprland.conf': 'source = a/b.conf', 'a/b.conf': 'windowrulev2 = float, class:x' }, /^windowrulev2 = float/],
+    [
+      { 'hyprland.conf': 'source = a.conf/b.conf', 'a.conf/b.conf': 'windowrulev2 = float, class:x' },
+      /^windowrulev2 = float/,
+    ],
   ])('follows the syntax of %j', (files, expected) => {
     for (const [name, content] of Object.entries(files)) write(`.config/hypr/${name}`, content)
     expect(hyprlandRule()).toMatchObject({ text: expect.stringMatching(expected), present: false })
@@ -82,6 +86,11 @@ describe('the Hyprland rule', () => {
       stderr: expect.stringContaining('hyprland.lua'),
     })
   })
+})
+
+test('a relative XDG_DATA_HOME is ignored, as its specification says', () => {
+  process.env.XDG_DATA_HOME = 'data'
+  expect(rememberedNode()).toBe(join(home(), '.local/share/opencode/list-sessions/node/bin/node'))
 })
 
 test('--link puts both programs on PATH, but replaces no file', async () => {

@@ -4,9 +4,10 @@ import { COMMON_OPTIONS, type Command, type Options, parserOptions, takesValue, 
 import { COMMAND_NAMES } from './commands.ts'
 
 /** Options with a value that can stand before the word which names the command. */
-const LEADING_VALUE = /^(-n|--(db|current|limit|state|project|sort|since|session|role|tool|file|out|by))$/
+const LEADING_VALUE =
+  /^(-n|--(db|current|limit|state|project|sort|since|until|session|role|tool|file|out|by|to|from|format|older-than))$/
 
-export interface Choice {
+interface Choice {
   /** Undefined where the arguments name none, which means the list. */
   name: string | undefined
   rest: string[]
@@ -26,7 +27,7 @@ export function chooseCommand(argv: string[]): Choice {
   return { name: undefined, rest: argv }
 }
 
-export interface Parsed {
+interface Parsed {
   args: string[]
   options: Values<Options> & Values<typeof COMMON_OPTIONS>
 }

@@ -32,3 +32,8 @@ export function parseWhen(input: string, now = Date.now()): number {
     `Cannot read "${input}" as a time; write an age such as 12h, 7d, 2w or 3mo, or a date such as 2027-01-31.`,
   )
 }
+
+/** For an option that may have been left out. */
+export function optionalWhen(input: string | undefined): number | undefined {
+  return input === undefined ? undefined : parseWhen(input)
+}

@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { COMMAND_NAMES } from '../../src/cli/commands.ts'
+import { chooseCommand } from '../../src/cli/arguments.ts'
+import { takesValue } from '../../src/cli/command.ts'
+import { COMMAND_NAMES, loadCommand } from '../../src/cli/commands.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -74,6 +76,18 @@ test('every command has help, which needs no store', () => {
     expect(status).toBe(0)
     expect(overall).toContain(stdout.split('\n')[0])
   }
+})
+
+test.each(COMMAND_NAMES)('the options of %s may stand before it, whatever their values', async (name) => {
+  const options = Object.entries((await loadCommand(name)).options).filter(([, option]) => takesValue(option))
+  const words = [['db'], ...options].flatMap(([option]) => [`--${option}`, 'backup'])
+  expect(chooseCommand([...words, name]).name).toBe(name)
+})
+
+test('a store named by its whole path is found from a folder that has been removed', () => {
+  const store = copyFixture('v2')
+  const { stdout } = shell(`mkdir ~/gone; cd ~/gone; rmdir ~/gone; $RUN --db ${store}`)
+  expect(stdout).toContain('Plain chat')
 })
 
 test('long output arrives whole through a slow pipe, and head ends it quietly', async () => {

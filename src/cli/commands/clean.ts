@@ -3,8 +3,9 @@ import { UsageError } from '../../support/errors.ts'
 import { formatDate, plural } from '../../support/format.ts'
 import { absolutePath } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
-import { parseWhen } from '../../support/when.ts'
-import { confirm, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, report, YES_OPTION } from '../changing.ts'
+import { optionalWhen } from '../../support/when.ts'
+import { confirm, YES_OPTION } from '../asking.ts'
+import { DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { alignColumns } from '../table.ts'
 
@@ -47,7 +48,7 @@ export default defineCommand({
     const request: CleanRequest = {
       ...guardedRequest(invocation),
       action: options.archive ? 'archive' : 'delete',
-      before: options['older-than'] === undefined ? undefined : parseWhen(options['older-than']),
+      before: optionalWhen(options['older-than']),
       empty: options.empty,
       project: options.project && absolutePath(options.project),
     }

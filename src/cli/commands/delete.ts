@@ -2,7 +2,8 @@ import { nameOf } from '../../changes/result.ts'
 import { type DeletePlan, deleteSessions, planDelete } from '../../changes/trash/delete.ts'
 import { plural } from '../../support/format.ts'
 import { oneLine } from '../../support/text.ts'
-import { confirm, GUARD_OPTIONS, ONE_OR_MORE, report, sessionsRequest, YES_OPTION } from '../changing.ts'
+import { confirm, YES_OPTION } from '../asking.ts'
+import { GUARD_OPTIONS, ONE_OR_MORE, report, sessionsRequest } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 function describe({ sessions, messages, subagents, shareUrls }: DeletePlan, permanent = false): string {

@@ -6,7 +6,7 @@ import { UsageError } from '../../support/errors.ts'
 import { plural, relativeTime } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
-import { parseWhen } from '../../support/when.ts'
+import { optionalWhen } from '../../support/when.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { styled, warn } from '../terminal.ts'
 
@@ -74,8 +74,8 @@ export default defineCommand({
       {
         ...{ store, query, regex, toolOutput, session, role, tool, file, raw },
         project: options.project && absolutePath(options.project),
-        since: options.since === undefined ? undefined : parseWhen(options.since),
-        until: options.until === undefined ? undefined : parseWhen(options.until),
+        since: optionalWhen(options.since),
+        until: optionalWhen(options.until),
         limit: parseCount('limit', options.limit, DEFAULT_LIMIT),
       },
       json ? task : { ...task, emit: stream },

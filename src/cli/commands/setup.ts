@@ -5,7 +5,7 @@ import { type Offer, offers } from '../../setup/offers.ts'
 import { installLibraries, isPackageWritable, missingLibraries } from '../../setup/package.mjs'
 import { installPackages, missingPackages, TO_BUILD_ADDON } from '../../setup/system-packages.mjs'
 import { UserError } from '../../support/errors.ts'
-import { ask, canAsk } from '../changing.ts'
+import { ask, canAsk } from '../asking.ts'
 import { defineCommand } from '../command.ts'
 import { warn } from '../terminal.ts'
 

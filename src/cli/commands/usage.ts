@@ -1,7 +1,7 @@
 import { renderText } from '../../reports/text.ts'
 import { GROUPINGS, usageReport } from '../../reports/usage.ts'
 import { usageDocument } from '../../reports/usage-document.ts'
-import { parseWhen } from '../../support/when.ts'
+import { optionalWhen } from '../../support/when.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { displayWidth } from '../table.ts'
 
@@ -14,7 +14,7 @@ export default defineCommand({
     ...RAW_OPTION,
   },
   async run({ store, options, task, output }) {
-    const since = options.since === undefined ? undefined : parseWhen(options.since)
+    const since = optionalWhen(options.since)
     const report = await usageReport({ store, by: options.by, since }, task)
     output(report, () => renderText(usageDocument(report), displayWidth))
   },

@@ -6,7 +6,7 @@ import { formatCount, plural, relativeTime } from '../../support/format.ts'
 import { absolutePath, isWithin, withTilde } from '../../support/paths.ts'
 import { maskSecrets } from '../../support/secrets.ts'
 import { checkQueryLength, fold, oneLine } from '../../support/text.ts'
-import { parseWhen } from '../../support/when.ts'
+import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
@@ -27,7 +27,7 @@ export interface Matches {
 export function matchSessions({ store, caller, project }: Viewpoint, args: ListArguments): Matches {
   checkQueryLength(args.search ?? '')
   const typed = fold(args.search?.trim() ?? '')
-  const since = args.since === undefined ? -Infinity : parseWhen(args.since)
+  const since = optionalWhen(args.since) ?? -Infinity
   const folder = args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory)
 
   const { sessions: all } = listPinnedFirst(store, {

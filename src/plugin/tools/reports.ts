@@ -4,7 +4,7 @@ import { usageReport } from '../../reports/usage.ts'
 import { usageDocument } from '../../reports/usage-document.ts'
 import { sessionPlaces } from '../../store/projects.ts'
 import type { Task } from '../../support/task.ts'
-import { parseWhen } from '../../support/when.ts'
+import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
@@ -24,7 +24,7 @@ export function usageForAgent(
 ): Promise<Reading> {
   return readAs(caller, async (viewpoint) => {
     const everywhere = scope === 'all'
-    const request = { store: caller.store, by, since: since === undefined ? undefined : parseWhen(since) }
+    const request = { store: caller.store, by, since: optionalWhen(since) }
     const report = await usageReport({ ...request, scope: everywhere ? undefined : viewpoint.project }, task)
     return {
       text: joinLines(

@@ -6,7 +6,7 @@ import { requireSession } from '../../store/sessions.ts'
 import { plural } from '../../support/format.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
-import { parseWhen } from '../../support/when.ts'
+import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
@@ -36,7 +36,7 @@ export function searchForAgent(
       {
         ...{ store: caller.store, skipSearchCalls: true, query, regex, file, session },
         toolOutput: args.tool_output,
-        since: args.since === undefined ? undefined : parseWhen(args.since),
+        since: optionalWhen(args.since),
         scope: scoped ? viewpoint.project : undefined,
         limit: start + limit,
       },

@@ -14,7 +14,7 @@ import { fs } from '../support/builtins.ts'
 import { describeError } from '../support/errors.ts'
 import { plural } from '../support/format.ts'
 import { stateDir } from '../support/paths.ts'
-import { requireSpace } from '../support/private-files.ts'
+import { requireSpace, totalBytes } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { problemNotes } from '../transcript/saved.ts'
 import { type Choice, choose, NOTHING_REMOVED, readRemoved } from './choose.ts'
@@ -128,7 +128,7 @@ function inBatches({ store }: Workspace, chosen: Choice[]): Choice[][] {
   // Each batch passes through the undo file and its write-ahead log.
   const staging = 2.2 * batches.reduce((most, { bytes }) => Math.max(most, bytes), 0)
   requireSpace(stateDir(store.path), staging, 'the recovery')
-  requireSpace(dirname(store.path), staging + 1.2 * batches.reduce((sum, { bytes }) => sum + bytes, 0), 'the recovery')
+  requireSpace(dirname(store.path), staging + 1.2 * totalBytes(batches), 'the recovery')
   return batches.map(({ choices }) => choices)
 }
 

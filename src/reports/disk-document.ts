@@ -1,11 +1,12 @@
 import { formatBytes, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
+import { totalBytes } from '../support/private-files.ts'
 import { chart, document, numeric, section, table } from './blocks.ts'
 import type { CauseSize, DiskReport } from './disk.ts'
 import { DISK_CAUSES } from './disk-causes.ts'
 import type { Block, ReportDocument } from './document.ts'
 
-const totalOf = (causes: CauseSize[]): string => formatBytes(causes.reduce((sum, { bytes }) => sum + bytes, 0))
+const totalOf = (causes: CauseSize[]): string => formatBytes(totalBytes(causes))
 
 function causeTable(causes: CauseSize[]): Block {
   const rows = causes.map(({ cause, bytes, how }) => [DISK_CAUSES[cause].label, formatBytes(bytes), how])

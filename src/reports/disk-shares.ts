@@ -1,8 +1,10 @@
 import type { SizedTable } from '../changes/reclaim/removals.ts'
+import { readBlobs } from '../store/blobs.ts'
+import { BULK_KINDS, bulkSlices, readBulk, type Slice } from '../store/bulk.ts'
 import { V1_ONLY_TABLES } from '../store/ownership.ts'
 import type { TablePages } from '../store/pages.ts'
-import { BULK_KINDS, mayHoldBulk, readBlobs, readBulk, type SessionRows } from '../store/row-sizes.ts'
 import type { Store } from '../store/store.ts'
+import { totalBytes } from '../support/private-files.ts'
 import type { Task } from '../support/task.ts'
 import { add } from './counts.ts'
 import type { DiskCause } from './disk-causes.ts'
@@ -15,7 +17,7 @@ interface Shares {
 }
 
 const BYTES_PER_THREAD = 50_000_000
-const ROW_SIZES = new URL('../store/row-sizes.ts', import.meta.url).href
+const BULK_MODULE = new URL('../store/bulk.ts', import.meta.url).href
 
 /** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
 export async function sharePages(
@@ -27,7 +29,7 @@ export async function sharePages(
   const shares: Shares = { causes: new Map(), sessions: new Map() }
   const scales = new Map<string, number>()
   for (const [table, { bytes }] of pages) {
-    const values = tables.find((sized) => sized.table === table)?.keys.reduce((sum, key) => sum + key.bytes, 0)
+    const values = totalBytes(tables.find((sized) => sized.table === table)?.keys ?? [])
     if (values) scales.set(table, bytes / values)
     else add(shares.causes, 'other', bytes)
   }
@@ -35,7 +37,7 @@ export async function sharePages(
   const items = tables.flatMap((sized) => shareTable(store, sized, scales.get(sized.table) ?? 0, shares))
   const threads = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
   let done = 0
-  for await (const batch of onAllCores(store, { module: ROW_SIZES, work: readBulk, items, threads })) {
+  for await (const batch of onAllCores(store, { module: BULK_MODULE, work: readBulk, items, threads })) {
     for (const bulk of batch) {
       for (const kind of BULK_KINDS) {
         const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)
@@ -50,8 +52,8 @@ export async function sharePages(
 }
 
 /** Gives the rows that it put down to conversation but that must be looked into. */
-function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shares): SessionRows[] {
-  const { table, column, keys } = sized
+function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shares): Slice[] {
+  const { table, keys } = sized
   if (table === 'blob') {
     shareBlobs(store, sized, scale, shares)
     return []
@@ -61,8 +63,9 @@ function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shar
     add(shares.sessions, key, bytes * scale)
     add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)
   }
-  if (whole || !mayHoldBulk(store, table)) return []
-  return keys.filter(({ cause }) => cause !== 'leftovers').map(({ key, bytes }) => ({ table, column, key, bytes }))
+  if (whole) return []
+  const leftovers = keys.filter(({ cause }) => cause === 'leftovers').map(({ key }) => key)
+  return bulkSlices(store, sized, totalBytes(keys), leftovers)
 }
 
 /** The cause of all that is in a table, if it has one. */

@@ -9,8 +9,8 @@ import { fileUsage, tablePages } from '../store/pages.ts'
 import { readProjects, scopeOf } from '../store/projects.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { fs } from '../support/builtins.ts'
-import { cacheDir, hostDataDir, toolOutputDir } from '../support/paths.ts'
-import { databaseSize, fileSize } from '../support/private-files.ts'
+import { cacheDir, hostDataDir, shellOutputDir, toolOutputDir } from '../support/paths.ts'
+import { databaseSize, fileSize, totalBytes } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { add, commonestFirst } from './counts.ts'
 import { DISK_CAUSES, type DiskCause } from './disk-causes.ts'
@@ -46,7 +46,7 @@ export function diskReport(request: { store: string }, task: Task = UNWATCHED): 
       ...fileUsage(store),
     }))
     const shares = await sharePages(store, tables, pages, task)
-    const inPages = [...pages.values()].reduce((sum, { bytes }) => sum + bytes, freeBytes)
+    const inPages = totalBytes([...pages.values()]) + freeBytes
     const sizes = {
       ...Object.fromEntries(shares.causes),
       freePages: freeBytes,
@@ -86,13 +86,12 @@ function byOwner(store: Store, bytesOf: Map<string, number>): Pick<DiskReport, '
 }
 
 function besideStore(storePath: string): Partial<Record<DiskCause, number>> {
-  const total = (files: { bytes: number }[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
   return {
-    hostToolOutput: folderBytes(toolOutputDir()) + folderBytes(join(hostDataDir(), 'shell')),
+    hostToolOutput: folderBytes(toolOutputDir()) + folderBytes(shellOutputDir()),
     hostSnapshots: folderBytes(join(hostDataDir(), 'snapshot')),
     trash: databaseSize(undoPath(storePath)),
-    snapshots: total(listSnapshots(storePath).filter(({ kind }) => kind !== 'reclaim')),
-    backups: total(listBackups(storePath)) + unfinishedBytes(storePath),
+    snapshots: totalBytes(listSnapshots(storePath).filter(({ kind }) => kind !== 'reclaim')),
+    backups: totalBytes(listBackups(storePath)) + unfinishedBytes(storePath),
     index: folderBytes(cacheDir(storePath)),
   }
 }

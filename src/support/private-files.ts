@@ -53,6 +53,10 @@ export function fileSize(path: string): number {
   return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0
 }
 
+export function totalBytes(sized: readonly { bytes: number }[]): number {
+  return sized.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
 /** A SQLite file with what is still in its write-ahead log. */
 export function databaseSize(path: string): number {
   return fileSize(path) + fileSize(`${path}-wal`)

@@ -1,19 +1,22 @@
 import assert from 'node:assert/strict'
 import { home } from '../support/home.ts'
 import type { Host } from '../support/host.ts'
-import { watchWriteLock } from './lock-watch.ts'
+import { type Holds, watchWriteLock } from './lock-watch.ts'
 
 const WORDS = 'The quick brown fox jumps over the lazy dog. '.repeat(4).trim()
 
 /** What the model answers to the prompts of `whileStreaming`. */
 export const STREAMED_REPLY = { text: WORDS, wordDelay: 3 }
 
-/** A fifth of the 5 s after which OpenCode gives up on the lock. The aim is 250 ms, but a loaded machine stretches any hold. */
-const LONGEST_HOLD_MS = 1000
+/** OpenCode gives up on the lock after 5 s. */
+const LONGEST_HOLD_MS = 250
 const TURNS_PER_SESSION = 20
 
-/** Has the host stream one reply after another during `work`, fails if any came to harm, and gives the figures. */
-export async function whileStreaming(host: Host, work: () => Promise<unknown>): Promise<string> {
+/**
+ * Has the host stream one reply after another during `work`, and gives the figures. It fails if a reply came to harm,
+ * or if one of `ours` held the write lock for too long or was never seen to.
+ */
+export async function whileStreaming(host: Host, ours: (keyof Holds)[], work: () => Promise<unknown>): Promise<string> {
   const stopWatching = watchWriteLock(host.store, host.pid)
   let working = true
   let turns = 0
@@ -35,8 +38,8 @@ export async function whileStreaming(host: Host, work: () => Promise<unknown>): 
   ])
   const holds = await stopWatching()
   assert.equal(host.output().match(/^.*(database is locked|SQLITE_|level=ERROR|^ERROR).*$/m)?.[0], undefined)
-  const longest = `longest write lock ${holds.others} ms by us, ${holds.host} ms in the host's process`
-  assert.ok(holds.others > 0 && holds.others < LONGEST_HOLD_MS, longest)
+  const longest = `longest write lock ${[...ours, 'host'].map((whose) => `${holds[whose]} ms by the ${whose}`).join(', ')}`
+  for (const whose of ours) assert.ok(holds[whose] > 0 && holds[whose] < LONGEST_HOLD_MS, longest)
   return `${turns} replies streamed whole, no host error; ${longest}`
 }
 

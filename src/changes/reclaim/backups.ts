@@ -5,7 +5,7 @@ import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { errorCode, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
-import { fileSize, PRIVATE_FILE, removeDatabase } from '../../support/private-files.ts'
+import { fileSize, PRIVATE_FILE, removeDatabase, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { heldIds } from '../held.ts'
 import { lockChanges } from '../lock.ts'
@@ -84,7 +84,7 @@ export async function dropBackups({ store }: { store: string }, task: Task = UNW
   try {
     const backups = listBackups(path)
     for (const backup of backups) await requireRedundant(backup, path)
-    const freedBytes = backups.reduce((sum, { bytes }) => sum + bytes, unfinishedBytes(path))
+    const freedBytes = totalBytes(backups) + unfinishedBytes(path)
     clearUnfinished(path)
     for (const backup of backups) removeDatabase(backup.path)
     if (freedBytes === 0) return { summary: 'There is no old file to drop.', freedBytes }

@@ -1,17 +1,18 @@
 import { dirname } from 'node:path'
 import { strandedV1Ids } from '../../recovery/stranded.ts'
-import { fileUsage, tablePages } from '../../store/pages.ts'
+import { fileUsage, type TablePages, tablePages } from '../../store/pages.ts'
 import type { KeyedTable } from '../../store/row-sizes.ts'
 import { openStore, type Store, withStore } from '../../store/store.ts'
 import { ancestorIds } from '../../store/tree.ts'
-import { formatBytes, plural } from '../../support/format.ts'
-import { freeSpace } from '../../support/private-files.ts'
+import { formatBytes } from '../../support/format.ts'
+import { freeSpace, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import type { Snapshot } from '../snapshots.ts'
 import { readUndoFile } from '../undo-file.ts'
 import { listBackups, unfinishedBytes } from './backups.ts'
 import { inUseMessage, otherHolders } from './exclusive.ts'
-import { type Cause, sizeTables, unsettledIds } from './removals.ts'
+import { planLines } from './plan-lines.ts'
+import { type Cause, type SizedTable, sizeTables, unsettledIds } from './removals.ts'
 
 export interface ReclaimRequest {
   store: string
@@ -68,20 +69,7 @@ export function drawUp(
     pages: tablePages(store),
   }))
   const chosen = (cause: Cause | null): boolean => cause === 'leftovers' || (cause !== null && request[cause] === true)
-
-  const bytes: Record<Cause, number> = { leftovers: 0, events: 0, v1Tables: 0 }
-  const keptShares = new Map<string, number>()
-  for (const { table, keys } of tables) {
-    const all = keys.reduce((sum, key) => sum + key.bytes, 0)
-    for (const { cause, bytes: own } of keys) {
-      if (cause) bytes[cause] += (own / all) * (pages.get(table)?.bytes ?? 0)
-      if (chosen(cause)) keptShares.set(table, (keptShares.get(table) ?? 1) - own / all)
-    }
-  }
-  let neededBytes = 0
-  for (const [table, { bytes: all, slackBytes }] of pages) {
-    neededBytes += Math.round((keptShares.get(table) ?? 1) * Math.min(all, (all - slackBytes) * NEW_FILE_SLACK))
-  }
+  const { bytes, neededBytes } = estimate(tables, pages, chosen)
 
   const removals = tables
     .map(({ table, column, keys }) => ({
@@ -91,28 +79,17 @@ export function drawUp(
     }))
     .filter(({ keys }) => keys.length > 0)
   const { fileBytes, walBytes, freeBytes } = fileUsage(store)
+  const looseBytes = freeBytes + walBytes
   const removedBytes = bytes.leftovers + (request.events ? bytes.events : 0) + (request.v1Tables ? bytes.v1Tables : 0)
-  const savedBytes = Math.round(freeBytes + walBytes + removedBytes)
-  const worthwhile = removals.length > 0 || freeBytes + walBytes > 0
+  const savedBytes = Math.round(looseBytes + removedBytes)
+  const worthwhile = removals.length > 0 || looseBytes > 0
   const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
 
   const backups = listBackups(store.path)
-  const lines = [
-    worthwhile
-      ? `This rebuilds the store, from ${formatBytes(fileBytes + walBytes)} to about ${formatBytes(fileBytes + walBytes - savedBytes)}. The old file is kept until you drop it.`
-      : 'There is nothing to reclaim.',
-    freeBytes + walBytes > 0 && `Goes: free pages and the write-ahead log, ${formatBytes(freeBytes + walBytes)}.`,
-    bytes.leftovers > 0 &&
-      `Goes: rows of sessions that no longer exist, and unused images, ${formatBytes(bytes.leftovers)}.`,
-    ...choiceLines(request, bytes),
-    stranded.length > 0 && `Stays: ${plural(stranded.length, 'stranded session')} in the v1 tables.`,
-  ]
+  const sizes = { beforeBytes: fileBytes + walBytes, savedBytes, neededBytes, worthwhile }
   const plan = {
-    lines: lines.filter((line) => line !== false),
-    beforeBytes: fileBytes + walBytes,
-    savedBytes,
-    neededBytes,
-    worthwhile,
+    lines: planLines(request, { ...sizes, bytes, looseBytes, stranded: stranded.length }),
+    ...sizes,
     choices: { events: Math.round(bytes.events), v1Tables: Math.round(bytes.v1Tables) },
     blocker:
       worthwhile && free < neededBytes
@@ -121,6 +98,28 @@ export function drawUp(
     backups,
   }
   return { plan, removals }
+}
+
+/** The file's bytes under each cause, and the size of a new file without the chosen ones. */
+function estimate(
+  tables: SizedTable[],
+  pages: Map<string, TablePages>,
+  chosen: (cause: Cause | null) => boolean,
+): { bytes: Record<Cause, number>; neededBytes: number } {
+  const bytes: Record<Cause, number> = { leftovers: 0, events: 0, v1Tables: 0 }
+  const keptShares = new Map<string, number>()
+  for (const { table, keys } of tables) {
+    const all = totalBytes(keys)
+    for (const { cause, bytes: own } of keys) {
+      if (cause) bytes[cause] += (own / all) * (pages.get(table)?.bytes ?? 0)
+      if (chosen(cause)) keptShares.set(table, (keptShares.get(table) ?? 1) - own / all)
+    }
+  }
+  let neededBytes = 0
+  for (const [table, { bytes: all, slackBytes }] of pages) {
+    neededBytes += Math.round((keptShares.get(table) ?? 1) * Math.min(all, (all - slackBytes) * NEW_FILE_SLACK))
+  }
+  return { bytes, neededBytes }
 }
 
 /** A stranded sub-agent is found, and recovered, by way of the sessions above it. */
@@ -132,27 +131,4 @@ function withAncestors({ path }: Store, ids: string[]): string[] {
   } finally {
     v1.close()
   }
-}
-
-const CHOICES = {
-  events: {
-    name: 'the event log',
-    flag: '--events',
-    loss: 'API clients can no longer replay past events, and OpenCode 1 cannot move these sessions to a remote workspace.',
-  },
-  v1Tables: {
-    name: 'the old v1 copies of migrated sessions',
-    flag: '--v1-tables',
-    loss: 'OpenCode 1 will no longer show them or update their share links, and whatever the migration left behind is gone.',
-  },
-}
-
-function choiceLines(request: ReclaimRequest, bytes: Record<Cause, number>): string[] {
-  return (['events', 'v1Tables'] as const)
-    .filter((cause) => bytes[cause] > 0)
-    .map((cause) => {
-      const { name, flag, loss } = CHOICES[cause]
-      const what = `${name}, ${formatBytes(bytes[cause])}`
-      return request[cause] ? `Goes: ${what}. ${loss}` : `Stays: ${what}, unless you choose ${flag}.`
-    })
 }

@@ -1,8 +1,10 @@
 // Which rows a reclaim leaves out. Only tables whose use by OpenCode is known lose any.
+
+import { mediaLinks, readBlobs } from '../../store/blobs.ts'
 import { migrationStart } from '../../store/compare.ts'
 import type { Database } from '../../store/driver.ts'
 import { V1_ONLY_TABLES } from '../../store/ownership.ts'
-import { bytesByKey, type KeyedTable, mediaLinks, readBlobs, sessionKeyedTables } from '../../store/row-sizes.ts'
+import { bytesByKey, type KeyedTable, sessionKeyedTables } from '../../store/row-sizes.ts'
 import { columnList, quote } from '../../store/sql.ts'
 import type { Store } from '../../store/store.ts'
 import { strings } from '../../support/narrow.ts'

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import { findSession } from '../../store/sessions.ts'
 import { UserError } from '../../support/errors.ts'
-import { requireSpace } from '../../support/private-files.ts'
+import { requireSpace, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 import { runChange } from '../change.ts'
@@ -55,8 +55,7 @@ export async function bringBack(workspace: Workspace, entries: readonly TrashEnt
         `Cannot bring back ${nameOf(entry)}: the store again has a session ${taken}; delete that one first.`,
       )
   }
-  const bytes = entries.reduce((sum, entry) => sum + entry.bytes, 0)
-  requireSpace(dirname(store.path), bytes * 1.2, 'bringing the sessions back')
+  requireSpace(dirname(store.path), 1.2 * totalBytes(entries), 'bringing the sessions back')
   workspace.prepare()
   setEntryState(db, entries, 'restoring')
   await finishUndelete(workspace, entries)

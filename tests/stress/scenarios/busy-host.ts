@@ -10,8 +10,7 @@ import { openWindow, startDisplay } from '../../support/window.ts'
 import { command, forEachGeneration } from '../scenario.ts'
 import { hostEnvironment, STREAMED_REPLY, whileStreaming, withoutHostAccess } from '../streaming.ts'
 
-/** OpenCode 1 takes several times as long over each. */
-const CHANGES = { v2: { window: 100, cli: 100, tools: 800 }, v1: { window: 30, cli: 30, tools: 240 } }
+const CHANGES = { window: 100, cli: 100, tools: 800 }
 const CALLS_PER_TURN = 20
 
 const isArchived = (store, id) => sessionRow(store, id).time_archived !== null
@@ -80,13 +79,12 @@ export default forEachGeneration('busy-host', async (generation, random) => {
   await using display = await startDisplay()
   await using window = await openWindow(display, ['--db', host.store], host.env)
 
-  const changes = CHANGES[generation]
-  const figures = await whileStreaming(host, () =>
+  const figures = await whileStreaming(host, ['programs', 'tools'], () =>
     Promise.all([
-      changeInWindow(window, host.store, forWindow, changes.window),
-      changeByCli(host, others, changes.cli, random),
-      changeByTools(host, forTools, changes.tools),
+      changeInWindow(window, host.store, forWindow, CHANGES.window),
+      changeByCli(host, others, CHANGES.cli, random),
+      changeByTools(host, forTools, CHANGES.tools),
     ]),
   )
-  return `${changes.window} changes by the window, ${changes.cli} by the CLI, ${changes.tools} by the tools; ${figures}`
+  return `${CHANGES.window} changes by the window, ${CHANGES.cli} by the CLI, ${CHANGES.tools} by the tools; ${figures}`
 })

@@ -31,7 +31,7 @@ export default forEachGeneration('clean', async (generation) => {
     await command(['undo'], withoutHostAccess(host))
   }
 
-  const figures = await whileStreaming(host, async () => {
+  const figures = await whileStreaming(host, ['programs'], async () => {
     for (const action of ['archive', 'delete']) {
       await cleanAndUndo(action, 'in SQL', withoutHostAccess(host))
       await cleanAndUndo(action, 'through the host', host.env)

@@ -1,16 +1,16 @@
 // The largest rows seen in real stores, through every command that must cope with them.
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { timeProcess } from '../../bench/measure.ts'
 import { CLI } from '../../support/cli.ts'
 import { home } from '../../support/home.ts'
 import { copyFixture, idOf, sessionTable, sql } from '../../support/stores.ts'
+import { runCapped } from '../memory-cap.ts'
 import { forEachGeneration } from '../scenario.ts'
 
 const MESSAGE_BYTES = 330e6
 const REVERT_BYTES = 423e6
-const CAP_MB = 1000
+const CAP_BYTES = 1e9
 
 const GIANT_MESSAGE = {
   v2: { table: 'session_message', isPrompt: `type = 'user'`, field: '$.text' },
@@ -38,38 +38,33 @@ export default forEachGeneration('giant-rows', async (generation) => {
   const before = sizes()
   const peaks: [string, number][] = []
 
-  function measured(name, ...args) {
-    const stdout = join(home(), 'stdout')
-    const { peakMb } = timeProcess([process.execPath, CLI, name, ...args], { runs: 1, warmUps: 0, stdout })
-    peaks.push([name, Math.round(peakMb!)])
-    return readFileSync(stdout, 'utf8')
+  async function capped(name, ...args) {
+    const { stdout, peakBytes } = await runCapped([CLI, name, ...args], CAP_BYTES)
+    peaks.push([name, Math.round(peakBytes / 1e6)])
+    return stdout
   }
 
-  assert.match(measured('list', '--sort', 'size'), /Plain chat/)
-  const { causes } = JSON.parse(measured('disk', '--json'))
+  await assert.rejects(runCapped(['-e', `Buffer.alloc(${CAP_BYTES}, 1)`], CAP_BYTES), /passed the cap/)
+  assert.match(await capped('list', '--sort', 'size'), /Plain chat/)
+  const { causes } = JSON.parse(await capped('disk', '--json'))
   const diffBytes = REVERT_BYTES + (generation === 'v1' ? MESSAGE_BYTES : 0)
   assert.ok(Math.abs(causes.find(({ cause }) => cause === 'diffs').bytes / diffBytes - 1) < 0.01)
-  assert.match(measured('stats', id), /skipped|unreadable/i)
-  assert.match(measured('stats'), /Plain chat/)
-  assert.match(measured('transcript', id, '--out', '-'), /skipped: it is 330 MB/)
+  assert.match(await capped('stats', id), /skipped|unreadable/i)
+  assert.match(await capped('stats'), /Plain chat/)
+  assert.match(await capped('transcript', id, '--out', '-'), /skipped: it is 330 MB/)
   for (const flags of [[], ['--tool-output']]) {
-    const { groups, skipped } = JSON.parse(measured('search', '-s', 'Helo', '--json', ...flags))
+    const { groups, skipped } = JSON.parse(await capped('search', '-s', 'Helo', '--json', ...flags))
     assert.ok(groups.length > 0)
     assert.equal(skipped.length, 1)
   }
   const out = join(home(), 'out')
-  measured('export', id, '--out', out)
+  await capped('export', id, '--out', out)
   assert.ok(statSync(join(out, readdirSync(out)[0])).size > MESSAGE_BYTES)
-  assert.match(measured('archive', id), /^Archived/)
-  measured('delete', id, '--yes')
+  assert.match(await capped('archive', id), /^Archived/)
+  await capped('delete', id, '--yes')
   assert.deepEqual(sizes(), [])
-  measured('undelete', id)
+  await capped('undelete', id)
   assert.deepEqual(sizes(), before)
 
-  const figures = `peak MB: ${peaks.map((peak) => peak.join(' ')).join(', ')}`
-  assert.ok(
-    peaks.every(([, peak]) => peak < CAP_MB),
-    `over ${CAP_MB} MB; ${figures}`,
-  )
-  return figures
+  return `peak MB: ${peaks.map((peak) => peak.join(' ')).join(', ')}`
 })

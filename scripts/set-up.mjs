@@ -2,13 +2,11 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildAddon, hasAddon } from '../src/setup/addon.mjs'
-import { describeNode } from '../src/setup/node.mjs'
+import { describeNode, CHECKOUT_NODE as node } from '../src/setup/node.mjs'
 import { PACKAGE_ROOT as root } from '../src/setup/package.mjs'
 import { npmInstall, runStep } from '../src/setup/programs.mjs'
 import { installPackages, missingPackages, TO_BUILD_ADDON, TO_RUN_WINDOW } from '../src/setup/system-packages.mjs'
 import { TO_TEST } from './test-packages.mjs'
-
-const node = join(root, 'node_modules/node/bin/node')
 
 /** @param {string[]} path */
 function readJson(...path) {

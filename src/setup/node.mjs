@@ -11,6 +11,9 @@ import { npmInstall, programsOnPath } from './programs.mjs'
 
 const PRIVATE_NODE_VERSION = '24'
 
+/** One of the development tools. */
+export const CHECKOUT_NODE = join(PACKAGE_ROOT, 'node_modules/node/bin/node')
+
 const home = () => process.env.HOME || homedir()
 
 /** The same as in paths.ts, which Node 20 cannot import. */
@@ -66,7 +69,7 @@ function managedNodes() {
 /** In order of preference. Each costs a process start, so take only as many as you need. */
 export function* suitableNodes() {
   const candidates = [
-    join(PACKAGE_ROOT, 'node_modules/node/bin/node'),
+    CHECKOUT_NODE,
     ...(process.versions.bun ? [] : [process.execPath]),
     ...programsOnPath('node'),
     rememberedNode(),
@@ -95,9 +98,10 @@ export function fetchNode(folder, target, version) {
   return join(folder, 'node_modules', name)
 }
 
-/** Runs this program again under another Node. @param {string} node @returns {never} */
+/** Runs this program again under another Node. It returns only if that one cannot be started. @param {string} node */
 export function relaunchWith(node) {
-  process.exit(spawnSync(node, process.argv.slice(1), { stdio: 'inherit' }).status ?? 1)
+  const { error, status } = spawnSync(node, process.argv.slice(1), { stdio: 'inherit' })
+  if (!error) process.exit(status ?? 1)
 }
 
 /**
@@ -106,6 +110,12 @@ export function relaunchWith(node) {
  * @returns {string} why it could not be started again; if it could, this does not return
  */
 export function relaunch({ mayInstall }) {
+  // Ours are tried unchecked, which saves every command a process start. One that is too old comes back here.
+  for (const ours of [CHECKOUT_NODE, rememberedNode()]) {
+    if (!existsSync(ours)) continue
+    if (realpathSync(ours) === process.execPath) break
+    relaunchWith(ours)
+  }
   const [found] = suitableNodes()
   if (found) relaunchWith(found.path)
   const problem = `This needs Node ${NEEDED_NODE} or later and found only ${process.version}`
@@ -118,5 +128,6 @@ export function relaunch({ mayInstall }) {
   } catch (error) {
     return error instanceof Error ? error.message : String(error)
   }
-  return relaunchWith(rememberedNode())
+  relaunchWith(rememberedNode())
+  return `The Node in ${ownFolder()} does not run on this system; install Node ${NEEDED_NODE} or later yourself.`
 }

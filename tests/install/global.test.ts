@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { launcherFile } from '../../src/setup/launcher.ts'
-import { fetchNode } from '../../src/setup/node.mjs'
+import { fetchNode, rememberNode } from '../../src/setup/node.mjs'
 import { programsOnPath } from '../../src/setup/programs.mjs'
 import { home } from '../support/home.ts'
 import { run } from '../support/host.ts'
@@ -100,6 +100,8 @@ test("with Node 20 on PATH, it uses a version manager's Node, or set-up installs
   expect(await succeed([cli], env)).toContain(idOf(store, 'Plain chat'))
   rmSync(mise, { recursive: true })
 
+  // As if the Node that set-up once chose had since been replaced by an older one.
+  rememberNode(join(old, 'bin/node'))
   await expect(succeed([cli], env)).rejects.toThrow(/found only v20.*opencode-session setup/)
   expect(await succeed([cli, 'setup'], env)).toMatch(/Node: 24\.[\s\S]*The window is ready/)
   expect(await succeed([cli], env)).toContain(idOf(store, 'Plain chat'))

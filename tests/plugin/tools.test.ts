@@ -101,6 +101,10 @@ describe.each(generations)('tools in OpenCode %s', (generation) => {
     for (const [tool, input] of [
       ['list_sessions', { scope: 'all' }],
       ['read_transcript', { session_id: elsewhere }],
+      ['read_session', { session_id: elsewhere, sub_prompt: 'What is the plan?' }],
+      ['search', { query: 'private', scope: 'all' }],
+      ['inspect', { session_id: elsewhere }],
+      ['usage', { scope: 'all' }],
       ['archive', { session_ids: [elsewhere] }],
     ] as const) {
       const reply = await host.callTool(me, tool, input)

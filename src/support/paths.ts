@@ -29,6 +29,9 @@ export function toolOutputDir(): string {
   return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
 }
 
+/** Where OpenCode 2 keeps all that its shells print, in a folder for each project. */
+export const shellOutputDir = (): string => join(hostDataDir(), 'shell')
+
 /** One store's undo file and snapshots. `storePath` is its real path. */
 export function stateDir(storePath: string): string {
   return join(stateRoot(), storeKey(storePath))

@@ -1,5 +1,5 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { inputSchema, TOOL_NAMES, TOOLS } from '../../src/plugin/definitions.ts'
 import { readSession } from '../../src/plugin/read-session.ts'
@@ -7,7 +7,7 @@ import { getPart } from '../../src/plugin/tools/get-part.ts'
 import { inspect } from '../../src/plugin/tools/inspect.ts'
 import { listForAgent } from '../../src/plugin/tools/list.ts'
 import { searchForAgent } from '../../src/plugin/tools/search.ts'
-import { toolOutputDir } from '../../src/support/paths.ts'
+import { shellOutputDir, toolOutputDir } from '../../src/support/paths.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { hostWriter } from '../search/writing.ts'
 import { home } from '../support/home.ts'
@@ -99,6 +99,31 @@ test('moved output is read only from inside the tool-output folder', async () =>
     await expect(read(path)).rejects.toThrow('PATH_TRAVERSAL')
   }
   await expect(getPart({ caller, id: `${id}#9` })).rejects.toThrow('No part or message')
+})
+
+test("a shell's output is read only from the file that the host names, inside its shell folder", async () => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  const folder = join(shellOutputDir(), 'project')
+  mkdirSync(folder, { recursive: true })
+  writeFileSync(join(folder, 'sh_own.out'), 'the whole output')
+  for (const file of [join(folder, 'sh_other.out'), join(home(), 'private')]) writeFileSync(file, 'not for the model')
+  symlinkSync(join(home(), 'private'), join(folder, 'sh_link.out'))
+  const notice = (file) => `[showing lines 5-9 of 9; full output saved to ${resolve(folder, file)}]`
+  const read = async (output, { name = 'shell', truncated = true } = {}) => {
+    const { id } = host.say(caller.sessionId, { text: '', output })
+    const change = `json_set(data, '$.content[1].name', ?, '$.content[1].state.metadata', json(?))`
+    sql(store, `UPDATE session_message SET data = ${change} WHERE id = ?`, name, JSON.stringify({ truncated }), id)
+    return (await getPart({ caller, id: `${id}#1`, dereference_output_path: true })).text
+  }
+
+  expect(await read(`${notice('sh_other.out')}\n\n${notice('sh_own.out')}`)).toMatch(/> the whole output$/)
+  for (const printedOnly of [{ truncated: false }, { name: 'read' }]) {
+    expect(await read(notice('sh_other.out'), printedOnly)).toMatch(/sh_other\.out\]$/)
+  }
+  for (const file of ['sh_link.out', join(home(), 'private')]) {
+    await expect(read(notice(file))).rejects.toThrow('PATH_TRAVERSAL')
+  }
 })
 
 test.each([

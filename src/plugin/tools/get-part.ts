@@ -1,42 +1,46 @@
-import type { Part, ToolCall } from '../../store/model.ts'
+import type { Message, Part, Session, ToolCall } from '../../store/model.ts'
 import { findSession, requireSession } from '../../store/sessions.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
-import { optionalText } from '../../support/narrow.ts'
+import { optionalNumber } from '../../support/narrow.ts'
 import { oneLine } from '../../support/text.ts'
 import { guarded, inputText } from '../../transcript/digest.ts'
-import { readMovedOutput } from '../../transcript/moved-output.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
+import { findMovedOutput, readMovedOutput } from './moved-output.ts'
 import { joinLines, quotedPage, type Reading } from './reply.ts'
 import { readAs } from './scope.ts'
 
-function toolText(call: ToolCall, dereference: boolean): string {
-  const moved = optionalText(call.metadata.outputPath)
+interface Request {
+  message: Message
+  session: Session
+  dereference: boolean
+}
+
+function toolText(call: ToolCall, { message, session, dereference }: Request): string {
+  const moved = findMovedOutput(call, message, session)
   const output = moved && dereference ? readMovedOutput(moved) : call.output
+  const exit = optionalNumber(call.metadata.exit)
   return joinLines(
-    `[tool ${call.name}, ${call.status}] ${inputText(call)}`,
+    `[tool ${call.name}, ${call.status}${exit ? `, exit ${exit}` : ''}] ${inputText(call)}`,
     call.childId !== null && `[sub-agent session ${call.childId}]`,
-    moved !== null && !dereference && '[the host cut this output; dereference_output_path true reads all of it]',
-    moved === null &&
-      dereference &&
-      call.metadata.truncated === true &&
-      '[the host cut this output, and keeps no copy in its tool-output folder]',
+    moved && !dereference && '[the host cut this output; dereference_output_path true reads all of it]',
+    !moved && dereference && call.metadata.truncated === true && '[the host cut this output, and kept no copy]',
     output && `[output]\n${output}`,
     call.error !== null && `[failed] ${call.error}`,
     ...call.attachments.map(({ name, mime }) => `[attached: ${name ?? mime}]`),
   )
 }
 
-function fullText(part: Part, dereference: boolean): string {
+function fullText(part: Part, request: Request): string {
   switch (part.type) {
     case 'text':
       return part.text
     case 'reasoning':
       return `[reasoning]\n${part.text}`
     case 'tool':
-      return toolText(part, dereference)
+      return toolText(part, request)
     case 'file':
       return `[attached: ${part.name ?? 'a file'}, ${part.mime}]`
     case 'other':
@@ -68,7 +72,8 @@ export function getPart({
     }
 
     const session = requireSession(store, message.sessionId)
-    const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, dereference))
+    const request = { message, session, dereference }
+    const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, request))
     const text = guarded(joinLines(...bodies, isWhole && message.error !== null && `[error] ${message.error}`))
     const heading = `${id} · ${message.role} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`
     const page = quotedPage(text, offset, (end) => `For the rest, call again with offset ${end}.`)

@@ -1,9 +1,8 @@
-import { join } from 'node:path'
 import { type Database, readableName } from '../store/driver.ts'
 import type { Store } from '../store/store.ts'
 import { isSqliteFault, UserError } from '../support/errors.ts'
 import { number } from '../support/narrow.ts'
-import { stateDir } from '../support/paths.ts'
+import { undoPath } from '../support/paths.ts'
 import { fileSize, touchPrivate } from '../support/private-files.ts'
 
 /** Raise it only together with a migration from every released version. docs/safety.md describes the format. */
@@ -26,9 +25,7 @@ const TABLES = `
   CREATE TABLE undo.held (session TEXT PRIMARY KEY) WITHOUT ROWID;
   PRAGMA undo.user_version = ${FORMAT_VERSION};`
 
-export function undoPath(storePath: string): string {
-  return join(stateDir(storePath), 'undo.db')
-}
+export { undoPath }
 
 export function damagedUndoFile(storePath: string): UserError {
   return new UserError(

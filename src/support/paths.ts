@@ -37,6 +37,10 @@ export function stateDir(storePath: string): string {
   return join(stateRoot(), storeKey(storePath))
 }
 
+export function undoPath(storePath: string): string {
+  return join(stateDir(storePath), 'undo.db')
+}
+
 /** One store's search index and caches, all of which can be rebuilt. */
 export function cacheDir(storePath: string): string {
   const root = pathFromEnv('OPENCODE_SESSION_INDEX_DIR') ?? join(cacheHome(), 'opencode', 'list-sessions')

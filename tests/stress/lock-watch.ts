@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { readFileSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads'
-import { undoPath } from '../../src/changes/undo-file.ts'
+import { undoPath } from '../../src/support/paths.ts'
 
 /** In WAL mode a writer locks this byte of the -shm file. */
 const WRITE_LOCK_BYTE = 120

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { undoPath } from '../../src/changes/undo-file.ts'
+import { undoPath } from '../../src/support/paths.ts'
 import { cliJson } from '../support/cli.ts'
 import { copyFixture, dumpTables, idOf, sessionRow, sql } from '../support/stores.ts'
 

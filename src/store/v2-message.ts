@@ -124,6 +124,9 @@ function toolCall(item: Fields): ToolCall {
 function shellCall(data: Fields): ToolCall {
   const time = fields(data.time)
   const status = text(data.status)
+  const captured = fields(data.output)
+  // The host stores the first mebibyte and leaves its own flag false.
+  const truncated = captured.truncated === true || number(captured.cursor) < number(captured.size)
   const stopped = status === 'timeout' || status === 'killed'
   return {
     type: 'tool',
@@ -131,10 +134,10 @@ function shellCall(data: Fields): ToolCall {
     callId: text(data.shellID),
     status: stopped ? 'error' : status === 'exited' ? 'completed' : status,
     input: { command: text(data.command) },
-    output: text(fields(data.output).output),
+    output: text(captured.output),
     error: stopped ? status : null,
     attachments: [],
-    metadata: { exit: data.exit, truncated: fields(data.output).truncated },
+    metadata: { exit: data.exit, truncated },
     started: optionalNumber(time.created),
     ended: optionalNumber(time.completed),
     childId: null,

@@ -48,6 +48,25 @@ describe.each(generations)('recall in OpenCode %s', (generation) => {
     expect(sessionCount(host)).toBe(2)
   })
 
+  test('get_part reads shell output that the host cut', async () => {
+    await using host = await startHost({ generation, plugin: true })
+    const id = await host.createSession()
+    const input = { command: 'seq -f "line %g." 3000', description: 'Count' }
+    host.model.queue({ toolCalls: [{ name: generation === 'v2' ? 'shell' : 'bash', input }] }, 'Counted.')
+    await host.prompt(id, 'Count.')
+    if (generation === 'v2') await host.api('POST', `/api/session/${id}/shell`, { command: 'seq -f "line %g." 200000' })
+
+    const timeline = await host.callTool(id, 'inspect', { session_id: id, view: 'timeline' })
+    const calls = [...timeline.matchAll(/^> (\S+) .* (?:shell|bash) \(completed\)/gm)].map(([, part]) => part)
+    expect(calls).toHaveLength(generation === 'v2' ? 2 : 1)
+    expect(await host.callTool(id, 'get_part', { id: calls[0] })).toContain('dereference_output_path true')
+    const whole = (part, offset = 0) =>
+      host.callTool(id, 'get_part', { id: part, offset, dereference_output_path: true })
+    expect(await whole(calls[0])).toContain('> [output]\n> line 1.\n')
+    expect(await whole(calls[0], 25_000)).toContain('> line 3000.')
+    if (generation === 'v2') expect(await whole(calls[1], 2_480_000)).toContain('> line 200000.')
+  })
+
   test('read_session follows its options, and gives the filtered text when the model fails', async () => {
     const pluginOptions = { model: 'mock/other', temperature: 0.9 }
     await using host = await startHost({ generation, plugin: true, pluginOptions })

@@ -12,7 +12,8 @@ import { type Task, UNWATCHED } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
 import { family, type Member } from './family.ts'
 import { fileName } from './file-name.ts'
-import { companionFolder, digest, type OwnFiles, type Place } from './own-files.ts'
+import { digest } from './file-record.ts'
+import { companionFolder, type OwnFiles, type Place } from './own-files.ts'
 import {
   messageProgress,
   ownerOf,

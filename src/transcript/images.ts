@@ -2,7 +2,7 @@ import { basename, extname, join } from 'node:path'
 import type { Attachment } from '../store/model.ts'
 import { fs } from '../support/builtins.ts'
 import { makePrivateDir } from '../support/private-files.ts'
-import { digest } from './own-files.ts'
+import { digest } from './file-record.ts'
 import type { Staging } from './staging.ts'
 
 const EXTENSIONS: Record<string, string> = {

@@ -1,9 +1,8 @@
 import { basename, dirname, join } from 'node:path'
-import { Database } from '../store/driver.ts'
 import { fs } from '../support/builtins.ts'
-import { optionalText, text } from '../support/narrow.ts'
-import { stateRoot } from '../support/paths.ts'
+import { text } from '../support/narrow.ts'
 import { makePrivateDir } from '../support/private-files.ts'
+import { digest, FileRecord, stampOf } from './file-record.ts'
 import { Staging } from './staging.ts'
 
 export interface Wanted {
@@ -26,34 +25,23 @@ export interface Place {
   version: string | null
 }
 
-/** Paths hold titles, which must not outlive an erased session, so the record keeps only digests. */
-export function digest(content: string | Uint8Array): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', content).slice(0, 32)
-}
-
-/** Null where there is no such file. */
-function stampOf(path: string): string | null {
-  const stats = fs.lstatSync(path, { throwIfNoEntry: false, bigint: true })
-  return stats ? `${stats.size}:${stats.mtimeNs}` : null
-}
-
 /** Puts whole files among the user's own, replacing only those that we wrote and that are unchanged since. */
 export class OwnFiles {
   readonly folder: string
   readonly staging: Staging
-  readonly #record: Database
+  readonly #record: FileRecord
   readonly #listings = new Map<string, Map<string, string>>()
   readonly #nextSuffix = new Map<string, number>()
 
   constructor(folder: string) {
     this.folder = fs.realpathSync(makePrivateDir(folder))
-    this.#record = Database.own(join(stateRoot(), 'written-files.db'))
-    // Losing the record costs only a suffix on the next file, so it need not wait for the disk.
-    this.#record.exec(`
-      PRAGMA synchronous = OFF;
-      CREATE TABLE IF NOT EXISTS written (owner TEXT, path TEXT, stamp TEXT, version TEXT, PRIMARY KEY (owner, path))
-      WITHOUT ROWID`)
     this.staging = new Staging(this.folder)
+    try {
+      this.#record = new FileRecord()
+    } catch (error) {
+      this.staging.discard()
+      throw error
+    }
   }
 
   choose(wanted: Wanted): Place {
@@ -62,15 +50,13 @@ export class OwnFiles {
 
   /** Moves staged files into their places, in order, and returns where each went. */
   publish(files: { staged: string; place: Place; version?: string }[]): string[] {
-    // The lock keeps two of our processes from taking one name.
-    return this.#record.write(() =>
+    return this.#record.locked(() =>
       files.map(({ staged, place: { wanted, path: chosen }, version }) => {
-        const taken = stampOf(chosen) !== null && !this.#entry(wanted, chosen)
+        const taken = stampOf(chosen) !== null && !this.#record.find(wanted.owner, chosen)
         const path = taken ? this.#freePath(wanted) : chosen
-        const key = [digest(wanted.owner), digest(path)]
         makePrivateDir(dirname(path))
         fs.renameSync(staged, path)
-        this.#record.run('REPLACE INTO written VALUES (?, ?, ?, ?)', ...key, stampOf(path), version ?? null)
+        this.#record.add(wanted.owner, path, version ?? null)
         return path
       }),
     )
@@ -81,24 +67,14 @@ export class OwnFiles {
     this.#record.close()
   }
 
-  /** Undefined unless the file is ours, for this owner, and as we left it. */
-  #entry({ owner }: Wanted, path: string): { version?: unknown } | undefined {
-    const sql = 'SELECT version FROM written WHERE owner = ? AND path = ? AND stamp = ?'
-    return this.#record.get(sql, digest(owner), digest(path), stampOf(path))
-  }
-
-  #pathDigests({ owner }: Wanted): string[] {
-    return this.#record.column('SELECT path FROM written WHERE owner = ?', digest(owner)).map(text)
-  }
-
   #earlierFile(wanted: Wanted): Place | undefined {
-    for (const pathDigest of this.#pathDigests(wanted)) {
+    for (const pathDigest of this.#record.pathDigests(wanted.owner)) {
       const path = this.#listing(wanted.folder).get(pathDigest)
       if (!path) continue
       const stem = basename(path, wanted.extension)
       const named = wanted.anyName || stem === wanted.name || stem.replace(/ \(\d+\)$/, '') === wanted.name
-      const entry = named && this.#entry(wanted, path)
-      if (entry) return { wanted, path, version: optionalText(entry.version) }
+      const entry = named && this.#record.find(wanted.owner, path)
+      if (entry) return { wanted, path, version: entry.version }
     }
     return undefined
   }
@@ -120,7 +96,7 @@ export class OwnFiles {
       const path = stem + wanted.extension
       if (stampOf(path) !== null) continue
       const companionInUse = wanted.companion !== undefined && stampOf(stem + wanted.companion) !== null
-      if (companionInUse && !this.#pathDigests(wanted).includes(digest(path))) continue
+      if (companionInUse && !this.#record.pathDigests(wanted.owner).includes(digest(path))) continue
       this.#nextSuffix.set(base, suffix + 1)
       return path
     }

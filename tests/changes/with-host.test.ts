@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { CLI, cli, cliJson } from '../support/cli.ts'
@@ -96,4 +97,11 @@ test('a hung host delays a change but does not stop it', async () => {
   const { status, stderr } = cli('archive', id)
   process.kill(host.pid, 'SIGCONT')
   expect([status, stderr]).toEqual([0, expect.stringContaining('needs a reload')])
+})
+
+test('a service file that cannot be read is passed over', async () => {
+  await using host = await start('v2')
+  const id = await host.createSession()
+  symlinkSync('gone', join(host.env.XDG_STATE_HOME, 'opencode/service-dev.json'))
+  expect(cliJson('archive', id).notes).toEqual([])
 })

@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
+import { DatabaseSync } from 'node:sqlite'
 import { expect, test } from 'vitest'
 import { cli, cliJson } from '../support/cli.ts'
 import { copyFixture, dumpTables, idOf, sql } from '../support/stores.ts'
@@ -24,6 +25,20 @@ test('an old file is not dropped while it alone has a session, unless we deleted
   expect(existsSync(backup.path)).toBe(true)
   cliJson('recover', lost, '--from', backup.path)
   expect(cliJson('reclaim', '--drop-backup', '--yes').freedBytes).toBe(backup.bytes)
+})
+
+test('an old file that cannot be checked just now is kept, and a damaged one goes', () => {
+  copyFixture('v1')
+  const { backup } = cliJson('reclaim', '--events', '--yes')
+  const other = new DatabaseSync(backup.path)
+  other.exec('BEGIN EXCLUSIVE')
+  const { stderr } = cli('reclaim', '--drop-backup', '--yes')
+  other.close()
+  expect(stderr).toContain('locked')
+
+  writeFileSync(backup.path, 'no longer a database')
+  cliJson('reclaim', '--drop-backup', '--yes')
+  expect(existsSync(backup.path)).toBe(false)
 })
 
 test('what is freed includes the old files of earlier runs', () => {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { backup } from '../../src/changes/snapshots.ts'
 import { deleteSessions } from '../../src/changes/trash/delete.ts'
@@ -40,6 +40,14 @@ describe('a migrated store', () => {
     expect(cliJson('recover', '--all').ids).toEqual([])
     expect(dumpTables(store)).toEqual(once)
     expect(cliJson('stranded')).toEqual([])
+  })
+
+  test('a permanent delete names a snapshot that holds the session only in its v1 tables', async () => {
+    const store = copyFixture('migrated')
+    const { path } = await backup({ store })
+    await recover({ store, ids: [V1_ONLY] })
+    const { notes } = await deleteSessions({ store, ids: [V1_ONLY], permanent: true })
+    expect(notes.join()).toContain(basename(path))
   })
 
   test('undo leaves the session stranded as it was, and it can be recovered again', async () => {

@@ -58,9 +58,19 @@ test("only our own unchanged file is replaced, never another's or a link", () =>
   expect(readFileSync(join(stateRoot(), 'written-files.db'), 'latin1')).not.toContain('Secret')
 })
 
+test.each([0, 4096])('a record of our files that is damaged from byte %i on costs only a suffix', (start) => {
+  const save = () =>
+    basename(saveOwnFile({ folder: downloads(), name: 'Plan', extension: '.md', owner: 'page' }, 'text'))
+  save()
+  const record = join(stateRoot(), 'written-files.db')
+  writeFileSync(record, readFileSync(record).fill('x', start))
+  expect([save(), save()]).toEqual(['Plan (2).md', 'Plan (2).md'])
+})
+
 test.each([
   [{ name: 'shell', input: { command: 'npm\n test' }, metadata: { exit: 1 } }, 'shell: npm test (exit 1)'],
   [{ name: 'patch', input: { patchText: '*** Add File: a.js\n+x\n*** Update File: b.js' } }, 'patch: a.js, b.js'],
+  [{ name: 'patch', input: { patchText: '*** Update File: a.js\r\n*** Move to: b.js' } }, 'patch: a.js, b.js'],
   [{ name: 'mcp_tool', input: { count: 2, topic: '\x1b[0m' }, status: 'error' }, 'mcp_tool: \ufffd[0m (failed)'],
   [{ name: 'read', input: undefined, status: 'pending' }, 'read (unfinished)'],
 ])('a tool call in one line: %#', (call, line) => {

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { fs } from '../../support/builtins.ts'
 import { fields, number, optionalText, parseJson, text } from '../../support/narrow.ts'
 import { stateHome } from '../../support/paths.ts'
-import { hostProcesses, loopbackPorts, writesTo } from './processes.ts'
+import { hostProcesses, inspect, loopbackPorts, writesTo } from './processes.ts'
 
 export interface Endpoint {
   url: string
@@ -31,11 +31,9 @@ export function* endpointsServing(storePath: string): Generator<Endpoint> {
 
 function registeredServices(): Endpoint[] {
   const folder = join(stateHome(), 'opencode')
-  if (!fs.existsSync(folder)) return []
-  return fs
-    .readdirSync(folder)
+  return (inspect(() => fs.readdirSync(folder)) ?? [])
     .filter((name) => /^service(-.+)?\.json$/.test(name))
-    .map((name) => fields(parseJson(fs.readFileSync(join(folder, name), 'utf8'))))
+    .map((name) => fields(parseJson(inspect(() => fs.readFileSync(join(folder, name), 'utf8')))))
     .map(({ url, pid, password }) => ({
       url: text(url),
       pid: number(pid),

@@ -1,7 +1,7 @@
 import { fs } from '../../support/builtins.ts'
 
-/** A process can end, or belong to someone else, at any point of looking at it. */
-function inspect<Result>(look: () => Result): Result | undefined {
+/** A process can end and take its files along, or belong to someone else, at any point of looking at it. */
+export function inspect<Result>(look: () => Result): Result | undefined {
   try {
     return look()
   } catch {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { hasSession, sessionIds } from '../../store/compare.ts'
 import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
-import { errorCode, UserError } from '../../support/errors.ts'
+import { errorCode, isSqliteFault, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
 import { fileSize, PRIVATE_FILE, removeDatabase, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
@@ -60,8 +60,11 @@ export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
 
 /** Refuses an old file that has sessions which the store has lost since, unless we deleted them. */
 async function requireRedundant({ path }: Snapshot, storePath: string): Promise<void> {
-  // One that cannot be read is no way back.
-  const kept = await withStore(path, sessionIds).catch(() => [])
+  const kept = await withStore(path, sessionIds).catch((error) => {
+    // One that is no longer a store is no way back.
+    if (error instanceof UserError || isSqliteFault(error, 'corrupt', 'notADatabase')) return []
+    throw error
+  })
   const onlyThere = await withStore(storePath, (store) => {
     const deleted = readUndoFile(store, heldIds)
     return kept.filter((id) => !hasSession(store, id) && !deleted?.has(id))

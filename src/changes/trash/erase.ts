@@ -1,9 +1,10 @@
 import { join } from 'node:path'
 import { forgetSessions } from '../../reports/cache.ts'
 import { forgetInIndex } from '../../search/index/forget.ts'
+import { SESSION_TABLES } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'
 import { JSON_LIST } from '../../store/sql.ts'
-import { withStore } from '../../store/store.ts'
+import { type Store, withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { plural } from '../../support/format.ts'
 import { logDir, stateRoot, withTilde } from '../../support/paths.ts'
@@ -66,11 +67,18 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
     notes.push(`Still held by these snapshots and logs, which you can remove: ${holders.map(withTilde).join(', ')}`)
 }
 
+/** In either generation's tables. */
+function holdsAny({ db, schema }: Store, ids: string[]): boolean {
+  return SESSION_TABLES.some(
+    (table) => schema.has(table) && db.get(`SELECT 1 FROM ${table} WHERE id IN ${JSON_LIST}`, JSON.stringify(ids)),
+  )
+}
+
 async function snapshotsHolding(storePath: string, ids: string[]): Promise<string[]> {
   const holding: string[] = []
   for (const path of new Set([...listSnapshots(storePath), ...listBackups(storePath)].map((copy) => copy.path))) {
     // One that cannot be read may hold them.
-    const holds = await withStore(path, (snapshot) => ids.some((id) => findSession(snapshot, id))).catch(() => true)
+    const holds = await withStore(path, (snapshot) => holdsAny(snapshot, ids)).catch(() => true)
     if (holds) holding.push(path)
   }
   return holding

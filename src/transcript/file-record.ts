@@ -1,0 +1,71 @@
+import { join } from 'node:path'
+import { Database } from '../store/driver.ts'
+import { fs } from '../support/builtins.ts'
+import { isSqliteFault } from '../support/errors.ts'
+import { optionalText, strings } from '../support/narrow.ts'
+import { stateRoot } from '../support/paths.ts'
+import { removeDatabase } from '../support/private-files.ts'
+
+/** Paths hold titles, which must not outlive an erased session, so the record keeps only digests. */
+export function digest(content: string | Uint8Array): string {
+  return process.getBuiltinModule('node:crypto').hash('sha256', content).slice(0, 32)
+}
+
+/** Null where there is no such file. */
+export function stampOf(path: string): string | null {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false, bigint: true })
+  return stats ? `${stats.size}:${stats.mtimeNs}` : null
+}
+
+const SET_UP = `
+  PRAGMA synchronous = OFF;
+  CREATE TABLE IF NOT EXISTS written (owner TEXT, path TEXT, stamp TEXT, version TEXT, PRIMARY KEY (owner, path))
+  WITHOUT ROWID`
+
+/** Losing the record costs only a suffix on the next file, so it never waits for the disk, and starts anew if damaged. */
+function openRecord(path: string): Database {
+  const found = Database.own(path)
+  try {
+    found.exec(SET_UP)
+    if (found.value('PRAGMA quick_check(1)') === 'ok') return found
+  } catch (error) {
+    if (!isSqliteFault(error, 'corrupt', 'notADatabase')) {
+      found.close()
+      throw error
+    }
+  }
+  found.close()
+  removeDatabase(path)
+  const fresh = Database.own(path)
+  fresh.exec(SET_UP)
+  return fresh
+}
+
+/** Remembers the files that we wrote, for whom, and as what we left them. */
+export class FileRecord {
+  readonly #db = openRecord(join(stateRoot(), 'written-files.db'))
+
+  /** Undefined unless the file is ours, for this owner, and as we left it. */
+  find(owner: string, path: string): { version: string | null } | undefined {
+    const sql = 'SELECT version FROM written WHERE owner = ? AND path = ? AND stamp = ?'
+    const row = this.#db.get(sql, digest(owner), digest(path), stampOf(path))
+    return row && { version: optionalText(row.version) }
+  }
+
+  pathDigests(owner: string): string[] {
+    return strings(this.#db.column('SELECT path FROM written WHERE owner = ?', digest(owner)))
+  }
+
+  add(owner: string, path: string, version: string | null): void {
+    this.#db.run('REPLACE INTO written VALUES (?, ?, ?, ?)', digest(owner), digest(path), stampOf(path), version)
+  }
+
+  /** Keeps two of our processes from taking one name. */
+  locked<Result>(work: () => Result): Result {
+    return this.#db.write(work)
+  }
+
+  close(): void {
+    this.#db.close()
+  }
+}

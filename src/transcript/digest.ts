@@ -39,6 +39,7 @@ function digestPart(part: Part, toolLimit: number): string[] {
         `[tool ${part.name}] ${excerpt(inputText(part), toolLimit, part.id)}`,
         part.childId ? `[sub-agent session ${part.childId}]` : '',
         part.output ? `[output] ${excerpt(part.output, toolLimit, part.id)}` : '',
+        part.metadata.truncated === true ? '[OpenCode stored only part of this output]' : '',
         part.error ? `[failed] ${excerpt(part.error, toolLimit, part.id)}` : '',
       ].filter(Boolean)
     case 'other':

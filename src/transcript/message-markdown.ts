@@ -116,10 +116,11 @@ function foldedOutput(summary: string, output: string, around: Surroundings): Bl
 
 function* toolBlocks(call: ToolCall, around: Surroundings): Blocks {
   const summary = toolSummary(call, (subject) => subject.replace(INLINE_IMAGE, '[image]'))
+  const outputLabel = call.metadata.truncated === true ? 'Output, as cut by OpenCode:' : 'Output:'
   yield* withImagesAfter(around, (plain) => {
     const labelled = (label: string, text: string): string[] =>
       text === '' ? [] : [label, fenced(plain(text), 'text')]
-    return folded(summary, [...labelled('Input:', inputText(call.input)), ...labelled('Output:', call.output)])
+    return folded(summary, [...labelled('Input:', inputText(call.input)), ...labelled(outputLabel, call.output)])
   })
   for (const attachment of call.attachments) yield attachmentLine(attachment, around)
   if (call.error !== null) yield* errorBlocks(call.error)

@@ -3,8 +3,11 @@ import { once } from 'node:events'
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { readMessages } from '../../src/store/conversation.ts'
+import { withStore } from '../../src/store/store.ts'
 import { Background } from '../../src/support/background.ts'
 import { stateRoot } from '../../src/support/paths.ts'
+import { digestMessage } from '../../src/transcript/digest.ts'
 import { saveTranscripts } from '../../src/transcript/transcript.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cli } from '../support/cli.ts'
@@ -203,4 +206,16 @@ describe('no half file', () => {
     expect(namesIn(downloads())).toEqual([])
     jobs.stop()
   })
+})
+
+test.each([
+  [4, false],
+  [2_000_000, true],
+])('4 bytes of a shell output of %i are marked as cut: %s', async (size, cut) => {
+  const store = copyFixture('v2')
+  const output = { output: 'text', cursor: 4, size, truncated: false }
+  const id = addMessage(store, idOf(store, 'Plain chat'), 'shell', { command: 'yes', status: 'exited', output })
+  expect((await transcript(store, 'Plain chat')).includes('Output, as cut by OpenCode:')).toBe(cut)
+  const [message] = await withStore(store, (opened) => [...readMessages(opened, [id])])
+  expect(digestMessage(message, { toolLimit: 100, reverted: false }).includes('only part of this output')).toBe(cut)
 })

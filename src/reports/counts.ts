@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import type { Place } from '../store/activity.ts'
 import type { Message, ToolCall } from '../store/model.ts'
 import { touchedFiles } from './touched-files.ts'
 
@@ -12,6 +13,11 @@ export const MEASURES = [
   'toolMilliseconds',
   'fileTouch',
   'fileChange',
+  // Of a whole store only: sessions by kind, and the rest by top-level session, with its sub-agents.
+  'session',
+  'familyBytes',
+  'familyMessages',
+  'familyCost',
 ] as const
 export type Measure = (typeof MEASURES)[number]
 
@@ -30,12 +36,6 @@ export function add(counter: Map<string, number>, name: string, amount = 1): voi
 export function countKinds(counts: Counts, message: Message): void {
   add(counts.message, message.kind)
   for (const part of message.parts) add(counts.part, 'kind' in part ? part.kind : part.type)
-}
-
-/** Where relative paths start: a tool's in the session's directory, a step's at the top of its checkout. */
-export interface Place {
-  directory: string
-  root: string
 }
 
 /** Counts what a message did. */

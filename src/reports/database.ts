@@ -1,17 +1,19 @@
 import { dirname } from 'node:path'
 import { hostProcesses } from '../changes/host/processes.ts'
+import type { Database } from '../store/driver.ts'
 import type { Generation } from '../store/model.ts'
 import { type FileUsage, fileUsage } from '../store/pages.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { freeSpace } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
+import { inDollars } from './cache/share.ts'
+import { surveyStore } from './cache/survey.ts'
+import { highest, nameCount, readCells, readCounts, readProblems, readSpan } from './cache/totals.ts'
 import { type Breakdown, breakdown } from './counts.ts'
-import { headFinder, topSessions } from './families.ts'
 import { type Machine, readMachine } from './machine/machine.ts'
 import { type HostProcess, readProcess } from './machine/process.ts'
-import { remembered } from './remembered.ts'
+import { labelled, RANKED } from './ranked.ts'
 import { byProvider, type SpendRow } from './spend.ts'
-import { type SurveyedSession, surveyStore } from './survey.ts'
 import { GROUPINGS, type Grouping, Usage, type UsageTotals } from './usage.ts'
 
 /** A top-level session together with its sub-agents. */
@@ -55,55 +57,44 @@ export function databaseReport(request: { store: string }, task: Task = UNWATCHE
     migrated: store.migrated,
     ...fileUsage(store),
     diskFreeBytes: freeSpace(dirname(store.path)),
-    ...(await remembered(store, 'database', () => contents(store, task))),
+    ...(await surveyStore(store, task, (cache) => contents(store, cache))),
     processes: hostProcesses(store.path)?.map(readProcess) ?? null,
     machine: readMachine(store.path),
   }))
 }
 
-async function contents(store: Store, task: Task): Promise<Omit<DatabaseReport, OfTheMoment>> {
-  const { sessions, counts, fileCount } = await surveyStore(store, task)
-  const usage = new Usage(store, sessions)
-  const families = familiesOf(sessions)
-  const all = [...families.values()]
+const BUSIEST_FILES = 20
+
+function contents(store: Store, cache: Database): Omit<DatabaseReport, OfTheMoment> {
+  const files = highest(cache, 'fileTouch', BUSIEST_FILES)
+  const largest = highest(cache, 'familyBytes', RANKED)
+  const costliest = highest(cache, 'familyCost', RANKED)
+  const counts = readCounts(cache, { files, families: [...largest, ...costliest] })
+  const family = (id: string): Family => ({
+    id,
+    bytes: counts.familyBytes.get(id) ?? 0,
+    messages: counts.familyMessages.get(id) ?? 0,
+    cost: inDollars(counts.familyCost.get(id) ?? 0),
+  })
+  const sessions = (kind: string): number => counts.session.get(kind) ?? 0
+
+  const usage = new Usage(store, readCells(cache))
   const grouped = Object.fromEntries(GROUPINGS.map((by) => [by, usage.by(by)])) as DatabaseReport['usage']
   return {
     sessions: {
-      topLevel: families.size,
-      archived: sessions.filter(({ session }) => session.archived && families.has(session.id)).length,
-      subagents: sessions.length - families.size,
+      topLevel: sessions('working') + sessions('archived'),
+      archived: sessions('archived'),
+      subagents: sessions('subagent'),
     },
-    messages: all.reduce((sum, { messages }) => sum + messages, 0),
-    span: spanOf(sessions),
+    messages: [...counts.message.values()].reduce((sum, count) => sum + count, 0),
+    span: readSpan(cache),
     spend: usage.totals(),
     usage: grouped,
     providers: byProvider(grouped.model),
-    largest: topSessions(store, all, ({ bytes }) => bytes),
-    costliest: topSessions(store, all, ({ cost }) => cost),
+    largest: labelled(store, largest.map(family)),
+    costliest: labelled(store, costliest.map(family)),
     ...breakdown(counts),
-    fileCount,
-    problems: sessions.flatMap(({ summary }) => summary.problems),
-  }
-}
-
-function familiesOf(sessions: SurveyedSession[]): Map<string, Family> {
-  const headOf = headFinder(sessions.map(({ session }) => session))
-  const families = new Map<string, Family>()
-  for (const { session, summary } of sessions) {
-    const id = headOf(session.id)
-    const family = families.get(id) ?? { id, bytes: 0, messages: 0, cost: 0 }
-    family.bytes += summary.bytes
-    family.messages += summary.messages
-    for (const { cost } of summary.spend) family.cost += cost
-    families.set(id, family)
-  }
-  return families
-}
-
-function spanOf(sessions: SurveyedSession[]): DatabaseReport['span'] {
-  if (sessions.length === 0) return null
-  return {
-    first: sessions.reduce((first, { session }) => Math.min(first, session.created), Infinity),
-    last: sessions.reduce((last, { summary }) => Math.max(last, summary.last), 0),
+    fileCount: nameCount(cache, 'fileTouch'),
+    problems: readProblems(cache).map(({ problem }) => problem),
   }
 }

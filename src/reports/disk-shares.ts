@@ -1,6 +1,6 @@
 import type { SizedTable } from '../changes/reclaim/removals.ts'
 import { readBlobs } from '../store/blobs.ts'
-import { BULK_KINDS, bulkSlices, readBulk, type Slice } from '../store/bulk.ts'
+import { BULK_KINDS, bulkSlices, type Slice } from '../store/bulk.ts'
 import { V1_ONLY_TABLES } from '../store/ownership.ts'
 import type { TablePages } from '../store/pages.ts'
 import type { Store } from '../store/store.ts'
@@ -8,7 +8,7 @@ import { totalBytes } from '../support/private-files.ts'
 import type { Task } from '../support/task.ts'
 import { add } from './counts.ts'
 import type { DiskCause } from './disk-causes.ts'
-import { onAllCores } from './threads.ts'
+import { Threads } from './threads.ts'
 
 /** Bytes of the file's pages, by cause and by session. */
 interface Shares {
@@ -17,7 +17,7 @@ interface Shares {
 }
 
 const BYTES_PER_THREAD = 50_000_000
-const BULK_MODULE = new URL('../store/bulk.ts', import.meta.url).href
+const threads = new Threads<typeof import('../store/bulk.ts')>(new URL('../store/bulk.ts', import.meta.url))
 
 /** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
 export async function sharePages(
@@ -35,9 +35,9 @@ export async function sharePages(
   }
 
   const items = tables.flatMap((sized) => shareTable(store, sized, scales.get(sized.table) ?? 0, shares))
-  const threads = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
+  const worthwhile = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
   let done = 0
-  for await (const batch of onAllCores(store, { module: BULK_MODULE, work: readBulk, items, threads })) {
+  for await (const batch of threads.run('readBulk', store, items, worthwhile)) {
     for (const bulk of batch) {
       for (const kind of BULK_KINDS) {
         const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)

@@ -3,10 +3,11 @@ import { listBackups, unfinishedBytes } from '../changes/reclaim/backups.ts'
 import { sizeTables } from '../changes/reclaim/removals.ts'
 import { listSnapshots } from '../changes/snapshots.ts'
 import { strandedV1Ids } from '../recovery/stranded.ts'
-import { sessionVersions } from '../store/activity.ts'
 import { fileUsage, tablePages } from '../store/pages.ts'
 import { readProjects, scopeOf } from '../store/projects.ts'
+import { sessionVersions } from '../store/stamps.ts'
 import { type Store, withStore } from '../store/store.ts'
+import { headFinder } from '../store/tree.ts'
 import { fs } from '../support/builtins.ts'
 import { cacheDir, hostDataDir, shellOutputDir, toolOutputDir, undoPath } from '../support/paths.ts'
 import { databaseSize, fileSize, totalBytes } from '../support/private-files.ts'
@@ -14,7 +15,7 @@ import { type Task, UNWATCHED } from '../support/task.ts'
 import { add, commonestFirst } from './counts.ts'
 import { DISK_CAUSES, type DiskCause } from './disk-causes.ts'
 import { sharePages } from './disk-shares.ts'
-import { headFinder, topSessions } from './families.ts'
+import { labelled, RANKED } from './ranked.ts'
 
 export interface CauseSize {
   cause: DiskCause
@@ -67,19 +68,19 @@ function listCauses(sizes: Partial<Record<DiskCause, number>>): CauseSize[] {
 
 function byOwner(store: Store, bytesOf: Map<string, number>): Pick<DiskReport, 'projects' | 'sessions'> {
   const sessions = sessionVersions(store)
-  const [headOf, known] = [headFinder(sessions), readProjects(store)]
+  const [headOf, known] = [headFinder(store, sessions), readProjects(store)]
   const [families, projects] = [new Map<string, number>(), new Map<string, number>()]
   for (const session of sessions) {
     const bytes = Math.round(bytesOf.get(session.id) ?? 0)
     add(families, headOf(session.id), bytes)
     add(projects, scopeOf(known, session).directory, bytes)
   }
+  const largest = commonestFirst(families).filter(({ count }) => count > 0)
   return {
     projects: commonestFirst(projects).map(({ name, count }) => ({ directory: name, bytes: count })),
-    sessions: topSessions(
+    sessions: labelled(
       store,
-      Array.from(families, ([id, bytes]) => ({ id, bytes })),
-      ({ bytes }) => bytes,
+      largest.slice(0, RANKED).map(({ name, count }) => ({ id: name, bytes: count })),
     ),
   }
 }

@@ -1,11 +1,11 @@
-import { checkoutRoot } from '../store/activity.ts'
+import { checkoutRoot, type Place } from '../store/activity.ts'
 import { readOutline } from '../store/conversation.ts'
 import type { Message, Session } from '../store/model.ts'
 import { skimMessages } from '../store/skim.ts'
 import type { Store } from '../store/store.ts'
 import type { Task } from '../support/task.ts'
 import { changedLines } from './changed-lines.ts'
-import { countKinds, countWork, noCounts, type Place, problemsOf } from './counts.ts'
+import { countKinds, countWork, noCounts, problemsOf } from './counts.ts'
 import { isCopy, type SpendEntry, spendOf } from './spend.ts'
 
 export interface Activity {

@@ -9,8 +9,16 @@ import { MINUTE } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { type Breakdown, breakdown } from './counts.ts'
 import { type Activity, readSession } from './session-reading.ts'
-import { byProvider, costliestFirst, groupSpend, type Spend, type SpendRow, spendOf, totalSpend } from './spend.ts'
-import { byDay } from './usage.ts'
+import {
+  byDay,
+  byProvider,
+  costliestFirst,
+  groupSpend,
+  type Spend,
+  type SpendRow,
+  spendOf,
+  totalSpend,
+} from './spend.ts'
 
 type Paid = Pick<Spend, 'cost' | 'tokens'>
 

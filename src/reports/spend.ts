@@ -1,5 +1,5 @@
 import type { Message, Session, Tokens } from '../store/model.ts'
-import { MINUTE } from '../support/format.ts'
+import { formatDate, MINUTE } from '../support/format.ts'
 
 export interface Spend {
   /** Calls of a model. */
@@ -26,14 +26,14 @@ export function noSpend(): Spend {
   return { steps: 0, cost: 0, tokens: { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 } }
 }
 
-export function addSpend(sum: Spend, { steps, cost, tokens }: Spend): void {
-  sum.steps += steps
-  sum.cost += cost
-  sum.tokens.input += tokens.input
-  sum.tokens.output += tokens.output
-  sum.tokens.reasoning += tokens.reasoning
-  sum.tokens.cacheRead += tokens.cacheRead
-  sum.tokens.cacheWrite += tokens.cacheWrite
+export function addSpend(sum: Spend, { steps, cost, tokens }: Spend, sign = 1): void {
+  sum.steps += sign * steps
+  sum.cost += sign * cost
+  sum.tokens.input += sign * tokens.input
+  sum.tokens.output += sign * tokens.output
+  sum.tokens.reasoning += sign * tokens.reasoning
+  sum.tokens.cacheRead += sign * tokens.cacheRead
+  sum.tokens.cacheWrite += sign * tokens.cacheWrite
 }
 
 export function totalSpend(parts: Iterable<Spend>): Spend {
@@ -81,6 +81,27 @@ export function groupSpend<Entry extends Spend>(entries: Iterable<Entry>, keyOf:
     addSpend(row, entry)
   }
   return [...rows.values()]
+}
+
+/** Gives the local date of a time. Neighbours mostly share one, and finding it is slow. */
+export function dayFinder(): (time: number) => string {
+  let day = { key: '', start: 0, end: 0 }
+  return (time) => {
+    if (time < day.start || !(time < day.end)) {
+      const start = new Date(time).setHours(0, 0, 0, 0)
+      day = { key: formatDate(time), start, end: new Date(time).setHours(24, 0, 0, 0) }
+    }
+    return day.key
+  }
+}
+
+export function byDay(entries: SpendEntry[]): SpendRow[] {
+  const dayOf = dayFinder()
+  return oldestFirst(groupSpend(entries, ({ time }) => dayOf(time)))
+}
+
+export function oldestFirst(days: SpendRow[]): SpendRow[] {
+  return days.toSorted((a, b) => (a.key < b.key ? -1 : 1))
 }
 
 export function costliestFirst(rows: SpendRow[]): SpendRow[] {

@@ -1,37 +1,26 @@
-// Work on many sessions, shared between this thread and others beside it.
-
-import os from 'node:os'
+// Work on many parts of a store, shared between this thread and others beside it.
 import { type Store, withStore } from '../store/store.ts'
+import { type Queue, sharedQueue, takeFrom } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
 
-export type Work<Item, Result> = (store: Store, item: Item) => Result
+type Work = (store: Store, item: unknown) => unknown
+type Item<Job> = Job extends (store: Store, item: infer Value) => unknown ? Value : never
+type Result<Job> = Job extends (store: Store, item: never) => infer Value ? Value : never
 
-export interface Job<Item, Result> {
-  /** The URL of the module that exports `work` under its own name. */
+interface Share {
   module: string
-  work: Work<Item, Result>
-  items: Item[]
-  /** How many threads the work is worth. */
-  threads: number
-}
-
-interface Queue<Item> {
-  items: Item[]
-  /** The index of the first item that no thread has taken, in memory that they share. */
-  next: Int32Array
+  name: string
+  queue: Queue<unknown>
 }
 
 const MOST_THREADS = 4
 const BATCH_MS = 40
 
-function* takeBatches<Item, Result>(
-  store: Store,
-  { items, next }: Queue<Item>,
-  work: Work<Item, Result>,
-): Generator<Result[]> {
-  let batch: Result[] = []
+async function* takeBatches(store: Store, { module, name, queue }: Share): AsyncGenerator<unknown[]> {
+  const work: Work = (await import(module))[name]
+  let batch: unknown[] = []
   let due = performance.now() + BATCH_MS
-  for (let item = items[Atomics.add(next, 0, 1)]; item; item = items[Atomics.add(next, 0, 1)]) {
+  for (const item of takeFrom(queue)) {
     batch.push(work(store, item))
     if (performance.now() < due) continue
     yield batch
@@ -42,34 +31,29 @@ function* takeBatches<Item, Result>(
 }
 
 /** What a helping thread runs. */
-export async function help(
-  job: { store: string; module: string; name: string; queue: Queue<unknown> },
-  task: Task,
-): Promise<void> {
-  const work: Work<unknown, unknown> = (await import(job.module))[job.name]
-  await withStore(job.store, (store) => {
-    for (const batch of takeBatches(store, job.queue, work)) task.emit(batch)
+export function help({ path, ...share }: Share & { path: string }, task: Task): Promise<void> {
+  return withStore(path, async (store) => {
+    for await (const batch of takeBatches(store, share)) task.emit(batch)
   })
 }
 
-/** The results come in batches, in no order. */
-export async function* onAllCores<Item, Result>(store: Store, job: Job<Item, Result>): AsyncGenerator<Result[]> {
-  const { module, work, items } = job
-  const queue = { items, next: new Int32Array(new SharedArrayBuffer(4)) }
-  const threads = Math.floor(Math.min(job.threads, items.length, MOST_THREADS, os.availableParallelism()))
-  if (threads < 2) return yield* takeBatches(store, queue, work)
+async function* shareOut(store: Store, share: Share, worthwhile: number): AsyncGenerator<unknown[]> {
+  const wanted = Math.floor(Math.min(worthwhile, share.queue.items.length, MOST_THREADS))
+  if (wanted < 2) return yield* takeBatches(store, share)
 
   const { Background } = await import('../support/background.ts')
+  const { availableParallelism } = await import('node:os')
   const helpers = Array.from(
-    { length: threads - 1 },
-    () => new Background<{ help: typeof help }>(new URL(import.meta.url)),
+    { length: Math.min(wanted, availableParallelism()) - 1 },
+    () => new Background<{ help: typeof help }>(new URL(import.meta.url), { maxYoungGenerationSizeMb: 16 }),
   )
-  const arrived: Result[][] = []
-  const onEmit = (batch: unknown): number => arrived.push(batch as Result[])
-  const request = { store: store.path, module, name: work.name, queue }
-  const finished = Promise.allSettled(helpers.map((helper) => helper.run('help', request, { onEmit })))
+  const arrived: unknown[][] = []
+  const onEmit = (batch: unknown): number => arrived.push(batch as unknown[])
+  const finished = Promise.allSettled(
+    helpers.map((helper) => helper.run('help', { path: store.path, ...share }, { onEmit })),
+  )
   try {
-    for (const batch of takeBatches(store, queue, work)) {
+    for await (const batch of takeBatches(store, share)) {
       yield batch
       await new Promise(setImmediate)
       yield* arrived.splice(0)
@@ -78,5 +62,28 @@ export async function* onAllCores<Item, Result>(store: Store, job: Job<Item, Res
     yield* arrived
   } finally {
     for (const helper of helpers) helper.stop()
+  }
+}
+
+/**
+ * Runs a module's exported `(store, item) => result` functions on as many threads as the work is worth.
+ * `new Threads<typeof import('./jobs.ts')>(new URL('./jobs.ts', import.meta.url))`
+ */
+export class Threads<Jobs> {
+  readonly #module: URL
+
+  constructor(module: URL) {
+    this.#module = module
+  }
+
+  /** The results come in batches, in no order. */
+  run<Name extends keyof Jobs & string>(
+    name: Name,
+    store: Store,
+    items: readonly Item<Jobs[Name]>[],
+    worthwhile: number,
+  ): AsyncGenerator<Result<Jobs[Name]>[]> {
+    const share = { module: this.#module.href, name, queue: sharedQueue(items) }
+    return shareOut(store, share, worthwhile) as AsyncGenerator<Result<Jobs[Name]>[]>
   }
 }

@@ -1,22 +1,26 @@
 import { messageIdsBetween } from '../store/activity.ts'
 import { readMessages } from '../store/conversation.ts'
-import { inScope, type ProjectScope, readProjects, scopeOf } from '../store/projects.ts'
+import type { Database } from '../store/driver.ts'
+import { inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../store/projects.ts'
+import { sessionVersions } from '../store/stamps.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { formatDate } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
-import { remembered } from './remembered.ts'
+import { inDollars, placedSpend } from './cache/share.ts'
+import { surveyStore } from './cache/survey.ts'
+import { type Axis, type Cell, Tally } from './cache/tally.ts'
+import { bundlesSince, readCells, readProblems } from './cache/totals.ts'
 import {
   costliestFirst,
   groupSpend,
   isCopy,
+  oldestFirst,
   QUARTER,
   type Spend,
-  type SpendEntry,
   type SpendRow,
   spendOf,
   totalSpend,
 } from './spend.ts'
-import { type SurveyedSession, surveyStore } from './survey.ts'
 
 export const GROUPINGS = ['day', 'week', 'month', 'project', 'model', 'agent'] as const
 export type Grouping = (typeof GROUPINGS)[number]
@@ -48,105 +52,80 @@ export interface UsageReport extends UsageTotals {
 
 export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
   const { by = 'day', since, scope } = request
-  return withStore(request.store, (store) => {
-    const work = (): Promise<UsageReport> => addUp(store, { ...request, by }, task)
-    return since === undefined && !scope ? remembered(store, `usage-by-${by}`, work) : work()
-  })
-}
-
-async function addUp(
-  store: Store,
-  { by, since, scope }: UsageRequest & { by: Grouping },
-  task: Task,
-): Promise<UsageReport> {
-  const surveyed = (await surveyStore(store, task)).sessions
-  const inProject = scope ? surveyed.filter(({ session }) => inScope(scope, session)) : surveyed
-  const sessions = since === undefined ? inProject : inProject.map((one) => spentSince(store, one, since))
-  const usage = new Usage(store, sessions)
-  return {
-    by,
-    since: since ?? null,
-    project: scope?.directory ?? null,
-    rows: usage.by(by),
-    ...usage.totals(),
-    problems: sessions.flatMap(({ summary }) => summary.problems),
-  }
+  const isWanted = (placed: Placed): boolean => !scope || inScope(scope, placed)
+  return withStore(request.store, (store) =>
+    surveyStore(store, task, (cache) => {
+      const cells = since === undefined ? readCells(cache) : cellsSince(store, cache, since)
+      const usage = new Usage(store, cells.filter(isWanted))
+      return {
+        by,
+        since: since ?? null,
+        project: scope?.directory ?? null,
+        rows: usage.by(by),
+        ...usage.totals(),
+        problems: readProblems(cache)
+          .filter(isWanted)
+          .map(({ problem }) => problem),
+      }
+    }),
+  )
 }
 
 /** The quarter of an hour that `since` cuts through is read again, message by message. */
-function spentSince(store: Store, { session, summary }: SurveyedSession, since: number): SurveyedSession {
-  const spend = summary.spend.filter(({ time }) => time >= since)
-  const cut = summary.spend.find(({ time }) => time < since && since < time + QUARTER)
-  const ids = cut ? messageIdsBetween(store, session.id, since, cut.time + QUARTER) : []
-  for (const message of readMessages(store, ids)) {
-    const entry = spendOf(message)
-    if (entry && !isCopy(message, session)) spend.push(entry)
+function cellsSince(store: Store, cache: Database, since: number): Cell[] {
+  const tally = new Tally()
+  for (const { sessions, spend } of bundlesSince(cache, since)) {
+    for (const entry of spend) if (entry.time >= since) tally.add(entry)
+    const cut = spend.find(({ time }) => time < since && since < time + QUARTER)
+    if (!cut) continue
+    for (const session of sessionVersions(store, sessions)) {
+      for (const message of readMessages(store, messageIdsBetween(store, session.id, since, cut.time + QUARTER))) {
+        const entry = spendOf(message)
+        if (entry && !isCopy(message, session)) tally.add(placedSpend(entry, session))
+      }
+    }
   }
-  return { session, summary: { ...summary, spend } }
+  return tally.cells()
 }
 
-/** The spend of some sessions, grouped in any of the ways. */
+/** The spend of some places, grouped in any of the ways. */
 export class Usage {
   readonly #store: Store
-  readonly #sessions: SurveyedSession[]
-  readonly #conversation: SpendEntry[] = []
-  readonly #compaction: SpendEntry[] = []
-  #days: SpendRow[] | undefined
+  readonly #cells: Map<Axis, Cell[]>
+  readonly #days: SpendRow[]
 
-  constructor(store: Store, sessions: SurveyedSession[]) {
+  constructor(store: Store, cells: Cell[]) {
     this.#store = store
-    this.#sessions = sessions
-    for (const { summary } of sessions) {
-      for (const entry of summary.spend) (entry.compaction ? this.#compaction : this.#conversation).push(entry)
-    }
+    this.#cells = Map.groupBy(cells, ({ axis }) => axis)
+    this.#days = oldestFirst(this.#along('day'))
   }
 
   totals(): UsageTotals {
-    const conversation = totalSpend(this.by('day'))
-    const compaction = totalSpend(this.#compaction)
+    const conversation = totalSpend(this.#days)
+    const compaction = totalSpend(this.#along('compaction'))
     return { conversation, compaction, total: totalSpend([conversation, compaction]) }
   }
 
   by(grouping: Grouping): SpendRow[] {
     switch (grouping) {
       case 'day':
-        this.#days ??= byDay(this.#conversation)
         return this.#days
       case 'week':
-        return groupSpend(this.by('day'), ({ key }) => mondayOf(key))
+        return groupSpend(this.#days, ({ key }) => mondayOf(key))
       case 'month':
-        return groupSpend(this.by('day'), ({ key }) => key.replace(/-\d\d$/, ''))
-      case 'project':
-        return costliestFirst(this.#byProject())
+        return groupSpend(this.#days, ({ key }) => key.replace(/-\d\d$/, ''))
+      case 'project': {
+        const projects = readProjects(this.#store)
+        return costliestFirst(this.#along('model', (cell) => scopeOf(projects, cell).directory))
+      }
       default:
-        return costliestFirst(groupSpend(this.#conversation, (entry) => entry[grouping]))
+        return costliestFirst(this.#along(grouping))
     }
   }
 
-  #byProject(): SpendRow[] {
-    const projects = readProjects(this.#store)
-    const entries = new Map<string, SpendEntry[]>()
-    for (const { session, summary } of this.#sessions) {
-      const { directory } = scopeOf(projects, session)
-      const spent = entries.get(directory) ?? []
-      for (const entry of summary.spend) if (!entry.compaction) spent.push(entry)
-      if (spent.length > 0) entries.set(directory, spent)
-    }
-    return Array.from(entries, ([key, spent]) => ({ key, ...totalSpend(spent) }))
+  #along(axis: Axis, keyOf = ({ key }: Cell): string => key): SpendRow[] {
+    return groupSpend(this.#cells.get(axis) ?? [], keyOf).map((row) => ({ ...row, cost: inDollars(row.cost) }))
   }
-}
-
-export function byDay(entries: SpendEntry[]): SpendRow[] {
-  // Neighbours mostly share a day, and finding a local date is slow.
-  let day = { key: '', start: 0, end: 0 }
-  const dayOf = ({ time }: SpendEntry): string => {
-    if (time < day.start || !(time < day.end)) {
-      const start = new Date(time).setHours(0, 0, 0, 0)
-      day = { key: formatDate(time), start, end: new Date(time).setHours(24, 0, 0, 0) }
-    }
-    return day.key
-  }
-  return groupSpend(entries, dayOf).sort((a, b) => (a.key < b.key ? -1 : 1))
 }
 
 /** The local date so many days after another. */

@@ -1,9 +1,8 @@
 // What of a message can be found.
 import { resolve } from 'node:path'
 import { touchedFiles } from '../reports/touched-files.ts'
-import { checkoutRoot } from '../store/activity.ts'
-import type { Message, Part, Session, ToolCall } from '../store/model.ts'
-import type { Store } from '../store/store.ts'
+import type { Place } from '../store/activity.ts'
+import type { Message, Part, ToolCall } from '../store/model.ts'
 import { namesSecret } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 
@@ -85,15 +84,12 @@ export function toolsUsed({ parts }: Message): string[] {
   return parts.flatMap((part) => (part.type === 'tool' ? [part.name] : []))
 }
 
-/** Gives the files that a message of this session touched: folded absolute paths, a line each. */
-export function touchedPaths(store: Store, session: Session): (message: Message) => string {
-  const root = checkoutRoot(store, session)
-  return ({ parts, changedFiles }) => {
-    const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part) : []))
-    const paths = [
-      ...named.map(({ path }) => resolve('/', session.directory, path)),
-      ...changedFiles.map((path) => resolve('/', root, path)),
-    ]
-    return fold([...new Set(paths)].join('\n'))
-  }
+/** The files that a message touched: folded absolute paths, a line each. */
+export function touchedPaths({ parts, changedFiles }: Message, { directory, root }: Place): string {
+  const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part) : []))
+  const paths = [
+    ...named.map(({ path }) => resolve('/', directory, path)),
+    ...changedFiles.map((path) => resolve('/', root, path)),
+  ]
+  return fold([...new Set(paths)].join('\n'))
 }

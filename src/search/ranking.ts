@@ -1,5 +1,5 @@
 import type { Store } from '../store/store.ts'
-import { ancestorIds } from '../store/tree.ts'
+import { headFinder } from '../store/tree.ts'
 import type { Found } from './finder.ts'
 import { SOURCES } from './passages.ts'
 import type { SearchRequest } from './request.ts'
@@ -28,12 +28,11 @@ export class Ranking<Hit extends Ranked> {
   readonly groups = new Map<string, Hit[]>()
   /** The first hit that there was no room for. Once there is one, nothing more is taken. */
   surplus: Hit | undefined
-  readonly #store: Store
   readonly #request: SearchRequest
-  readonly #roots = new Map<string, string>()
+  readonly #headOf: (id: string) => string
 
   constructor(store: Store, request: SearchRequest) {
-    this.#store = store
+    this.#headOf = headFinder(store)
     this.#request = request
   }
 
@@ -53,11 +52,6 @@ export class Ranking<Hit extends Ranked> {
   }
 
   rootOf(sessionId: string): string {
-    let root = this.#request.session ?? this.#roots.get(sessionId)
-    if (root === undefined) {
-      root = ancestorIds(this.#store, sessionId).at(-1) ?? sessionId
-      this.#roots.set(sessionId, root)
-    }
-    return root
+    return this.#request.session ?? this.#headOf(sessionId)
   }
 }

@@ -1,5 +1,7 @@
+import { listSessions } from '../store/listing.ts'
+import type { Session } from '../store/model.ts'
 import { inScope, type Placed, projectMatcher } from '../store/projects.ts'
-import { requireSession } from '../store/sessions.ts'
+import { findSession, requireSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { treeIds } from '../store/tree.ts'
 import type { SearchRequest } from './request.ts'
@@ -19,4 +21,12 @@ export function reachOf(store: Store, { session, project, scope }: SearchRequest
         ? undefined
         : projectMatcher(store, project),
   }
+}
+
+/** Those of `ids` that are within reach, or all that are. */
+export function sessionsInReach(store: Store, reach: Reach, ids = reach.tree): Session[] {
+  const sessions =
+    ids?.flatMap((id) => findSession(store, id) ?? []) ?? listSessions(store, { subagents: true }).sessions
+  const tree = reach.tree && new Set(reach.tree)
+  return sessions.filter((session) => (reach.place?.(session) ?? true) && (tree?.has(session.id) ?? true))
 }

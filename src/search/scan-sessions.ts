@@ -1,7 +1,9 @@
+import { checkoutRoot } from '../store/activity.ts'
 import { readMessages } from '../store/conversation.ts'
 import type { Session } from '../store/model.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
+import { type Queue, takeFrom, takenCount } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
 import { Finder, type Finished, type Found } from './finder.ts'
 import { isSkipped, touchedPaths } from './passages.ts'
@@ -19,9 +21,7 @@ export const slowPattern = (): UserError =>
 
 export interface ScanJob {
   request: SearchRequest
-  sessions: Session[]
-  /** The index of the next session to scan, shared by every thread on the job. */
-  next: Int32Array
+  queue: Queue<Session>
 }
 
 export interface Scanned {
@@ -30,14 +30,11 @@ export interface Scanned {
 }
 
 /** Takes sessions from the job until there are none left. */
-export function scanSessions({ request, sessions, next }: ScanJob, task: Task): Promise<Scanned> {
+export function scanSessions({ request, queue }: ScanJob, task: Task): Promise<Scanned> {
   return withStore(request.store, (store) => {
     const scanner = new Scanner(store, new Finder(request))
-    for (let at = Atomics.add(next, 0, 1); at < sessions.length; at = Atomics.add(next, 0, 1)) {
-      const session = sessions[at]
-      if (session)
-        store.db.transaction(() => scanner.scan(session, () => task.progress('Scanning', at, sessions.length)))
-    }
+    const report = (): void => task.progress('Scanning', takenCount(queue), queue.items.length)
+    for (const session of takeFrom(queue)) store.db.transaction(() => scanner.scan(session, report))
     return { hits: scanner.hits, skipped: scanner.skipped }
   })
 }
@@ -58,7 +55,7 @@ class Scanner implements Scanned {
     const finder = this.#finder
     const kept = hitsPerGroup(finder.request) + 1
     let found: Found[] = finder.inTitle(session)
-    const pathsOf = touchedPaths(this.#store, session)
+    const place = { directory: session.directory, root: checkoutRoot(this.#store, session) }
     let touchesFile = finder.file === undefined
     const skipped: string[] = []
 
@@ -66,7 +63,7 @@ class Scanner implements Scanned {
     for (const message of readMessages(this.#store, this.#store.dialect.messageIds(session.id))) {
       onMessage()
       if (isSkipped(message)) skipped.push(message.id)
-      touchesFile ||= pathsOf(message).includes(finder.file ?? '')
+      touchesFile ||= touchedPaths(message, place).includes(finder.file ?? '')
 
       const start = Date.now()
       found.push(...finder.inMessage(message))

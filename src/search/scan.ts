@@ -2,6 +2,7 @@ import os from 'node:os'
 import type { Session } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
 import { Background } from '../support/background.ts'
+import { sharedQueue, takenCount } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
 import type { SearchRequest } from './request.ts'
 import { PATTERN_LIMIT_MS, type ScanJob, type Scanned, scanSessions, slowPattern } from './scan-sessions.ts'
@@ -26,7 +27,7 @@ export class Scan {
 
   /** `report` is told how many of the sessions are done, and throws to cancel. */
   async run(sessions: Session[], report: (done: number) => void): Promise<Scanned> {
-    const job: ScanJob = { request: this.#request, sessions, next: new Int32Array(new SharedArrayBuffer(4)) }
+    const job: ScanJob = { request: this.#request, queue: sharedQueue(sessions) }
     const threads = this.#threadsFor(sessions)
     // A pattern never runs on this thread, because only a whole thread can be stopped.
     if (threads === 1 && !job.request.regex) {
@@ -39,7 +40,7 @@ export class Scan {
     const heardAt = new Map(this.#threads.map((thread) => [thread, Date.now()]))
     const watch = setInterval(() => {
       try {
-        report(Math.min(Atomics.load(job.next, 0), sessions.length))
+        report(takenCount(job.queue))
         if (job.request.regex && [...heardAt.values()].some((time) => Date.now() - time > PATTERN_LIMIT_MS))
           throw slowPattern()
       } catch (error) {

@@ -103,8 +103,9 @@ export class Database {
 
   /** Streams rows. A read transaction is open until the loop ends, so never wait inside it. */
   *iterate(sql: string, ...parameters: SqlValue[]): Generator<Row> {
-    // A statement of its own, so that loops can nest and an abandoned one leaves no lock behind.
-    const statement = this.#naming(() => this.#connection.prepare(sql))
+    // The statement leaves the cache meanwhile, so that loops can nest.
+    const statement = this.#naming(() => this.#statement(sql))
+    this.#statements.delete(sql)
     const rows = statement.iterate(...parameters)
     let given = 0
     try {
@@ -112,13 +113,17 @@ export class Database {
         given++
         yield row
       }
+      if (!this.#statements.has(sql)) this.#statements.set(sql, statement)
     } catch (error) {
       if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
       // The first statement is still open, so the second sees the same rows.
       for (const row of this.#withBigInts(sql).iterate(...parameters)) if (given-- <= 0) yield rounded(row)
     } finally {
-      rows.return?.()
-      statement.finalize?.()
+      // A loop that was abandoned must leave no lock behind.
+      if (this.#statements.get(sql) !== statement) {
+        rows.return?.()
+        statement.finalize?.()
+      }
     }
   }
 
@@ -130,6 +135,11 @@ export class Database {
   /** Runs `work` holding the write lock from the start, so what it checks cannot change before it writes. */
   write<Result>(work: () => Result): Result {
     return this.#within('BEGIN IMMEDIATE', work)
+  }
+
+  /** Differs after another connection has written to the file. */
+  dataVersion(): unknown {
+    return this.value('PRAGMA data_version')
   }
 
   close(): void {

@@ -19,6 +19,7 @@ export interface ListQuery {
   limit?: number
   /** Lists sub-agents too, instead of folding them under their parents. */
   subagents?: boolean
+  idPrefix?: string
   filter?: (session: Session) => boolean
   /** Ids that come before all others, whatever the sort. */
   first?: ReadonlySet<string>
@@ -36,30 +37,46 @@ const STATE_TESTS: Record<State, (column: string) => string> = {
   all: () => '1',
 }
 
+/** A condition on the session table, and the values that it binds. */
+type Condition = [sql: string, ...parameters: string[]]
+
+function conditionOf(store: Store, { state = 'all', subagents, idPrefix }: ListQuery): Condition {
+  const column = (name: string): string => store.schema.columnOrNull(store.dialect.sessionTable, name)
+  const detached = subagents ? [] : detachedIds(store)
+  const conditions: Condition[] = [[STATE_TESTS[state](column('time_archived'))]]
+  if (detached.length > 0) conditions.push([`(parent_id IS NULL OR id IN ${JSON_LIST})`, JSON.stringify(detached)])
+  else if (!subagents) conditions.push([`${column('parent_id')} IS NULL`])
+  if (idPrefix) conditions.push(['id BETWEEN ? AND ?', idPrefix, `${idPrefix}\u{10ffff}`])
+  return [conditions.map(([sql]) => sql).join(' AND '), ...conditions.flatMap(([, ...values]) => values)]
+}
+
+/** Only times are sorted, and the last stored go in first, so that few rows displace another. */
+function latest(store: Store, [where, ...values]: Condition, time: string, limit: number): Session[] {
+  const times = `SELECT rowid AS place, id, ${time} FROM ${store.dialect.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT -1`
+  const places = `SELECT place FROM (${times}) ORDER BY ${time} DESC, id LIMIT ?`
+  return selectSessions(store, `WHERE rowid IN (${places}) ORDER BY ${time} DESC, id`, ...values, limit)
+}
+
 export function listSessions(store: Store, query: ListQuery = {}): SessionList {
-  const { state = 'all', sort = 'updated', limit = Infinity, filter, first = new Set() } = query
-  const { db, schema, dialect } = store
-  const column = (name: string): string => schema.columnOrNull(dialect.sessionTable, name)
+  const { sort = 'updated', limit = Infinity, filter, first = new Set() } = query
+  const { db, dialect } = store
 
   return db.transaction(() => {
-    const parameters = query.subagents ? [] : [JSON.stringify(detachedIds(store))]
-    const level = query.subagents ? '1' : `(${column('parent_id')} IS NULL OR id IN ${JSON_LIST})`
-    const where = `WHERE ${level} AND ${STATE_TESTS[state](column('time_archived'))}`
+    const condition = conditionOf(store, query)
+    const [where, ...values] = condition
 
     if (!filter && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
-      const sessions = selectSessions(
-        store,
-        `${where} ORDER BY id IN ${JSON_LIST} DESC, time_${sort} DESC, id LIMIT ?`,
-        ...parameters,
-        JSON.stringify([...first]),
-        limit,
-      )
+      const time = `time_${sort}`
+      const amongFirst = `WHERE id IN ${JSON_LIST} AND ${where} ORDER BY ${time} DESC, id`
+      const leading = first.size > 0 ? selectSessions(store, amongFirst, JSON.stringify([...first]), ...values) : []
+      const rest = latest(store, condition, time, limit).filter(({ id }) => !first.has(id))
+      const sessions = leading.concat(rest).slice(0, limit)
       const count = (): number =>
-        Number(db.value(`SELECT count(*) FROM ${dialect.sessionTable} ${where}`, ...parameters))
+        Number(db.value(`SELECT count(*) FROM ${dialect.sessionTable} WHERE ${where}`, ...values))
       return { sessions, total: sessions.length < limit ? sessions.length : count() }
     }
 
-    const all = selectSessions(store, where, ...parameters)
+    const all = selectSessions(store, `WHERE ${where}`, ...values)
     const matches = filter ? all.filter(filter) : all
     const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
     const sorted = sortSessions(matches, sort, weigh).sort((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))

@@ -1,5 +1,5 @@
 import { UserError } from '../support/errors.ts'
-import { number, optionalNumber, optionalText, parseJson, text } from '../support/narrow.ts'
+import { number, optionalNumber, optionalText, parseJson, strings, text } from '../support/narrow.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { oneLine, printable, truncate } from '../support/text.ts'
 import type { Row, SqlValue } from './driver.ts'
@@ -36,8 +36,7 @@ export function selectSessions(store: Store, clause: string, ...parameters: SqlV
 
 function toSession(store: Store, row: Row): Session {
   const id = text(row.id)
-  const stored = text(row.title)
-  const title = stored.trim() === '' || PLACEHOLDER_TITLE.test(stored) ? null : stored
+  const title = realTitle(row.title)
   return {
     id,
     label: title === null ? promptLabel(store, id) : oneLine(title, TITLE_LABEL_LENGTH),
@@ -52,6 +51,11 @@ function toSession(store: Store, row: Row): Session {
   }
 }
 
+/** Null where there is none, or only the host's placeholder. */
+export function realTitle(stored: unknown): string | null {
+  return typeof stored !== 'string' || stored.trim() === '' || PLACEHOLDER_TITLE.test(stored) ? null : stored
+}
+
 function promptLabel(store: Store, id: string): string {
   // Masked here because the cut could leave part of a key that no later mask would recognise.
   return oneLine(maskSecrets(store.dialect.firstPrompt(id) ?? ''), PROMPT_LABEL_LENGTH) || 'Untitled session'
@@ -59,6 +63,19 @@ function promptLabel(store: Store, id: string): string {
 
 export function findSession(store: Store, id: string): Session | undefined {
   return selectSessions(store, 'WHERE id = ?', id)[0]
+}
+
+export function countSessions({ db, dialect }: Store): number {
+  return number(db.value(`SELECT count(*) FROM ${dialect.sessionTable}`))
+}
+
+export function hasSession({ db, dialect }: Store, id: string): boolean {
+  return db.get(`SELECT 1 FROM ${dialect.sessionTable} WHERE id = ?`, id) !== undefined
+}
+
+export function missingIds({ db, dialect }: Store, ids: readonly string[]): string[] {
+  const sql = `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM ${dialect.sessionTable} WHERE id = value)`
+  return strings(db.column(sql, JSON.stringify(ids)))
 }
 
 /** An id means exactly that session, or an error. */

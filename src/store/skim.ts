@@ -8,7 +8,8 @@ import type { Store } from './store.ts'
 import { parseV1Message } from './v1-message.ts'
 import { parseV2Message } from './v2-message.ts'
 
-const SHORT_ROW_BYTES = 1000
+/** Below this, trimming costs more than it saves. */
+const SHORT_ROW_BYTES = 6000
 
 function dataWithout(paths: string[]): string {
   const trimmed = `json_remove(${validJson('data')}, ${paths.map((path) => `'$.${path}'`).join(', ')})`

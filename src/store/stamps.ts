@@ -1,4 +1,10 @@
-import { number } from '../support/narrow.ts'
+// Tells one state of a session from another without reading its messages.
+import { checksum } from '../support/checksum.ts'
+import { list, number, optionalText, parseJson, text } from '../support/narrow.ts'
+import { rootAbove } from './activity.ts'
+import type { Session } from './model.ts'
+import { realTitle } from './sessions.ts'
+import { JSON_LIST, notBlob } from './sql.ts'
 import type { Store } from './store.ts'
 
 /** A number that the host raises with everything it writes to a session, unlike `time_updated`, which lags. */
@@ -8,13 +14,62 @@ export function sessionStamp({ db, schema }: Store, id: string): number {
     : 0
 }
 
-/** SQL for each session's id, time_updated and a `stamp` that differs once its title, place or messages do. */
-export function stampedSessions({ schema, dialect }: Store): string {
-  const column = (name: string): string => `coalesce(${schema.columnOrNull(dialect.sessionTable, name)}, '')`
-  const messages = `SELECT count(*) || '/' || total(time_updated) FROM main.${dialect.messageTable} WHERE session_id = s.id`
-  const writes = schema.has('event_sequence')
-    ? 'SELECT seq FROM main.event_sequence WHERE aggregate_id = s.id'
-    : messages
-  const facts = [`coalesce((${writes}), '')`, ...['time_updated', 'project_id', 'directory', 'title'].map(column)]
-  return `SELECT id, time_updated, ${facts.join(` || ':' || `)} AS stamp FROM main.${dialect.sessionTable} s`
+/** The columns of a session's row that our caches depend on. */
+export const STAMPED_COLUMNS = [
+  'id',
+  'project_id',
+  'parent_id',
+  'directory',
+  'path',
+  'title',
+  'time_created',
+  'time_updated',
+  'time_archived',
+]
+
+export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archived'> {
+  archived: boolean
+  /** The top of its checkout. */
+  root: string
+  /** Stored messages of every kind. */
+  rows: number
+  /** Differs whenever its conversation does, or anything above. */
+  stamp: number
+}
+
+/** These sessions, or all, in the order in which they were stored. */
+export function sessionVersions({ db, schema, dialect }: Store, ids?: readonly string[]): SessionVersion[] {
+  const columns = STAMPED_COLUMNS.map((name) => notBlob(schema.columnOrNull(dialect.sessionTable, name)))
+  const ofMessages = (sum: string): string => `(SELECT ${sum} FROM ${dialect.messageTable} WHERE session_id = s.id)`
+  const counter = schema.has('event_sequence')
+    ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
+    : 'NULL'
+  // Releases before the event log keep no counter of writes.
+  const writes = `coalesce(${counter}, ${ofMessages('total(time_updated % 4294967296)')})`
+  const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${dialect.sessionTable} WHERE id IN ${JSON_LIST})` : ''
+  // One text crosses from SQLite several times faster than thousands of rows do.
+  const lines = db.value(
+    `SELECT group_concat(json_array(${columns.join(', ')}, ${ofMessages('count(*)')}, ${writes}), char(10))
+     FROM ${dialect.sessionTable} s ${chosen}`,
+    ...(ids ? [JSON.stringify(ids)] : []),
+  )
+  return typeof lines === 'string' ? lines.split('\n').flatMap(parseVersion) : []
+}
+
+function parseVersion(line: string): SessionVersion | [] {
+  const [id, project, parent, directory, path, title, created, updated, archived, rows] = list(parseJson(line))
+  if (typeof id !== 'string') return []
+  return {
+    id,
+    title: realTitle(title),
+    projectId: text(project),
+    parentId: optionalText(parent),
+    directory: text(directory),
+    root: rootAbove(text(directory), text(path)),
+    created: number(created),
+    updated: number(updated),
+    archived: archived !== null,
+    rows: number(rows),
+    stamp: checksum(line),
+  }
 }

@@ -51,6 +51,8 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
   }
   const db = new Database(path, options.access ?? 'read')
   try {
+    // Most pages are read once, and reusing a little memory is quicker than having the system hand out more.
+    if (options.access !== 'write') db.exec('PRAGMA cache_size = 128')
     const schema = new Schema(db)
     const holds = (sessions: string, ...tables: string[]): boolean =>
       SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && tables.every((table) => schema.has(table))

@@ -1,4 +1,5 @@
-import { strings, text } from '../support/narrow.ts'
+import { optionalText, strings, text } from '../support/narrow.ts'
+import type { Session } from './model.ts'
 import { JSON_LIST } from './sql.ts'
 import type { Store } from './store.ts'
 
@@ -9,13 +10,22 @@ function parentColumn({ schema, dialect }: Store): string {
 /** The session and every sub-agent under it, at any depth, each after its parent. */
 export function treeIds(store: Store, id: string): string[] {
   const table = store.dialect.sessionTable
+  return walkDown(store, `SELECT id FROM ${table} WHERE id = ?`, id)
+}
+
+/** Every sub-agent under these sessions, which need not exist any more. */
+export function descendantIds(store: Store, ids: readonly string[]): string[] {
+  const children = `SELECT id FROM ${store.dialect.sessionTable} WHERE ${parentColumn(store)} IN ${JSON_LIST}`
+  return walkDown(store, children, JSON.stringify(ids))
+}
+
+function walkDown(store: Store, start: string, parameter: string): string[] {
   return strings(
     store.db.column(
       `WITH RECURSIVE tree(member) AS (
-         SELECT id FROM ${table} WHERE id = ?
-         UNION SELECT id FROM tree JOIN ${table} ON ${parentColumn(store)} = member)
+         ${start} UNION SELECT id FROM tree JOIN ${store.dialect.sessionTable} ON ${parentColumn(store)} = member)
        SELECT member FROM tree`,
-      id,
+      parameter,
     ),
   )
 }
@@ -34,18 +44,54 @@ export function treeWithV1Remains(store: Store, id: string): string[] {
   return strings(whole)
 }
 
+/** Null for a top-level session, and undefined for one that is gone. */
+function parentOf(store: Store, id: string): string | null | undefined {
+  const row = store.db.get(
+    `SELECT ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE id = ?`,
+    id,
+  )
+  return row && optionalText(row.parent)
+}
+
 /** The sessions above this one that still exist, nearest first. */
 export function ancestorIds(store: Store, id: string): string[] {
   const line = new Set<string>()
-  for (let next: unknown = id; typeof next === 'string' && !line.has(next); ) {
-    const row = store.db.get(
-      `SELECT ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE id = ?`,
-      next,
-    )
-    if (row) line.add(next)
-    next = row?.parent
+  for (let next: string | null | undefined = id; next && !line.has(next); ) {
+    const parent = parentOf(store, next)
+    if (parent !== undefined) line.add(next)
+    next = parent
   }
   return [...line].slice(1)
+}
+
+/**
+ * Gives the top-level session that a session belongs to; of a parent cycle, the one with the lowest id.
+ * `known` spares it from looking those up.
+ */
+export function headFinder(
+  store: Store,
+  known: readonly Pick<Session, 'id' | 'parentId'>[] = [],
+): (id: string) => string {
+  const parents = new Map<string, string | null | undefined>(known.map(({ id, parentId }) => [id, parentId]))
+  const parent = (id: string): string | null | undefined => {
+    if (!parents.has(id)) parents.set(id, parentOf(store, id))
+    return parents.get(id)
+  }
+  const heads = new Map<string, string>()
+  return (id) => {
+    const line = new Set<string>()
+    let member = id
+    while (!heads.has(member)) {
+      line.add(member)
+      const above = parent(member)
+      if (!above || parent(above) === undefined) heads.set(member, member)
+      else if (line.has(above)) heads.set(member, [...line].slice([...line].indexOf(above)).sort()[0] ?? above)
+      else member = above
+    }
+    const head = heads.get(member) ?? member
+    for (const below of line) heads.set(below, head)
+    return head
+  }
 }
 
 /** Leaves out sessions that are sub-agents of others among them. Of a parent cycle, one stays. */
@@ -68,35 +114,12 @@ export function subagentCounts(store: Store): Map<string, number> {
 export function detachedIds(store: Store): string[] {
   const table = store.dialect.sessionTable
   if (!store.schema.has(table, 'parent_id')) return []
-  // A cycle needs a parent stored no earlier than its child. Both tests run on indexes alone and pass few rows.
-  const suspects = store.db.all(
-    `SELECT (SELECT id FROM ${table} WHERE rowid = child.rowid) AS id, parent.rowid IS NULL AS orphan
-     FROM ${table} child LEFT JOIN ${table} parent ON parent.id = child.parent_id
-     WHERE child.parent_id >= '' AND (parent.rowid IS NULL OR parent.rowid >= child.rowid)`,
-  )
-  const ids = (orphan: number): string[] =>
-    strings(suspects.filter((row) => row.orphan === orphan).map((row) => row.id))
-  return [...ids(1), ...cycleHeads(store, ids(0))]
-}
-
-function cycleHeads(store: Store, suspects: string[]): string[] {
-  if (suspects.length === 0) return []
-  const table = store.dialect.sessionTable
-  const rows = store.db.all(
-    `WITH RECURSIVE line(id, parent) AS (
-       SELECT id, parent_id FROM ${table} WHERE id IN ${JSON_LIST}
-       UNION SELECT above.id, above.parent_id FROM line JOIN ${table} above ON above.id = line.parent)
-     SELECT * FROM line WHERE parent IS NOT NULL`,
-    JSON.stringify(suspects),
-  )
-  const parents = new Map(rows.map((row) => [text(row.id), text(row.parent)]))
-  const reachedFrom = new Map<string, string>()
-  const heads: string[] = []
-  for (const start of suspects) {
-    if (reachedFrom.has(start)) continue
-    let id: string | undefined = start
-    for (; id !== undefined && !reachedFrom.has(id); id = parents.get(id)) reachedFrom.set(id, start)
-    if (id !== undefined && reachedFrom.get(id) === start) heads.push(id)
-  }
-  return heads
+  // A cycle needs a parent stored no earlier than its child. Both tests run on indexes alone and pass few parents.
+  const oddParents = `SELECT parent_id FROM ${table} child WHERE parent_id >= '' GROUP BY parent_id
+    HAVING coalesce((SELECT rowid FROM ${table} WHERE id = child.parent_id) >= min(rowid), 1)`
+  const suspects = store.db
+    .all(`SELECT id, parent_id FROM ${table} WHERE parent_id IN (${oddParents})`)
+    .map((row) => ({ id: text(row.id), parentId: text(row.parent_id) }))
+  const heads = new Set(suspects.map(({ id }) => id).map(headFinder(store, suspects)))
+  return [...heads].filter((id) => parentOf(store, id) !== null)
 }

@@ -2,6 +2,9 @@ import { readMessages } from '../../src/store/conversation.ts'
 import { listSessions } from '../../src/store/listing.ts'
 import { openStore } from '../../src/store/store.ts'
 
+/** What the host does with each write to a session. Whatever is timed next has to find that session and catch up. */
+export const COUNT_A_WRITE = 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?'
+
 /** Common and rare words, pairs, phrases, substrings, paths and CJK, taken from what a store really says. */
 export function sampleQueries(path: string): string[] {
   const store = openStore(path)

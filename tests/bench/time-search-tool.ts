@@ -2,6 +2,7 @@
 import { runTool } from '../../src/plugin/run-tool.ts'
 import { Database } from '../../src/store/driver.ts'
 import { median } from './measure.ts'
+import { COUNT_A_WRITE } from './queries.ts'
 
 const [sessionId, ...queries] = process.argv.slice(2)
 const call = { sessionId, permit: async () => {} }
@@ -10,7 +11,7 @@ const results: number[] = []
 for (const query of queries) {
   const times: number[] = []
   for (let run = 0; run < 3; run++) {
-    host.run('UPDATE project SET time_updated = time_updated + 1')
+    host.run(COUNT_A_WRITE, sessionId!)
     const start = performance.now()
     await runTool('search', { query, scope: run === 0 ? 'project' : 'all' }, call)
     times.push(performance.now() - start)

@@ -1,11 +1,13 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { forgetSessions, removeReportCache, reportCachePath } from '../../src/reports/cache.ts'
+import { reportCachePath } from '../../src/reports/cache/file.ts'
+import { forgetSessions } from '../../src/reports/cache/forget.ts'
 import { databaseReport } from '../../src/reports/database.ts'
 import { usageReport } from '../../src/reports/usage.ts'
+import { removeDatabase } from '../../src/support/private-files.ts'
 import { generateStore } from '../bench/generate.ts'
-import { CLI } from '../support/cli.ts'
+import { CLI, cliJson } from '../support/cli.ts'
 import { home, REPO } from '../support/home.ts'
 import { generations, run, runBun, startHost } from '../support/host.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
@@ -16,7 +18,7 @@ const figures = async (store) => steady(await databaseReport({ store }))
 
 async function expectCurrent(store) {
   const cached = await figures(store)
-  removeReportCache(store)
+  removeDatabase(reportCachePath(store))
   expect(cached).toEqual(await figures(store))
   return cached
 }
@@ -66,26 +68,51 @@ test('takes out what changed sessions and deleted ones had added', async () => {
   expect(after.tools.map(({ name }) => name)).not.toContain('patch')
 })
 
-test('reads only the sessions that changed', async () => {
+test('reads only a session that keeps changing', async () => {
   const store = copyFixture('v2')
   await usageReport({ store })
-  sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', idOf(store, 'Plain chat'))
   const totals: number[] = []
-  await usageReport({ store }, { progress: (_label, _done, total) => void totals.push(total), emit() {} })
-  expect(totals).toEqual([1])
+  for (let write = 0; write < 2; write++) {
+    sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', idOf(store, 'Plain chat'))
+    await usageReport({ store }, { progress: (_label, _done, total) => void totals.push(total), emit() {} })
+  }
+  // The first time, the others of its bundle are read with it.
+  expect(totals).toEqual([13, 1])
+})
+
+test('days follow the time zone', () => {
+  copyFixture('v2')
+  const firstDay = (zone) => {
+    process.env.TZ = zone
+    return cliJson('usage').rows[0].key
+  }
+  expect(['UTC', 'Asia/Tokyo', 'UTC'].map(firstDay)).toEqual(['2027-01-01', '2027-01-02', '2027-01-01'])
+  delete process.env.TZ
+})
+
+test('an absurd figure leaves the totals right once its session is gone', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  await figures(store)
+  const inflate = `UPDATE session_message SET data = json_set(data, '$.cost', 1e305, '$.tokens.input', 1e200)`
+  sql(store, `${inflate} WHERE session_id = ? AND type = 'assistant'`, id)
+  sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', id)
+  expect((await figures(store)).spend.total.tokens.input).toBeGreaterThan(1e199)
+  sql(store, 'DELETE FROM session_v2 WHERE id = ?', id)
+  expect((await expectCurrent(store)).spend.total.cost).toBeGreaterThan(0)
 })
 
 test.each([
   ['overwritten', (path) => writeFileSync(path, 'not a database, and long enough to be taken for none')],
   ['cut short', (path) => writeFileSync(path, readFileSync(path).subarray(0, 9000))],
-  ['holding broken JSON', (path) => sql(path, `UPDATE summary SET data = '{"id":1}'`)],
+  ['holding broken JSON', (path) => sql(path, `UPDATE bundle SET problems = '{"id":1}'`)],
   ['of another version', (path) => sql(path, 'PRAGMA user_version = 99')],
 ])('is rebuilt, private, when %s', async (_, damage) => {
   const store = copyFixture('v2')
   const expected = await figures(store)
   damage(reportCachePath(store))
   expect(await figures(store)).toEqual(expected)
-  expect(sql(reportCachePath(store), 'SELECT id FROM summary')).toHaveLength(13)
+  expect(sql(reportCachePath(store), 'SELECT session FROM member')).toHaveLength(13)
   expect(statSync(reportCachePath(store)).mode & 0o777).toBe(0o600)
 })
 
@@ -103,5 +130,5 @@ test('forgetting a session leaves none of its text in the file', async () => {
   expect(bytes()).toContain('idea.js')
   forgetSessions(store, [id])
   for (const trace of ['idea.js', id]) expect(bytes()).not.toContain(trace)
-  expect(bytes()).toContain('greet.js')
+  expect((await expectCurrent(store)).sessions.topLevel).toBeGreaterThan(10)
 })

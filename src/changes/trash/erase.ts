@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { forgetSessions } from '../../reports/cache.ts'
+import { forgetSessions } from '../../reports/cache/forget.ts'
 import { forgetInIndex } from '../../search/index/forget.ts'
 import { SESSION_TABLES } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'

@@ -72,11 +72,15 @@ function commandCandidates(prefix: string): Promise<Candidate[]> {
 async function sessionCandidates(db: string | undefined, target: (typeof TARGETS)[string], prefix: string) {
   if (target === 'elsewhere') return []
   const narrowed = prefix.length > ID_PREFIX.length
-  const filter = narrowed ? ({ id }: { id: string }) => id.startsWith(prefix) : undefined
   const sessions = await withStore(locateStore(db), (store): { id: string; label: string }[] =>
     target === 'trash'
       ? listTrash(store)
-      : listSessions(store, { state: target, limit: MOST_SESSIONS, subagents: narrowed, filter }).sessions,
+      : listSessions(store, {
+          state: target,
+          limit: MOST_SESSIONS,
+          subagents: narrowed,
+          idPrefix: narrowed ? prefix : undefined,
+        }).sessions,
   )
   // An id goes onto the command line unquoted.
   return sessions.filter(({ id }) => /^[\w-]+$/.test(id)).map(({ id, label }) => ({ word: id, description: label }))

@@ -1,16 +1,17 @@
 import { join } from 'node:path'
 import type { Database } from '../../store/driver.ts'
 import { tryLock } from '../../store/file-lock.ts'
+import { countSessions } from '../../store/sessions.ts'
+import { type SessionVersion, sessionVersions } from '../../store/stamps.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { Background } from '../../support/background.ts'
 import { number } from '../../support/narrow.ts'
 import { cacheDir } from '../../support/paths.ts'
-import { fileSize } from '../../support/private-files.ts'
+import { databaseSize } from '../../support/private-files.ts'
 import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
-import { type Backlog, isClear, readBacklog } from './backlog.ts'
 import type { Extract } from './extract.ts'
-import { indexPath, OutdatedIndex, TEXT_TABLES, withIndex } from './file.ts'
-import { markBuilt, workOff } from './update.ts'
+import { indexPath, OutdatedIndex, TEXT_TABLES, TITLE_ROLE, withIndex } from './file.ts'
+import { catchUp, indexBacklog, isClear, markBuilt, type Pending, savedMark, workOff } from './update.ts'
 
 export interface BuildRequest {
   store: string
@@ -27,9 +28,9 @@ export interface IndexState {
   unindexed: number
 }
 
-/** The first batches are small, so that the newest sessions can be found at once. */
-const FIRST_BATCH = 25
-const LARGEST_BATCH = 400
+/** In messages. The first batches are small, so that the newest sessions can be found at once. */
+const FIRST_BATCH = 500
+const LARGEST_BATCH = 8000
 /** How long one transaction keeps other writers out of the index. */
 const HOLD_MS = 1000
 
@@ -51,7 +52,7 @@ async function takeTurn(store: Store, task: Task): Promise<() => void> {
     const release = tryLock(join(cacheDir(store.path), 'search.lock'))
     if (release) return release
     const { unindexed } = await withIndex(store, (index) => describeIndex(store, index))
-    const total = number(store.db.value(`SELECT count(*) FROM ${store.dialect.sessionTable}`))
+    const total = countSessions(store)
     task.progress('Indexing sessions', total - unindexed, total)
     await sleep(500)
   }
@@ -59,36 +60,47 @@ async function takeTurn(store: Store, task: Task): Promise<() => void> {
 
 async function fill(store: Store, index: Database, reread: boolean, task: Task): Promise<void> {
   if (reread && index.value('PRAGMA quick_check(1)') !== 'ok') throw new OutdatedIndex()
-  const { stale, gone } = readBacklog(store, index, { everything: reread })
-  const total = stale.length
+  const { stale, gone } = indexBacklog(store, index)
+  const sessions = reread ? sessionVersions(store).sort((a, b) => b.updated - a.updated) : stale
   const wasBuilt = index.value('SELECT built FROM index_state') === 1
 
   const reader = new Background<typeof import('./extract.ts')>(new URL('./extract.ts', import.meta.url), {
     maxYoungGenerationSizeMb: 16,
   })
   try {
-    let batch: Backlog = { stale: stale.splice(0, FIRST_BATCH), gone }
+    const batches = growingBatches(sessions)
+    let batch: Pending = { stale: batches.shift() ?? [], gone }
     let readAhead: Map<string, Extract[]> | undefined
-    for (let size = 2 * FIRST_BATCH; !isClear(batch); size = Math.min(2 * size, LARGEST_BATCH)) {
-      const next = stale.splice(0, size)
+    for (let handed = batch.stale.length; !isClear(batch); handed += batch.stale.length) {
+      const next = batches.shift()
       // Whatever the reader fails at, the writer meets again and reports.
       const reading =
-        next.length > 0
-          ? reader.run('extractSessions', { store: store.path, ids: next.map(({ id }) => id) }).catch(() => [])
-          : []
+        next && reader.run('extractSessions', { store: store.path, sessions: next }).catch(() => undefined)
       while (!isClear(batch)) {
-        task.progress('Indexing sessions', total - stale.length - next.length - batch.stale.length, total)
+        task.progress('Indexing sessions', handed - batch.stale.length, sessions.length)
         workOff(store, index, batch, HOLD_MS, { reread, readAhead })
         await sleep(1)
       }
-      batch = { stale: next, gone: [] }
-      readAhead = new Map(await reading)
+      batch = { stale: next ?? [], gone: [] }
+      readAhead = await reading
     }
   } finally {
     reader.stop()
   }
   markBuilt(index)
+  catchUp(store, index)
   if (!wasBuilt || reread) compact(index)
+}
+
+function growingBatches(sessions: SessionVersion[]): SessionVersion[][] {
+  const batches: SessionVersion[][] = []
+  let room = 0
+  for (const session of sessions) {
+    if (room <= 0) room = Math.min(FIRST_BATCH * 2 ** (batches.push([]) - 1), LARGEST_BATCH)
+    batches.at(-1)?.push(session)
+    room -= session.rows + 1
+  }
+  return batches
 }
 
 /** Merges each trigram table into one segment, which also drops every trace of removed messages. */
@@ -102,9 +114,9 @@ export function describeIndex(store: Store, index: Database): IndexState {
   const path = indexPath(store.path)
   return {
     path,
-    bytes: fileSize(path) + fileSize(`${path}-wal`),
+    bytes: databaseSize(path),
     sessions: number(index.value('SELECT count(*) FROM indexed_session')),
-    messages: number(index.value('SELECT count(*) FROM indexed_message')),
-    unindexed: readBacklog(store, index).stale.length,
+    messages: number(index.value('SELECT count(*) FROM indexed_message WHERE role != ?', TITLE_ROLE)),
+    unindexed: indexBacklog(store, index, savedMark(index)).stale.length,
   }
 }

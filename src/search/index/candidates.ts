@@ -2,7 +2,7 @@
 import type { Database, SqlValue } from '../../store/driver.ts'
 import { JSON_LIST } from '../../store/sql.ts'
 import { number, text } from '../../support/narrow.ts'
-import { blockOf, type IndexedSource, TEXT_TABLES } from './file.ts'
+import { blockOf, type IndexedSource, TEXT_TABLES, TITLE_ROLE } from './file.ts'
 
 /** A condition in SQL on `m`, the row of `indexed_message`, and `s`, its `indexed_session`. */
 export type Condition = [sql: string, ...parameters: SqlValue[]]
@@ -18,7 +18,7 @@ export interface Candidate {
 const MOST_TRIGRAMS = 32
 /** A short term in more messages than this is so common that reading the newest ones finds it sooner. */
 const COMMON = 10_000
-export const MOST_TERMS_CHECKED = 8
+const MOST_TERMS_CHECKED = 8
 const LAST_CHARACTER = '\u{10ffff}'
 
 function trigramQuery(terms: string[]): string {
@@ -58,21 +58,24 @@ export function candidatePages(
   source: IndexedSource,
   terms: string[],
   conditions: Condition[],
+  lastRowid: number,
 ): (after: number, count: number, exceptSessions: string[]) => Candidate[] {
   const table = TEXT_TABLES[source]
   const trigrams = trigramQuery(terms)
   const shortRows = shortTermRows(index, table, terms)
-  const all = [...conditions]
+  const all: Condition[] = [...conditions, [`m.role ${source === 'title' ? '=' : '!='} ?`, TITLE_ROLE]]
   if (trigrams) all.push([`${table} MATCH ?`, trigrams])
   if (shortRows) all.push([`${trigrams ? '+' : ''}m.id IN ${JSON_LIST}`, JSON.stringify(shortRows)])
 
   const rowid = trigrams ? 't.rowid' : 'm.id'
+  all.push([`${rowid} <= CAST(? AS INTEGER)`, lastRowid])
   const checked = terms.slice(0, MOST_TERMS_CHECKED)
-  const hasTerms = checked.map(() => 'instr(text, ?)').join(' AND ')
-  all.push([`coalesce((SELECT ${hasTerms} FROM ${table}_kept WHERE id = ${rowid}), 1)`, ...checked])
-  const sql = `SELECT m.id, m.message, s.session, m.time
-    FROM ${trigrams ? `${table} t CROSS JOIN indexed_message m ON m.id = t.rowid` : 'indexed_message m NOT INDEXED'}
-    CROSS JOIN indexed_session s ON s.id = m.session
+  all.push([`coalesce(${checked.map(() => 'instr(kept.text, ?)').join(' AND ')}, 1)`, ...checked])
+  const withText = `LEFT JOIN ${table}_kept kept ON kept.id = ${rowid}`
+  const messages = trigrams
+    ? `${table} t ${withText} CROSS JOIN indexed_message m ON m.id = t.rowid`
+    : `indexed_message m NOT INDEXED ${withText}`
+  const sql = `SELECT m.id, m.message, s.session, m.time FROM ${messages} CROSS JOIN indexed_session s ON s.id = m.session
     WHERE ${rowid} > CAST(? AS INTEGER) AND m.session NOT IN (SELECT id FROM indexed_session WHERE session IN ${JSON_LIST})
     ${all.map(([condition]) => `AND ${condition}`).join(' ')} ORDER BY ${rowid} LIMIT ?`
   const parameters = all.flatMap(([, ...values]) => values)

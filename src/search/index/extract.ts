@@ -1,15 +1,14 @@
 import type { MessageVersion } from '../../store/dialect.ts'
-import type { Message, Session } from '../../store/model.ts'
-import { findSession } from '../../store/sessions.ts'
+import type { Message } from '../../store/model.ts'
+import type { SessionVersion } from '../../store/stamps.ts'
 import { type Store, withStore } from '../../store/store.ts'
-import { isSkipped, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
+import { checksum } from '../../support/checksum.ts'
+import { isSkipped, type Passage, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
 import { normalise } from '../query.ts'
-import { INDEXED_SOURCES } from './file.ts'
+import { INDEXED_SOURCES, TITLE_ROLE } from './file.ts'
 
 /** What the index takes from one message. */
-export interface Extract {
-  id: string
-  version: number
+export interface Extract extends MessageVersion {
   time: number
   role: string
   /** Each name between line breaks. */
@@ -21,62 +20,61 @@ export interface Extract {
   digest: number
 }
 
-const checksum = (text: string): number => process.getBuiltinModule('node:zlib').crc32(text)
+/** A title is indexed as a message. Its id changes with its time, so that it is filed again among the newest. */
+const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${checksum(`${updated} ${title}`)}`
 
 /** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
-export function versionsOf({ dialect }: Store, { id, directory }: Session): MessageVersion[] {
-  const place = checksum(directory)
-  return dialect.messageVersions(id).map((message) => ({ id: message.id, version: message.version + place }))
+export function versionsOf({ dialect }: Store, session: SessionVersion): MessageVersion[] {
+  const place = checksum(session.directory)
+  const messages = dialect.messageVersions(session.id).map(({ id, version }) => ({ id, version: version + place }))
+  return session.title === null ? messages : [{ id: titleId(session), version: 0 }, ...messages]
 }
 
-/** Gives the extract of one of the session's messages; undefined if it is gone. */
-export function extractor(store: Store, session: Session): (message: MessageVersion) => Extract | undefined {
-  const pathsOf = touchedPaths(store, session)
-  return ({ id, version }) => {
-    const message = store.dialect.message(id)
-    return message && extract(message, version, pathsOf(message))
-  }
+/** Undefined if the message is gone. */
+export function readExtract(store: Store, session: SessionVersion, version: MessageVersion): Extract | undefined {
+  if (version.version === 0 && version.id === titleId(session)) return titleExtract(session, version)
+  const message = store.dialect.message(version.id)
+  return message && messageExtract(session, message, version)
 }
 
-function extract(message: Message, version: number, paths: string): Extract {
-  const passages = passagesOf(message)
-  const texts = INDEXED_SOURCES.map((source) =>
-    passages
-      .filter((passage) => passage.source === source)
-      .map((passage) => normalise(passage.text))
-      .join(' '),
-  )
+function titleExtract({ title, updated }: SessionVersion, { id, version }: MessageVersion): Extract {
+  const texts = indexedTexts([{ source: 'title', text: title ?? '' }])
+  return { id, version, time: updated, role: TITLE_ROLE, tools: null, skipped: false, paths: '', texts, digest: 0 }
+}
+
+function messageExtract(session: SessionVersion, message: Message, { id, version }: MessageVersion): Extract {
+  const texts = indexedTexts(passagesOf(message))
   const tools = toolsUsed(message)
   return {
-    id: message.id,
+    id,
     version,
     time: message.created,
     role: message.role,
     tools: tools.length > 0 ? `\n${tools.join('\n')}\n` : null,
     skipped: isSkipped(message),
-    paths,
+    paths: touchedPaths(message, session),
     texts,
     digest: checksum(texts.join('\n')),
   }
 }
 
-/** Reads whole sessions, on one thread, while another writes those before them to the index. */
-export function extractSessions({
-  store: path,
-  ids,
-}: {
-  store: string
-  ids: string[]
-}): Promise<[string, Extract[]][]> {
-  return withStore(path, (store) =>
-    ids.flatMap((id): [string, Extract[]][] => {
-      const session = findSession(store, id)
-      return session ? [[id, store.db.transaction(() => extractSession(store, session))]] : []
-    }),
+function indexedTexts(passages: Pick<Passage, 'source' | 'text'>[]): string[] {
+  return INDEXED_SOURCES.map((source) =>
+    passages
+      .filter((passage) => passage.source === source)
+      .map((passage) => normalise(passage.text))
+      .join(' '),
   )
 }
 
-function extractSession(store: Store, session: Session): Extract[] {
-  const read = extractor(store, session)
-  return versionsOf(store, session).flatMap((message) => read(message) ?? [])
+/** Reads whole sessions, on one thread, while another writes those before them to the index. */
+export function extractSessions(request: {
+  store: string
+  sessions: SessionVersion[]
+}): Promise<Map<string, Extract[]>> {
+  return withStore(request.store, (store) => {
+    const extractsOf = (session: SessionVersion): Extract[] =>
+      versionsOf(store, session).flatMap((version) => readExtract(store, session, version) ?? [])
+    return store.db.transaction(() => new Map(request.sessions.map((session) => [session.id, extractsOf(session)])))
+  })
 }

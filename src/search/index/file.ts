@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { Database } from '../../store/driver.ts'
 import type { Store } from '../../store/store.ts'
-import { fs } from '../../support/builtins.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { cacheDir } from '../../support/paths.ts'
+import { removeDatabase } from '../../support/private-files.ts'
 
 /** Raise it whenever a message would be indexed differently. An index of another format is built anew. */
-const FORMAT = 1
+const FORMAT = 2
 
 /**
  * Which messages have which runs of three characters, without positions. That is small, finds any part of a word in
@@ -15,20 +15,26 @@ const FORMAT = 1
 const TRIGRAMS = `fts5(text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1')`
 
 /** The trigram table for each source that is indexed. Their rowids are those of `indexed_message`. */
-export const TEXT_TABLES = { conversation: 'conversation_text', 'tool input': 'tool_text' } as const
+export const TEXT_TABLES = {
+  title: 'title_text',
+  conversation: 'conversation_text',
+  'tool input': 'tool_text',
+} as const
 export type IndexedSource = keyof typeof TEXT_TABLES
 export const INDEXED_SOURCES = Object.keys(TEXT_TABLES) as IndexedSource[]
+
+/** In `indexed_message`, marks the row that stands for a session's title. */
+export const TITLE_ROLE = 'title'
 
 /** `indexed_block` has a time that no message in this run of rowids is newer than. */
 export const blockOf = (rowid: number): number => Math.floor(rowid / 128)
 
 // Segments are left unmerged during the first build, which ends by merging them all at once.
 const TABLES = `
-  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, current_at TEXT, sums TEXT);
+  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, mark TEXT);
   CREATE TABLE indexed_place (id INTEGER PRIMARY KEY, project TEXT NOT NULL, directory TEXT NOT NULL, UNIQUE (project, directory));
   CREATE TABLE indexed_session (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL UNIQUE, place INTEGER, title TEXT, time INTEGER, stamp TEXT);
-  CREATE INDEX indexed_session_stamp ON indexed_session (session, stamp);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL UNIQUE, place INTEGER, stamp INTEGER);
   CREATE TABLE indexed_message (
     id INTEGER PRIMARY KEY, session INTEGER NOT NULL, message TEXT NOT NULL, time INTEGER NOT NULL, role TEXT NOT NULL,
     tools TEXT, skipped INTEGER, version NOT NULL, digest INTEGER NOT NULL);
@@ -41,17 +47,13 @@ const TABLES = `
       (table) => `CREATE VIRTUAL TABLE ${table} USING ${TRIGRAMS};
       CREATE TABLE ${table}_kept (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
       CREATE VIRTUAL TABLE ${table}_trigram USING fts5vocab(${table}, instance);
-      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 4000000), ('automerge', 0), ('crisismerge', 256);`,
+      INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 1000000), ('automerge', 0), ('crisismerge', 256);`,
     )
     .join('\n')}
   PRAGMA user_version = ${FORMAT}`
 
 export function indexPath(storePath: string): string {
   return join(cacheDir(storePath), 'search.db')
-}
-
-export function removeIndex(storePath: string): void {
-  for (const suffix of ['-wal', '-shm', '']) fs.rmSync(indexPath(storePath) + suffix, { force: true })
 }
 
 /** Marks an index that cannot serve this store, though SQLite finds nothing wrong with it. */
@@ -71,11 +73,11 @@ export function connectIndex(storePath: string): Database {
 function prepare(db: Database, store: Store): void {
   const format = (): unknown => db.value('PRAGMA user_version')
   if (format() === 0) {
-    db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
+    db.exec('PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
     db.write(() => {
       if (format() !== 0) return
       db.exec(TABLES)
-      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL, NULL)', store.generation, Date.now())
+      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL)', store.generation, Date.now())
     })
   }
   if (format() !== FORMAT || db.value('SELECT generation FROM index_state') !== store.generation)
@@ -104,7 +106,7 @@ export async function withIndex<Result>(
   }
   return attempt().catch((error) => {
     if (!needsRebuild(error, store)) throw error
-    removeIndex(store.path)
+    removeDatabase(indexPath(store.path))
     return attempt()
   })
 }

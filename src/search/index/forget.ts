@@ -1,7 +1,8 @@
 import type { Database } from '../../store/driver.ts'
 import { fs } from '../../support/builtins.ts'
+import { removeDatabase } from '../../support/private-files.ts'
 import { compact } from './build.ts'
-import { connectIndex, indexPath, removeIndex } from './file.ts'
+import { connectIndex, indexPath } from './file.ts'
 import { removeSession } from './writer.ts'
 
 /** Erases all that the index holds of these sessions. `storePath` is the store's real path. */
@@ -13,7 +14,7 @@ export function forgetInIndex(storePath: string, ids: readonly string[]): void {
     forget(index, ids)
   } catch {
     // What cannot be edited goes whole; the next search builds it again.
-    removeIndex(storePath)
+    removeDatabase(indexPath(storePath))
   } finally {
     index?.close()
   }
@@ -24,7 +25,7 @@ function forget(index: Database, ids: readonly string[]): void {
   index.write(() => {
     for (const id of ids) removeSession(index, id)
     index.run('DELETE FROM indexed_place WHERE id NOT IN (SELECT place FROM indexed_session)')
-    index.run('UPDATE index_state SET current_at = NULL, sums = NULL')
+    index.run('UPDATE index_state SET mark = NULL')
   })
   compact(index)
 }

@@ -7,7 +7,7 @@ import type { Task } from '../../support/task.ts'
 import type { Finder, Found } from '../finder.ts'
 import { bestFirst, Ranking } from '../ranking.ts'
 import type { Reach } from '../reach.ts'
-import { type Candidate, type Condition, candidatePages, MOST_TERMS_CHECKED, newestAfter } from './candidates.ts'
+import { type Candidate, type Condition, candidatePages, newestAfter } from './candidates.ts'
 import { INDEXED_SOURCES, type IndexedSource } from './file.ts'
 
 const FIRST_PAGE = 64
@@ -30,25 +30,23 @@ export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
   return index.transaction(() =>
     store.db.transaction(() => {
       const sessions = sessionConditions(lookup)
-      if (finder.wantsTitles) rankTitles(lookup, sessions, ranking)
-      for (const source of finder.request.tool ? (['tool input'] as const) : INDEXED_SOURCES) {
+      for (const source of sourcesOf(finder)) {
         if (!ranking.surplus) rankMessages(lookup, source, [...sessions, ...messageConditions(finder)], ranking)
       }
-      const skipped = select(
-        index,
-        'm.message FROM indexed_message m CROSS JOIN indexed_session s ON s.id = m.session',
-        [['m.skipped'], ...sessions],
-      )
+      const skipped = skippedMessages(index, sessions)
       return { hits: [...[...ranking.groups.values()].flat(), ...(ranking.surplus ? [ranking.surplus] : [])], skipped }
     }),
   )
 }
 
-function select(index: Database, what: string, conditions: Condition[], order = ''): string[] {
-  const where = conditions.map(([sql]) => sql).join(' AND ')
-  return strings(
-    index.column(`SELECT ${what} WHERE ${where} ${order}`, ...conditions.flatMap(([, ...values]) => values)),
-  )
+function sourcesOf({ request, wantsTitles }: Finder): IndexedSource[] {
+  return request.tool ? ['tool input'] : INDEXED_SOURCES.filter((source) => wantsTitles || source !== 'title')
+}
+
+function skippedMessages(index: Database, sessions: Condition[]): string[] {
+  const sql = `SELECT m.message FROM indexed_message m CROSS JOIN indexed_session s ON s.id = m.session
+    WHERE m.skipped ${sessions.map(([condition]) => `AND ${condition}`).join(' ')}`
+  return strings(index.column(sql, ...sessions.flatMap(([, ...values]) => values)))
 }
 
 function sessionConditions({ index, finder, reach, unindexed }: Lookup): Condition[] {
@@ -78,27 +76,34 @@ function messageConditions({ request: { since, until, role, tool } }: Finder): C
   return conditions.filter((condition) => condition !== false)
 }
 
-function rankTitles({ store, index, finder }: Lookup, sessions: Condition[], ranking: Ranking<Found>): void {
-  const terms = finder.query.terms.slice(0, MOST_TERMS_CHECKED).map((term): Condition => ['instr(s.title, ?)', term])
-  for (const id of select(
-    index,
-    's.session FROM indexed_session s',
-    [...terms, ...sessions],
-    'ORDER BY s.time DESC, s.session DESC',
-  )) {
-    const session = findSession(store, id)
-    for (const hit of session ? finder.inTitle(session) : []) ranking.add(hit)
-    if (ranking.surplus) return
+/** Keeps a search of one session from growing with the store. */
+function rowidsInReach({ index, reach }: Lookup): { first: number; last: number } {
+  if (!reach.tree) return { first: 1, last: Number.MAX_SAFE_INTEGER }
+  const span = index.get(
+    `SELECT min(id) AS first, max(id) AS last FROM indexed_message
+     WHERE session IN (SELECT id FROM indexed_session WHERE session IN ${JSON_LIST})`,
+    JSON.stringify(reach.tree),
+  )
+  return { first: number(span?.first), last: number(span?.last) }
+}
+
+function hitsIn({ store, finder }: Lookup, source: IndexedSource, { sessionId, messageId }: Candidate): Found[] {
+  if (source === 'title') {
+    const session = findSession(store, sessionId)
+    return session ? finder.inTitle(session) : []
   }
+  const message = store.dialect.message(messageId)
+  return message ? finder.inMessage(message).filter((hit) => hit.source === source) : []
 }
 
 /** Reads candidates from the store strictly newest first, and no more of them than the ranking needs. */
 function rankMessages(lookup: Lookup, source: IndexedSource, conditions: Condition[], ranking: Ranking<Found>): void {
-  const { store, index, finder, task } = lookup
-  const nextPage = candidatePages(index, source, finder.query.terms, conditions)
+  const { index, finder, task } = lookup
+  const { first, last } = rowidsInReach(lookup)
+  const nextPage = candidatePages(index, source, finder.query.terms, conditions, last)
   const satisfied = new Set<string>()
   let waiting: Candidate[] = []
-  let after = 0
+  let after = first - 1
 
   for (let count = FIRST_PAGE; ; count = Math.min(2 * count, LARGEST_PAGE)) {
     const page = nextPage(after, count, [...satisfied])
@@ -108,11 +113,11 @@ function rankMessages(lookup: Lookup, source: IndexedSource, conditions: Conditi
 
     waiting = waiting.concat(page).sort((a, b) => b.time - a.time || (a.messageId < b.messageId ? 1 : -1))
     const ready = isLast ? waiting.length : waiting.findLastIndex(({ time }) => time > unread) + 1
-    for (const { sessionId, messageId } of waiting.splice(0, ready)) {
+    for (const candidate of waiting.splice(0, ready)) {
       task.progress('Searching', 0, 0)
-      const message = ranking.hasEnoughOf(sessionId) ? undefined : store.dialect.message(messageId)
-      for (const hit of (message ? finder.inMessage(message) : []).sort(bestFirst))
-        if (hit.source === source) ranking.add(hit)
+      const { sessionId } = candidate
+      if (!ranking.hasEnoughOf(sessionId))
+        for (const hit of hitsIn(lookup, source, candidate).sort(bestFirst)) ranking.add(hit)
       if (ranking.surplus) return
       if (ranking.hasEnoughOf(sessionId)) satisfied.add(sessionId)
     }

@@ -1,26 +1,40 @@
-import { blockSums, changedSince } from '../../store/block-sums.ts'
+import { type Backlog, readBacklog } from '../../store/backlog.ts'
 import type { Database } from '../../store/driver.ts'
-import { fileStamp, type Store, settledStamp } from '../../store/store.ts'
+import { type Mark, parseMark } from '../../store/mark.ts'
+import type { Store } from '../../store/store.ts'
 import { isSqliteFault } from '../../support/errors.ts'
-import { fields, parseJson } from '../../support/narrow.ts'
-import { undoPath } from '../../support/paths.ts'
-import { type Backlog, isClear, readBacklog } from './backlog.ts'
 import { TEXT_TABLES } from './file.ts'
 import { IndexWriter, removeSession, type WriteOptions } from './writer.ts'
+
+export type Pending = Pick<Backlog, 'stale' | 'gone'>
+
+export function isClear({ stale, gone }: Pending): boolean {
+  return stale.length + gone.length === 0
+}
+
+export function savedMark(index: Database): Mark | undefined {
+  return parseMark(index.value('SELECT mark FROM index_state'))
+}
+
+/** How the index differs from the store, with the last used sessions first. */
+export function indexBacklog(store: Store, index: Database, mark?: Mark): Backlog {
+  const backlog = index.transaction(() => readBacklog(store, { db: index, table: 'indexed_session', mark }))
+  backlog.stale.sort((a, b) => b.updated - a.updated)
+  return backlog
+}
 
 /** Works off the front of a backlog, in one transaction, for about this long. */
 export function workOff(
   store: Store,
   index: Database,
-  backlog: Backlog,
+  { stale, gone }: Pending,
   milliseconds: number,
   options: WriteOptions = {},
 ): void {
   const deadline = Date.now() + milliseconds
-  const { stale, gone } = backlog
   let [removed, updated] = [0, 0]
   index.write(() => {
-    index.run('UPDATE index_state SET current_at = NULL, sums = NULL')
+    index.run('UPDATE index_state SET mark = NULL')
     const writer = new IndexWriter(store, index, options)
     store.db.transaction(() => {
       for (const session of stale) {
@@ -54,23 +68,18 @@ const LOCK_WAIT_MS = 30
 
 /** Indexes what has changed, as far as that is quick, and returns the sessions that the index still does not cover. */
 export function catchUp(store: Store, index: Database): string[] {
-  const stamp = settledStamp(store.path)
-  if (stamp !== null && index.value('SELECT current_at FROM index_state') === stamp) return []
-
-  // Our own changes can escape the sums, but each of them writes to the undo file.
-  const ownChanges = fileStamp(undoPath(store.path))
-  const sums = store.db.transaction(() => blockSums(store))
-  const earlier = fields(parseJson(index.value('SELECT sums FROM index_state')))
-  const suspects = sums && earlier.ownChanges === ownChanges ? changedSince(earlier, sums) : undefined
-
-  const backlog = readBacklog(store, index, { suspects })
+  const writesByOthers = index.dataVersion()
+  const earlier = savedMark(index)
+  const backlog = indexBacklog(store, index, earlier)
+  const mark = JSON.stringify(backlog.mark)
+  if (isClear(backlog) && mark === JSON.stringify(earlier)) return []
   try {
     index.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`)
     if (!isClear(backlog)) workOff(store, index, backlog, CATCH_UP_MS)
     if (isClear(backlog)) {
       index.write(() => {
         markBuilt(index)
-        index.run('UPDATE index_state SET current_at = ?, sums = ?', stamp, JSON.stringify({ ...sums, ownChanges }))
+        if (index.dataVersion() === writesByOthers) index.run('UPDATE index_state SET mark = ?', mark)
       })
     }
   } catch (error) {

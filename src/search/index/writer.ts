@@ -1,11 +1,9 @@
 import type { Database } from '../../store/driver.ts'
-import type { Session } from '../../store/model.ts'
-import { findSession } from '../../store/sessions.ts'
+import { hasSession } from '../../store/sessions.ts'
+import type { SessionVersion } from '../../store/stamps.ts'
 import type { Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
-import { normalise } from '../query.ts'
-import type { StaleSession } from './backlog.ts'
-import { type Extract, extractor, versionsOf } from './extract.ts'
+import { type Extract, readExtract, versionsOf } from './extract.ts'
 import { blockOf, INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
 
 /**
@@ -17,18 +15,16 @@ const FIRST_ROWID = 2 ** 30
 /** Lets a term of one or two characters at the very end start a trigram too. */
 const PADDING = '  '
 
-const MESSAGE_TABLES = [
-  'indexed_message',
-  'indexed_files',
-  ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`]),
-]
+const FACT_TABLES = ['indexed_message', 'indexed_files']
+const MESSAGE_TABLES = [...FACT_TABLES, ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`])]
 
 /**
- * A phrase of common words has its trigrams in thousands of messages that do not contain it. With their text at hand
- * those are ruled out without parsing them, so it is kept for as long as the index is under this share of the store.
+ * A phrase has its trigrams in many messages that do not contain it, above all in long ones. With their text at hand
+ * those are ruled out without parsing them, so it is kept for as long as the index is under these shares of the store.
  */
-const KEEP_TEXT_SHARE = 0.075
-const KEEP_TEXT_FLOOR = 1024 * 1024
+const KEPT_SHARES = { any: 0.045, long: 0.09 }
+const LONG_TEXT = 4000
+const SMALL_INDEX = 1024 * 1024
 
 export interface WriteOptions {
   /** Does not trust the messages' versions, and so also catches edits by other programs. */
@@ -42,12 +38,9 @@ interface Entry {
   texts: string[]
 }
 
-function removeMessages(index: Database, rowids: readonly unknown[]): void {
-  for (const rowid of rowids.map(number)) {
-    for (const table of MESSAGE_TABLES) {
-      index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
-    }
-  }
+function removeMessages(index: Database, rowids: readonly unknown[], tables = MESSAGE_TABLES): void {
+  for (const rowid of rowids.map(number))
+    for (const table of tables) index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
 }
 
 export function removeSession(index: Database, sessionId: string): void {
@@ -78,10 +71,11 @@ export class IndexWriter {
   }
 
   /** Indexes the messages that differ, and returns false if `deadline` came first. */
-  update({ id, stamp }: StaleSession, deadline: number): boolean {
+  update(session: SessionVersion, deadline: number): boolean {
     const index = this.#index
-    const session = findSession(this.#store, id)
-    if (!session) {
+    const { id, stamp } = session
+    // A session that was erased since it was read must not come back.
+    if (!hasSession(this.#store, id)) {
       removeSession(index, id)
       return true
     }
@@ -97,7 +91,6 @@ export class IndexWriter {
     this.#newest -= unseen
     let nextNew = this.#newest
 
-    const read = extractor(this.#store, session)
     let worked = false
     for (const [position, { id: messageId, version }] of versions.entries()) {
       const row = indexed.get(messageId)
@@ -105,7 +98,7 @@ export class IndexWriter {
       if (row?.version === version && !this.#options.reread) continue
       if (worked && Date.now() > deadline) return false
       worked = true
-      const message = ahead?.[position] ?? read({ id: messageId, version })
+      const message = ahead?.[position] ?? readExtract(this.#store, session, { id: messageId, version })
       const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
       if (message) this.#saveMessage(rowid, key, message, row?.digest)
     }
@@ -122,7 +115,8 @@ export class IndexWriter {
   flush(): void {
     const index = this.#index
     const size = (db: Database): number => number(db.value('PRAGMA page_count')) * number(db.value('PRAGMA page_size'))
-    const keepsText = size(index) < Math.max(KEEP_TEXT_FLOOR, KEEP_TEXT_SHARE * size(this.#store.db))
+    const share = size(index) < SMALL_INDEX ? 0 : size(index) / size(this.#store.db)
+    const keptFrom = share < KEPT_SHARES.any ? 0 : share < KEPT_SHARES.long ? LONG_TEXT : Infinity
     this.#entries.sort((a, b) => a.rowid - b.rowid)
     for (const [column, source] of INDEXED_SOURCES.entries()) {
       const insert = `INSERT INTO ${TEXT_TABLES[source]} (rowid, text) VALUES (?, ?)`
@@ -130,7 +124,7 @@ export class IndexWriter {
       for (const { rowid, texts } of this.#entries) {
         const text = texts[column]
         if (text) index.run(insert, rowid, text + PADDING)
-        if (text && keepsText) index.run(keep, rowid, text)
+        if (text && (text.length >= keptFrom || source === 'title')) index.run(keep, rowid, text)
       }
     }
     for (const [block, time] of this.#newestIn) {
@@ -142,28 +136,26 @@ export class IndexWriter {
     }
   }
 
-  #saveSession({ id, projectId, directory, title, updated }: Session): number {
+  #saveSession({ id, projectId, directory }: SessionVersion): number {
     const index = this.#index
-    index.run('INSERT OR IGNORE INTO indexed_place (project, directory) VALUES (?, ?)', projectId, directory)
-    const place = number(
-      index.value('SELECT id FROM indexed_place WHERE project = ? AND directory = ?', projectId, directory),
-    )
-    const upsert = `INSERT INTO indexed_session (session, place, title, time) VALUES (?, ?, ?, ?)
-      ON CONFLICT (session) DO UPDATE SET place = excluded.place, title = excluded.title, time = excluded.time RETURNING id`
-    return number(index.all(upsert, id, place, title && normalise(title), updated)[0]?.id)
+    const place =
+      index.value('SELECT id FROM indexed_place WHERE project = ? AND directory = ?', projectId, directory) ??
+      index.run('INSERT INTO indexed_place (project, directory) VALUES (?, ?)', projectId, directory).rowid
+    const key = index.value('SELECT id FROM indexed_session WHERE session = ?', id)
+    if (key === undefined)
+      return index.run('INSERT INTO indexed_session (session, place) VALUES (?, ?)', id, number(place)).rowid
+    index.run('UPDATE indexed_session SET place = ?, stamp = NULL WHERE id = ?', number(place), number(key))
+    return number(key)
   }
 
   #saveMessage(rowid: number, session: number, message: Extract, oldDigest: unknown): void {
     const { id, time, role, tools, skipped, version, digest, texts, paths } = message
     const index = this.#index
-    if (digest !== oldDigest) {
-      if (oldDigest !== undefined) removeMessages(index, [rowid])
-      this.#entries.push({ rowid, texts })
-    }
     this.#newestIn.set(blockOf(rowid), Math.max(time, this.#newestIn.get(blockOf(rowid)) ?? time))
+    if (oldDigest !== undefined) removeMessages(index, [rowid], digest === oldDigest ? FACT_TABLES : MESSAGE_TABLES)
+    if (digest !== oldDigest) this.#entries.push({ rowid, texts })
     const row = [rowid, session, id, time, role, tools, Number(skipped), version, digest]
-    index.run('INSERT OR REPLACE INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
-    if (paths) index.run('INSERT OR REPLACE INTO indexed_files VALUES (?, ?, ?)', rowid, session, paths)
-    else if (oldDigest !== undefined) index.run('DELETE FROM indexed_files WHERE message = ?', rowid)
+    index.run('INSERT OR FAIL INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
+    if (paths) index.run('INSERT OR FAIL INTO indexed_files VALUES (?, ?, ?)', rowid, session, paths)
   }
 }

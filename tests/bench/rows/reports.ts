@@ -1,8 +1,10 @@
 import { realpathSync } from 'node:fs'
 import { DatabaseSync } from 'node:sqlite'
-import { removeReportCache } from '../../../src/reports/cache.ts'
+import { reportCachePath } from '../../../src/reports/cache/file.ts'
+import { removeDatabase } from '../../../src/support/private-files.ts'
 import { hostBinary } from '../../support/host.ts'
 import { timeProcess } from '../measure.ts'
+import { COUNT_A_WRITE } from '../queries.ts'
 import type { RowGroup } from '../row.ts'
 
 export default {
@@ -19,7 +21,7 @@ export default {
     const baseline = { name: `opencode ${words.join(' ')}`, ...theirs }
     const stats = bench.cli('stats', '--db', host.store)
     const withoutCache = () => {
-      removeReportCache(realpathSync(host.store))
+      removeDatabase(reportCachePath(realpathSync(host.store)))
       return stats
     }
     timeProcess(bench.cli('stats', '--help'), { runs: 1 })
@@ -31,7 +33,7 @@ export default {
     bench.report({ work: 'Usage, again', baseline, ours: usage, target: { timesFaster: 50 } })
     using db = new DatabaseSync(host.store, { timeout: 5000 })
     const afterAWrite = () => {
-      db.prepare('UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?').run(bench.store.typical)
+      db.prepare(COUNT_A_WRITE).run(bench.store.typical)
       return stats
     }
     bench.report({ work: 'Database report, after a write', baseline, ours: timeProcess(afterAWrite) })

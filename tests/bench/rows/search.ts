@@ -4,7 +4,7 @@ import { buildIndex } from '../../../src/search/index/build.ts'
 import { search } from '../../../src/search/search.ts'
 import { runBun } from '../../support/host.ts'
 import { type Measured, median, timeCall, timeProcess } from '../measure.ts'
-import { sampleQueries } from '../queries.ts'
+import { COUNT_A_WRITE, sampleQueries } from '../queries.ts'
 import type { RowGroup } from '../row.ts'
 
 const TOOL_TIMER = new URL('../time-search-tool.ts', import.meta.url).pathname
@@ -44,14 +44,12 @@ export default {
       row('worst', { ms: Math.max(...times) }, 10)
     }
 
-    // A write before each search makes it check every session for new messages, as beside a busy host.
-    const write = db.prepare('UPDATE project SET time_updated = time_updated + 1')
     const queries = sampleQueries(store)
     const inProcess: number[] = []
     for (const query of queries) {
       const times: number[] = []
       for (let run = 0; run < 3; run++) {
-        write.run()
+        db.prepare(COUNT_A_WRITE).run(bench.store.typical)
         times.push((await timeCall(() => search({ store, query }), { runs: 1 })).ms)
       }
       inProcess.push(median(times))

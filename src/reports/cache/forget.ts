@@ -1,0 +1,29 @@
+import { dirname, join } from 'node:path'
+import { Database } from '../../store/driver.ts'
+import { fs } from '../../support/builtins.ts'
+import { removeDatabase } from '../../support/private-files.ts'
+import { prepareCache, reportCachePath } from './file.ts'
+import { replaceBundles } from './writer.ts'
+
+/** Erases all that the cache holds of these sessions. `storePath` is the store's real path. */
+export function forgetSessions(storePath: string, ids: readonly string[]): void {
+  const path = reportCachePath(storePath)
+  // Release 0.1 kept finished reports there, titles and all.
+  fs.rmSync(join(dirname(path), 'last-reports'), { recursive: true, force: true })
+  if (!fs.existsSync(path)) return
+  let cache: Database | undefined
+  try {
+    cache = Database.own(path)
+    forget(cache, ids)
+  } catch {
+    // What cannot be edited goes whole; the next report builds it again.
+    removeDatabase(path)
+  } finally {
+    cache?.close()
+  }
+}
+
+function forget(cache: Database, ids: readonly string[]): void {
+  prepareCache(cache)
+  cache.write(() => replaceBundles(cache, ids))
+}

@@ -1,0 +1,9 @@
+import { findSession } from '../store/sessions.ts'
+import type { Store } from '../store/store.ts'
+
+/** How many sessions a report ranks. */
+export const RANKED = 10
+
+export function labelled<Item extends { id: string }>(store: Store, items: Item[]): (Item & { label: string })[] {
+  return items.map((item) => ({ ...item, label: findSession(store, item.id)?.label ?? '' }))
+}

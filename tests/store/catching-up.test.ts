@@ -1,0 +1,133 @@
+// The search index and the report cache find changes anywhere in a store too large to compare session by session.
+import { copyFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { databaseReport } from '../../src/reports/database.ts'
+import { buildIndex } from '../../src/search/index/build.ts'
+import { search } from '../../src/search/search.ts'
+import { generateStore } from '../bench/generate.ts'
+import { hostWriter } from '../search/writing.ts'
+import { cliJson } from '../support/cli.ts'
+import { home } from '../support/home.ts'
+import { generations, startHost } from '../support/host.ts'
+import { sessionTable, sql } from '../support/stores.ts'
+
+async function indexedStore(generation) {
+  const shape = {
+    sessions: 1300,
+    subagentShare: 0.6,
+    messages: 3,
+    toolOutputBytes: 50,
+    tree: { sessions: 60, depth: 6 },
+  }
+  const { file, projects, tree } = generateStore(join(home(), 'store.db'), generation, shape)
+  Object.assign(process.env, { OPENCODE_DB: file, OPENCODE_SESSION_SNAPSHOT: 'never' })
+  await buildIndex({ store: file })
+  await figures(file)
+  const topLevel = `SELECT id FROM ${sessionTable(file)} WHERE parent_id IS NULL AND time_archived IS NULL ORDER BY rowid`
+  return { store: file, projects, tree, oldest: sql(file, topLevel)[0].id }
+}
+
+async function figures(store) {
+  const { machine, diskFreeBytes, processes, walBytes, fileBytes, ...steady } = await databaseReport({ store })
+  return steady
+}
+
+let caches = 0
+async function expectCurrentReport(store) {
+  const cached = await figures(store)
+  process.env.OPENCODE_SESSION_INDEX_DIR = join(home(), `cache-${caches++}`)
+  expect(cached).toEqual(await figures(store).finally(() => delete process.env.OPENCODE_SESSION_INDEX_DIR))
+  return cached
+}
+
+async function holders(store, query, request = {}) {
+  const { groups } = await search({ store, query, ...request })
+  return groups.flatMap(({ hits }) => hits.map(({ sessionId }) => sessionId))
+}
+
+describe.each(generations)('on %s', (generation) => {
+  test('after any writes, new sessions and deletes', async () => {
+    const { store, tree } = await indexedStore(generation)
+    const table = sessionTable(store)
+    using host = hostWriter(store)
+    const actions = ['say', 'spawn', 'delete', 'cut branch']
+
+    for (const [index, pick] of fc.sample(fc.noBias(fc.nat()), { seed: 6, numRuns: 12 }).entries()) {
+      const action = actions[index % actions.length]
+      const among = action === 'cut branch' ? `WHERE parent_id = '${tree}'` : ''
+      const ids = sql(store, `SELECT id FROM ${table} ${among} ORDER BY rowid`).map(({ id }) => id)
+      const picked = ids[pick % ids.length]
+      const word = `quokka${index}x`
+      const id = action === 'spawn' ? host.session(`ses_new${index}`, 'New', picked) : picked
+      host.say(id, { text: word })
+      expect(await holders(store, word), action).toEqual([id])
+      if (action === 'delete' || action === 'cut branch') {
+        await figures(store)
+        // Its sub-agents stay, and so become top-level sessions.
+        sql(store, `DELETE FROM ${table} WHERE id = ?`, id)
+        expect(await holders(store, word)).toEqual([])
+      }
+      await expectCurrentReport(store)
+    }
+  })
+
+  test('after our own changes to an old session, and after a backup is put back', async () => {
+    const { store, oldest, projects } = await indexedStore(generation)
+    const { archived } = (await figures(store)).sessions
+    const backup = join(home(), 'backup.db')
+    sql(store, 'VACUUM INTO ?', backup)
+
+    cliJson('rename', oldest, 'Quokka')
+    expect(await holders(store, 'quokka')).toEqual([oldest])
+    const { directory } = projects[2]!
+    cliJson('move', oldest, '--to', directory)
+    expect(await holders(store, 'quokka', { project: directory })).toEqual([oldest])
+    cliJson('archive', oldest)
+    // Until then the undo file is too fresh to be trusted, and every row is read anyway.
+    await sleep(1100)
+    expect((await expectCurrentReport(store)).sessions.archived).toBe(archived + 1)
+
+    sql(store, 'PRAGMA wal_checkpoint(TRUNCATE)')
+    copyFileSync(backup, store)
+    expect((await expectCurrentReport(store)).sessions.archived).toBe(archived)
+  })
+
+  test('after real OpenCode renames and continues an old session', async () => {
+    const { store, oldest } = await indexedStore(generation)
+    const [{ directory }] = sql(store, `SELECT directory FROM ${sessionTable(store)} WHERE id = ?`, oldest)
+    sql(store, `UPDATE ${sessionTable(store)} SET model = '{"providerID":"mock","id":"demo"}' WHERE id = ?`, oldest)
+    await using host = await startHost({ generation, directory, env: { OPENCODE_DB: store } })
+    await host.createSession()
+    const before = await figures(store)
+    expect(await holders(store, 'quokka')).toEqual([])
+
+    await host.request('PATCH', `${generation === 'v2' ? '/api' : ''}/session/${oldest}`, { title: 'Quokka' })
+    expect(await holders(store, 'quokka')).toEqual([oldest])
+    await host.prompt(oldest, 'A wombat')
+    expect(await holders(store, 'wombat')).toContain(oldest)
+    expect((await expectCurrentReport(store)).messages).toBeGreaterThan(before.messages)
+  })
+})
+
+test('where the host keeps no counters, new messages are still found', async () => {
+  const { store, oldest } = await indexedStore('v1')
+  using host = hostWriter(store)
+  for (const word of ['quokka', 'wombat']) {
+    host.say(oldest, { text: word })
+    sql(store, 'DELETE FROM event_sequence')
+    expect(await holders(store, word)).toEqual([oldest])
+    await expectCurrentReport(store)
+  }
+})
+
+test('after the host files old sessions under another project', async () => {
+  const { store, oldest } = await indexedStore('v1')
+  await holders(store, 'the')
+  sql(store, `UPDATE project SET id = 'regrouped', time_updated = time_updated + 1 WHERE rowid = 3`)
+  sql(store, `UPDATE session SET project_id = 'regrouped' WHERE id = ?`, oldest)
+  const scope = { projectId: 'regrouped', directory: '', name: '' }
+  expect(await holders(store, 'e', { scope })).toContain(oldest)
+})

@@ -43,7 +43,7 @@ export function diskDocument({ path, causes, projects, sessions }: DiskReport): 
           sessions.map(({ id, bytes, label }) => [id, formatBytes(bytes), label]),
         ),
       ],
-      'the largest, with their sub-agents',
+      'the largest, with their sub-agents, indexes and events',
     ),
   ])
 }

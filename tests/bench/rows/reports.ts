@@ -28,15 +28,16 @@ export default {
 
     const first = timeProcess(withoutCache, { runs: 3, warmUps: 0 })
     bench.report({ work: 'Database report, first', baseline, ours: first, target: { timesFaster: 2 } })
-    bench.report({ work: 'Database report, again', baseline, ours: timeProcess(stats), target: { timesFaster: 50 } })
-    const usage = timeProcess(bench.cli('usage', '--db', host.store))
-    bench.report({ work: 'Usage, again', baseline, ours: usage, target: { timesFaster: 50 } })
+    // On a small store a fiftieth of the baseline is less than Node takes to start.
+    const target = bench.size === 'small' ? undefined : { timesFaster: 50 }
+    bench.report({ work: 'Database report, again', baseline, ours: timeProcess(stats), target })
+    bench.report({ work: 'Usage, again', baseline, ours: timeProcess(bench.cli('usage', '--db', host.store)), target })
     using db = new DatabaseSync(host.store, { timeout: 5000 })
     const afterAWrite = () => {
       db.prepare(COUNT_A_WRITE).run(bench.store.typical)
       return stats
     }
-    bench.report({ work: 'Database report, after a write', baseline, ours: timeProcess(afterAWrite) })
+    bench.report({ work: 'Database report, after a write', baseline, ours: timeProcess(afterAWrite), target })
     const { largest, typical } = bench.store
     bench.report({
       work: 'Stats of the largest session',

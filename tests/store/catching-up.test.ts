@@ -58,7 +58,8 @@ describe.each(generations)('on %s', (generation) => {
     for (const [index, pick] of fc.sample(fc.noBias(fc.nat()), { seed: 6, numRuns: 12 }).entries()) {
       const action = actions[index % actions.length]
       const among = action === 'cut branch' ? `WHERE parent_id = '${tree}'` : ''
-      const ids = sql(store, `SELECT id FROM ${table} ${among} ORDER BY rowid`).map(({ id }) => id)
+      // Among the oldest, whose rows are not read each time.
+      const ids = sql(store, `SELECT id FROM ${table} ${among} ORDER BY rowid LIMIT 250`).map(({ id }) => id)
       const picked = ids[pick % ids.length]
       const word = `quokka${index}x`
       const id = action === 'spawn' ? host.session(`ses_new${index}`, 'New', picked) : picked

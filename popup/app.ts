@@ -160,7 +160,7 @@ export class App {
   #showCatalog(): void {
     const { catalog, list } = this
     catalog.onChange = () => list.update()
-    catalog.onCounts = () => list.redraw()
+    catalog.messageCounts.onChange = () => list.redraw()
     list.restart()
     const current = list.entries.findIndex(({ item }) => item.id === catalog.current)
     if (current > 0) list.select((selection) => selection.only(current))

@@ -16,7 +16,7 @@ export interface Command {
   /** Set on commands that act on the selection. */
   applies?(items: Item[]): boolean
   /** Protected sessions refuse it. */
-  guarded?: true
+  sparesProtected?: true
   run(app: App, items: Item[]): unknown
 }
 
@@ -52,7 +52,7 @@ const sessionCommands = {
     writes: true,
     keys: '<Control>e',
     applies: some('working'),
-    guarded: true,
+    sparesProtected: true,
     run: lazy(changes, 'archive'),
   },
   restore: {
@@ -98,7 +98,7 @@ const sessionCommands = {
     writes: true,
     keys: '<Control>m',
     applies: inStore,
-    guarded: true,
+    sparesProtected: true,
     run: lazy(() => import('./actions/move.ts'), 'move'),
   },
   delete: {
@@ -108,7 +108,7 @@ const sessionCommands = {
     notWhileEditing: true,
     danger: true,
     applies: inStore,
-    guarded: true,
+    sparesProtected: true,
     run: lazy(changes, 'remove'),
   },
   erase: {
@@ -248,10 +248,10 @@ export function applies({ applies }: Command, items: Item[]): boolean {
 }
 
 /** Why the command would be refused. The core checks again; this is so that the button can say so first. */
-export function refusal(app: App, { guarded, writes }: Command, items: Item[]): string | undefined {
+export function refusal(app: App, { sparesProtected, writes }: Command, items: Item[]): string | undefined {
   const { protections, snapshot } = app.catalog.standing
   if (writes && snapshot) return 'A snapshot is only for reading.'
-  const item = guarded && items.find(({ id }) => protections.has(id))
+  const item = sparesProtected && items.find(({ id }) => protections.has(id))
   if (!item) return undefined
   return `${items.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${protections.get(item.id)}.`
 }

@@ -8,6 +8,7 @@ import { listStatus } from './list/list-status.ts'
 import { Strip } from './list/strip.ts'
 import { Preview } from './preview/preview.ts'
 import { nextFrame } from './toolkit/gtk.ts'
+import { rewrapGradually } from './toolkit/rewrap.ts'
 import { Work } from './work.ts'
 
 const TOAST_GAP = 8
@@ -33,6 +34,7 @@ export class Controls {
     app.list.widget.append(this.#bar.widget)
     app.panes.previewHolder.append(this.preview.widget)
     app.panes.onChange = () => {
+      rewrapGradually()
       this.preview.update()
       this.#makeRoomForToasts()
     }

@@ -1,9 +1,16 @@
 import type { App } from './app.ts'
+import type { CommandName } from './commands.ts'
 import type { View } from './list/session-list.ts'
 import { SORT_LABELS } from './preferences.ts'
 import type { Button, Widget } from './toolkit/gtk.ts'
 import { headerBar, menuButton } from './toolkit/header-bar.ts'
 import { button, icon, iconButton, label, named, row, setStyle, wide } from './toolkit/widgets.ts'
+
+const VIEWS: [View, string, CommandName][] = [
+  ['sessions', 'Sessions', 'showSessions'],
+  ['trash', 'Trash', 'showTrash'],
+  ['stranded', 'Stranded', 'showStranded'],
+]
 
 const menus = (): Promise<typeof import('./menus.ts')> => import('./menus.ts')
 
@@ -21,18 +28,10 @@ export class Header {
 
   constructor(app: App) {
     this.#app = app
-    this.#views.set(
-      'sessions',
-      button('Sessions', () => app.run('showSessions'), 'flat'),
-    )
-    this.#views.set(
-      'trash',
-      button('Trash', () => app.run('showTrash'), 'flat'),
-    )
-    this.#views.set(
-      'stranded',
-      button('Stranded', () => app.run('showStranded'), 'flat'),
-    )
+    for (const [view, text, command] of VIEWS) {
+      const choice = button(text, () => app.run(command), 'flat')
+      this.#views.set(view, choice)
+    }
 
     const clear = iconButton('edit-clear', 'Clear search', () => this.clearSearch())
     clear.setVisible(false)

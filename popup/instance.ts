@@ -1,6 +1,5 @@
 // One window per store and display: the open one listens on a socket, and a later start hands over to it.
 import type { Server } from 'node:net'
-import os from 'node:os'
 import { join } from 'node:path'
 import { fs } from '../src/support/builtins.ts'
 import { errorCode, UserError } from '../src/support/errors.ts'
@@ -12,7 +11,7 @@ function socketPath(db: string): string {
   const { WAYLAND_DISPLAY, DISPLAY, XDG_RUNTIME_DIR } = process.env
   const identity = [process.getuid?.(), WAYLAND_DISPLAY || DISPLAY, fs.existsSync(db) ? fs.realpathSync(db) : db]
   const digest = GLib.computeChecksumForString(GLib.ChecksumType.SHA1, identity.join('\n'), -1) ?? ''
-  const folder = XDG_RUNTIME_DIR && fs.existsSync(XDG_RUNTIME_DIR) ? XDG_RUNTIME_DIR : os.tmpdir()
+  const folder = XDG_RUNTIME_DIR && fs.existsSync(XDG_RUNTIME_DIR) ? XDG_RUNTIME_DIR : GLib.getTmpDir()
   return join(folder, `${PROGRAM}-${digest.slice(0, 16)}`)
 }
 

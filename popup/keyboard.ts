@@ -1,22 +1,10 @@
 // Keys that depend on where the focus is. Those that do not are in the table of commands.
 import type { App } from './app.ts'
 import { applies, type CommandName, commands } from './commands.ts'
-import { Gdk, Gtk, guarded, type Widget } from './toolkit/gtk.ts'
+import { Gdk, Gtk, type Widget } from './toolkit/gtk.ts'
+import { addShortcuts, type Shortcut } from './toolkit/shortcuts.ts'
 
-const CAPTURE = Gtk.PropagationPhase.CAPTURE
 const { CONTROL_MASK, ALT_MASK } = Gdk.ModifierType
-
-/** A handler returns false to leave the key to the widget that has the focus. */
-export type Shortcut = [accelerators: string, handler: () => boolean]
-
-export function addShortcuts(widget: Widget, handlers: Shortcut[]): void {
-  const controller = new Gtk.ShortcutController({ propagationPhase: CAPTURE })
-  for (const [accelerators, handler] of handlers) {
-    const action = Gtk.CallbackAction.new(() => guarded(handler)() ?? true)
-    controller.addShortcut(Gtk.Shortcut.new(Gtk.ShortcutTrigger.parseString(accelerators), action))
-  }
-  widget.addController(controller)
-}
 
 export function installKeyboard(app: App): void {
   const { shell, list, header } = app
@@ -79,7 +67,7 @@ export function installKeyboard(app: App): void {
     ['Escape', when(always, goBack)],
   ])
 
-  const typing = new Gtk.EventControllerKey({ propagationPhase: CAPTURE })
+  const typing = new Gtk.EventControllerKey({ propagationPhase: Gtk.PropagationPhase.CAPTURE })
   typing.on('key-pressed', (key: number, _code: number, held: number) => {
     if (!free() || focusIsIn(header.search) || held & (CONTROL_MASK | ALT_MASK)) return false
     const isText = Gdk.keyvalToUnicode(key) > 32 && key !== Gdk.KEY_Delete

@@ -32,8 +32,10 @@ export class Panes {
     this.#look = look
     this.previewHolder.setSizeRequest(240, -1)
     this.widget.setEndChild(this.previewHolder)
-    this.widget.on('notify::max-position', () => beforeNextFrame(() => this.fit()))
-    window.on('notify::default-width', () => beforeNextFrame(() => this.fit()))
+    const refit = (): void => beforeNextFrame(() => this.fit())
+    this.widget.on('notify::position', refit)
+    this.widget.on('notify::max-position', refit)
+    window.on('notify::default-width', refit)
     this.fit()
   }
 

@@ -2,6 +2,7 @@ import type { App } from './app.ts'
 import { commandGroups, keyLabel } from './commands.ts'
 import { SideWindow } from './side-window.ts'
 import { Gtk, type Widget } from './toolkit/gtk.ts'
+import { pageBlock } from './toolkit/rewrap.ts'
 import { column, label, paragraph, row, wide } from './toolkit/widgets.ts'
 
 type Line = [what: string, keys: string]
@@ -21,7 +22,7 @@ function group(title: string, lines: Line[]): Widget {
     key.setValign(Gtk.Align.CENTER)
     return row('roomy', wide(paragraph(what)), key)
   })
-  return column('spaced', label(title, 'strong'), column('card spaced', ...rows))
+  return pageBlock(column('spaced', label(title, 'strong'), column('card spaced', ...rows)), 1)
 }
 
 export function showShortcuts(app: App): void {

@@ -1,13 +1,13 @@
 import { printable } from '../src/support/text.ts'
 import type { App } from './app.ts'
 import { textCommands } from './commands.ts'
-import { addShortcuts, type Shortcut } from './keyboard.ts'
 import { TEXT_SIZES } from './preferences.ts'
 import { discard } from './toolkit/discard.ts'
 import { showFloating } from './toolkit/floating.ts'
 import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
 import { headerBar } from './toolkit/header-bar.ts'
 import { Shell } from './toolkit/shell.ts'
+import { addShortcuts, type Shortcut } from './toolkit/shortcuts.ts'
 import { button, column, line, scrolled } from './toolkit/widgets.ts'
 
 export interface SideWindowOptions {

@@ -1,6 +1,7 @@
 import { UserError } from '../src/support/errors.ts'
 import { App, type AppOptions } from './app.ts'
 import { handOver } from './instance.ts'
+import { keepMemoryLow } from './memory.ts'
 import { Gtk, runMainLoop } from './toolkit/gtk.ts'
 
 /** Shows the window, or raises the one that is open on this store, and then calls `ready`. */
@@ -21,6 +22,7 @@ export async function start(options: AppOptions, ready: () => void): Promise<App
   ready()
   const outrun = !(await app.listen()) && (await handOver(options.db, options.current))
   if (outrun) process.exit(0)
+  keepMemoryLow()
   await app.finishStarting()
   // Saved now, in case the window stays open until the desktop is shut down.
   process.getBuiltinModule('node:module').flushCompileCache()

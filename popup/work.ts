@@ -1,5 +1,6 @@
 import { Background, type JobOptions } from '../src/support/background.ts'
 import type { Progress } from '../src/support/task.ts'
+import { favourLongWork } from './memory.ts'
 import { after, guarded } from './toolkit/gtk.ts'
 import type { Shell } from './toolkit/shell.ts'
 import { progressToast } from './toolkit/toast.ts'
@@ -8,7 +9,7 @@ const REDRAW_INTERVAL = 100
 /** Work that ends sooner shows no progress. */
 const QUIET_REDRAWS = 3
 /** Threads are let go after this long without work, since each holds a tenth of the window's memory. */
-const THREAD_IDLE_TIME = 30_000
+export const THREAD_IDLE_TIME = 15_000
 
 /** The jobs under way. Each shows its progress in a toast, from which it can be cancelled. */
 export class Work {
@@ -63,6 +64,7 @@ export class Work {
 
   /** The thread for one module of jobs/, so that one kind of work never waits behind another. */
   thread<Jobs>(name: string): Background<Jobs> {
+    if (this.#threads.size === 0) favourLongWork()
     const thread = this.#threads.get(name) ?? new Background(new URL(`./jobs/${name}.ts`, import.meta.url))
     this.#threads.set(name, thread)
     this.#rest.refresh()

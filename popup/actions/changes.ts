@@ -3,11 +3,10 @@ import type { DeletePlan } from '../../src/changes/trash/delete.ts'
 import { plural } from '../../src/support/format.ts'
 import { oneLine } from '../../src/support/text.ts'
 import type { App } from '../app.ts'
-import type { Item, Place } from '../list/item.ts'
+import { type Item, idsOf, type Place } from '../list/item.ts'
 import { type Answer, ask, Dialog } from '../toolkit/dialog.ts'
 import { named } from '../toolkit/widgets.ts'
 
-export const idsOf = (items: Item[]): string[] => items.map(({ id }) => id)
 const idsIn = (place: Place, items: Item[]): string[] => idsOf(items.filter((item) => item.place === place))
 
 type SessionsJob = 'archive' | 'restore' | 'undelete' | 'pin' | 'unpin' | 'deleteSessions' | 'emptyTrash'

@@ -1,6 +1,6 @@
 import { plural } from '../../src/support/format.ts'
 import type { App } from '../app.ts'
-import type { Item } from '../list/item.ts'
+import { type Item, idsOf } from '../list/item.ts'
 import { Gdk, GLib } from '../toolkit/gtk.ts'
 import type { Shell } from '../toolkit/shell.ts'
 
@@ -11,9 +11,5 @@ export function copy(shell: Shell, text: string, what: string): Promise<void> {
 }
 
 export function copyIds(app: App, items: Item[]): Promise<void> {
-  return copy(
-    app.shell,
-    items.map(({ id }) => id).join('\n'),
-    items.length === 1 ? 'the id' : plural(items.length, 'id'),
-  )
+  return copy(app.shell, idsOf(items).join('\n'), items.length === 1 ? 'the id' : plural(items.length, 'id'))
 }

@@ -1,8 +1,7 @@
 import { plural } from '../../src/support/format.ts'
 import type { App } from '../app.ts'
 import type * as RecoveringJobs from '../jobs/recovering.ts'
-import type { Item } from '../list/item.ts'
-import { idsOf } from './changes.ts'
+import { type Item, idsOf } from '../list/item.ts'
 import { PlanDialog } from './plan-dialog.ts'
 
 type Choice = { all: true } | { from: string | undefined; ids: string[] }

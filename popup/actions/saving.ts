@@ -3,10 +3,9 @@ import { UserError } from '../../src/support/errors.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import type { App } from '../app.ts'
 import type * as SavingJobs from '../jobs/saving.ts'
-import type { Item } from '../list/item.ts'
+import { type Item, idsOf } from '../list/item.ts'
 import { Gio, launchContext } from '../toolkit/gtk.ts'
 import type { Shell } from '../toolkit/shell.ts'
-import { idsOf } from './changes.ts'
 
 function openFile(path: string): void {
   try {

@@ -1,29 +1,43 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
 import { crc32 } from 'node:zlib'
 import { pinsForListing } from '../../src/changes/pinned.ts'
-import { listSessions, type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
+import { forEachSession } from '../../src/store/each-session.ts'
+import { type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
 import type { Session } from '../../src/store/model.ts'
 import { readProjects, scopeOf } from '../../src/store/projects.ts'
 import { childSessions } from '../../src/store/sessions.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
 import { subagentCounts } from '../../src/store/tree.ts'
-import { formatBytes, formatCost } from '../../src/support/format.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
 
+/** An item that is new or has changed, and the number by which listings refer to it. */
+export type Update = [slot: number, item: Item]
+
 export interface Listing {
-  ids: string[]
-  /** For each sort, indexes into `ids`. Size and cost take a scan, so they come only when asked for. */
+  /** The slots in each order. Size and cost take a scan, so they come only when asked for. */
   orders: Partial<Record<SortKey, Uint32Array>>
+  /** The slots of the sessions that are no longer listed. */
+  gone: number[]
+  /** By id, the size or the cost, if that is the sort that was asked for. */
+  weights: Map<string, number>
   children: Map<string, Item[]>
 }
 
-/** The window takes in each batch in one go, so it must be small enough not to stall it. */
-const BATCH = 1000
+/** All that this thread keeps of a session whose item is on its way to the window. */
+interface Listed extends Pick<Item, 'id' | 'label' | 'created' | 'updated'> {
+  slot: number
+}
 
-/** A checksum of each item that the window has. */
-let sent = new Map<string, number>()
+/** Small enough that a batch is gone before either thread's garbage collector would set it aside to keep. */
+const BATCH = 50
+/** A session's time does not move while a turn, or a sub-agent, adds to it. */
+const MAY_STILL_GROW = 24 * 60 * 60 * 1000
+
+/** By id, the items that the window has. */
+const slots = new Map<string, number>()
+const checksums: number[] = []
 const totals = new Map<string, { updated: number; total: number }>()
 
 function itemMaker(store: Store): (session: Session) => Item {
@@ -44,53 +58,75 @@ function itemMaker(store: Store): (session: Session) => Item {
     })
 }
 
-function weigh(store: Store, { id, updated }: Item, measure: 'size' | 'cost'): number {
+function weigh(store: Store, { id, updated }: Listed, measure: 'size' | 'cost'): number {
   const key = `${measure} ${id}`
   const known = totals.get(key)
-  if (known?.updated === updated) return known.total
+  if (known?.updated === updated && Date.now() - updated > MAY_STILL_GROW) return known.total
   const total = treeTotal(store, id, measure)
   totals.set(key, { updated, total })
   return total
 }
 
-function sendChanged(items: Item[], task: Task): void {
-  const now = new Map(items.map((item) => [item.id, crc32(JSON.stringify(item))]))
-  const changed = items.filter((item) => sent.get(item.id) !== now.get(item.id))
-  for (let start = 0; start < changed.length; start += BATCH) task.emit(changed.slice(start, start + BATCH))
-  sent = now
+/** Sends the items that the window lacks, or that have changed. */
+function sendItems(store: Store, makeItem: (session: Session) => Item, task: Task): Listed[] {
+  const listed: Listed[] = []
+  const changed: Update[] = []
+  try {
+    forEachSession(store, 'top', (session) => {
+      const item = makeItem(session)
+      const { id, label, created, updated } = item
+      const slot = slots.get(id) ?? checksums.length
+      listed.push({ id, label, created, updated, slot })
+      const checksum = crc32(JSON.stringify(item))
+      if (checksums[slot] === checksum) return
+      slots.set(id, slot)
+      checksums[slot] = checksum
+      if (changed.push([slot, item]) === BATCH) task.emit(changed.splice(0))
+    })
+  } finally {
+    task.emit(changed)
+  }
+  return listed
+}
+
+function forgetAllBut(listed: Set<string>): number[] {
+  const gone: number[] = []
+  for (const [id, slot] of slots) {
+    if (listed.has(id)) continue
+    slots.delete(id)
+    gone.push(slot)
+  }
+  return gone
 }
 
 export function list(input: { db: string; sort: SortKey; expanded: string[] }, task: Task): Promise<Listing> {
   return withStore(input.db, (store) => {
     const makeItem = itemMaker(store)
-    const items = listSessions(store).sessions.map(makeItem)
-    const indexes = new Map(items.map((item, index) => [item.id, index]))
+    const sessions = sendItems(store, makeItem, task)
 
-    const weights = new Map<Item, number>()
+    const weights = new Map<string, number>()
     if (input.sort === 'size' || input.sort === 'cost') {
-      for (const item of items) {
-        task.progress(`Adding up the ${input.sort} of each session`, weights.size, items.length)
-        const weight = weigh(store, item, input.sort)
-        weights.set(item, weight)
-        item.amount = input.sort === 'size' ? formatBytes(weight) : formatCost(weight)
+      for (const session of sessions) {
+        task.progress(`Adding up the ${input.sort} of each session`, weights.size, sessions.length)
+        weights.set(session.id, weigh(store, session, input.sort))
       }
     }
 
     const orders: Listing['orders'] = {}
     for (const sort of new Set<SortKey>(['updated', 'created', 'name', input.sort])) {
-      const sorted = sortSessions(items, sort, (item) => weights.get(item) ?? 0)
-      orders[sort] = Uint32Array.from(sorted, (item) => indexes.get(item.id) ?? 0)
+      const sorted = sortSessions(sessions, sort, ({ id }) => weights.get(id) ?? 0)
+      orders[sort] = new Uint32Array(sorted.map(({ slot }) => slot))
     }
 
+    const listed = new Set(sessions.map(({ id }) => id))
     // One member of a parent cycle is listed at the top, and must not come again under the others.
     const childrenOf = (id: string): Item[] =>
       childSessions(store, id)
-        .filter((child) => !indexes.has(child.id))
+        .filter((child) => !listed.has(child.id))
         .map(makeItem)
     const children = new Map(input.expanded.map((id) => [id, childrenOf(id)]))
 
-    sendChanged(items, task)
-    return { ids: [...indexes.keys()], orders, children }
+    return { orders, gone: forgetAllBut(listed), weights, children }
   })
 }
 

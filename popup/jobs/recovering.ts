@@ -1,15 +1,14 @@
 import { listStranded, type StrandedSession } from '../../src/recovery/stranded.ts'
 import { plural } from '../../src/support/format.ts'
 import type { Task } from '../../src/support/task.ts'
-import { type Item, toItem } from '../list/item.ts'
+import { type Item, newItem } from '../list/item.ts'
 
 export { listStores } from '../../src/recovery/stores.ts'
 
 function strandedItem(session: StrandedSession): Item {
   const { source, why, messages, deleted } = session
   return {
-    ...toItem(session),
-    place: 'stranded',
+    ...newItem(session, 'stranded'),
     source: { db: source.store, generation: source.generation },
     note: plural(messages, 'message'),
     remark: deleted ? `Deleted here, still ${why}` : why.charAt(0).toUpperCase() + why.slice(1),

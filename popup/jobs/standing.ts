@@ -1,12 +1,11 @@
 import { readProtections } from '../../src/changes/guard.ts'
 import { isSnapshot } from '../../src/changes/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/changes/trash/entries.ts'
-import { filterText } from '../../src/store/listing.ts'
 import type { Generation } from '../../src/store/model.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { plural } from '../../src/support/format.ts'
-import type { Item } from '../list/item.ts'
+import { type Item, newItem } from '../list/item.ts'
 
 /** What is known of the sessions beyond their rows. */
 export interface Standing {
@@ -21,20 +20,9 @@ export interface Standing {
 }
 
 function trashItem(session: TrashedSession): Item {
-  const { id, label, directory, deleted, messages, subagents } = session
+  const { deleted, messages, subagents } = session
   const note = plural(messages, 'message') + (subagents > 0 ? `, ${plural(subagents, 'sub-agent')}` : '')
-  const times = { created: deleted, updated: deleted }
-  return {
-    id,
-    label,
-    directory,
-    ...times,
-    place: 'trash',
-    text: filterText(session),
-    project: directory,
-    subagents: 0,
-    note,
-  }
+  return { ...newItem({ ...session, created: deleted, updated: deleted }, 'trash'), note }
 }
 
 /** A damaged undo file must not take the list of sessions down with it. */

@@ -1,30 +1,40 @@
-import { listSessions } from '../../src/store/listing.ts'
+import { forEachSession } from '../../src/store/each-session.ts'
 import { findSession } from '../../src/store/sessions.ts'
 import { fileStamp, type Store, withStore } from '../../src/store/store.ts'
 import { ancestorIds } from '../../src/store/tree.ts'
 import { fold } from '../../src/support/text.ts'
-import { type Item, toItem } from '../list/item.ts'
+import { type Item, nameText, toItem } from '../list/item.ts'
 
 const MOST_MATCHES = 100
 
-let known: { stamp: string; texts: [id: string, text: string][] } | undefined
+interface Subagent {
+  id: string
+  updated: number
+  text: string
+}
+
+let known: { stamp: string; subagents: Subagent[] } | undefined
 
 /** The window holds only top-level sessions; the rest are kept here from one key press to the next. */
-function subagentTexts(store: Store): [id: string, text: string][] {
+function latestFirst(store: Store): Subagent[] {
   const stamp = `${store.path} ${fileStamp(store.path)}`
   if (known?.stamp !== stamp) {
-    const { sessions } = listSessions(store, { subagents: true, filter: ({ parentId }) => parentId !== null })
-    known = { stamp, texts: sessions.map(({ id, label }) => [id, fold(`${label}\n${id}`)]) }
+    known = undefined
+    const subagents: Subagent[] = []
+    forEachSession(store, 'subagents', (session) => {
+      subagents.push({ id: session.id, updated: session.updated, text: nameText(session) })
+    })
+    known = { stamp, subagents: subagents.sort((a, b) => b.updated - a.updated) }
   }
-  return known.texts
+  return known.subagents
 }
 
 /** The latest sub-agents whose title or id matches, with the sessions between them and the top, by parent. */
 export function findSubagents({ store: path, query }: { store: string; query: string }): Promise<Map<string, Item[]>> {
   return withStore(path, (store) => {
     const typed = fold(query.trim())
-    const matches = subagentTexts(store).filter(([, text]) => text.includes(typed))
-    const ids = new Set(matches.slice(0, MOST_MATCHES).flatMap(([id]) => [id, ...ancestorIds(store, id)]))
+    const matches = latestFirst(store).filter(({ text }) => text.includes(typed))
+    const ids = new Set(matches.slice(0, MOST_MATCHES).flatMap(({ id }) => [id, ...ancestorIds(store, id)]))
     const byParent = new Map<string, Item[]>()
     for (const session of [...ids].flatMap((id) => findSession(store, id) ?? [])) {
       if (session.parentId) byParent.set(session.parentId, [...(byParent.get(session.parentId) ?? []), toItem(session)])

@@ -1,7 +1,7 @@
 // From sorted sessions and what the user asked for, to the lines of the list.
 import { formatCount } from '../../src/support/format.ts'
 import { fold } from '../../src/support/text.ts'
-import type { Item, Place } from './item.ts'
+import { type Item, matchesText, type Place } from './item.ts'
 
 /** A place in a conversation where the search text was found. */
 export interface Hit {
@@ -38,7 +38,7 @@ const SECTIONS: [Place, string][] = [
 function passes({ project, only }: Filter, item: Item): boolean {
   if (project !== undefined && item.project !== project) return false
   if (only === 'archived') return item.place === 'archived'
-  return only !== 'moved' || item.folderMissing === true
+  return only !== 'moved' || item.folderMissing
 }
 
 export interface Contents {
@@ -59,7 +59,7 @@ export function arrange(
 ): Entry[] {
   const typed = fold(filter.query.trim())
   const matches = items.filter(
-    (item) => (item.text.includes(typed) || matchingSubagents.has(item.id)) && passes(filter, item),
+    (item) => (matchesText(item, typed) || matchingSubagents.has(item.id)) && passes(filter, item),
   )
   const entries: Entry[] = []
 
@@ -67,7 +67,7 @@ export function arrange(
     entries.push({ key: item.source ? `${item.source.db}:${item.id}` : item.id, item, depth })
     if (children.size + matchingSubagents.size === 0) return
     // A session that matches by itself keeps its sub-agents folded.
-    const leads = depth > 0 || !item.text.includes(typed) ? matchingSubagents.get(item.id) : undefined
+    const leads = depth > 0 || !matchesText(item, typed) ? matchingSubagents.get(item.id) : undefined
     // In a parent cycle, the way down leads back to the session at the top.
     for (const child of children.get(item.id) ?? leads ?? []) if (!find(child.id)) add(child, depth + 1)
   }

@@ -2,13 +2,17 @@ import type { SortKey } from '../../src/store/listing.ts'
 import { fileStamp, resolveStore } from '../../src/store/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
+import { formatBytes, formatCost } from '../../src/support/format.ts'
+import { undoPath } from '../../src/support/paths.ts'
 import { type Progress, sleep } from '../../src/support/task.ts'
-import type { Listing } from '../jobs/listing.ts'
+import type { Listing, Update } from '../jobs/listing.ts'
 import type * as ReadingJobs from '../jobs/reading.ts'
 import type { Standing } from '../jobs/standing.ts'
 import { after } from '../toolkit/gtk.ts'
-import { readFirstScreen } from './first-screen.ts'
+import { type FirstScreen, readFirstScreen } from './first-screen.ts'
 import type { Item } from './item.ts'
+import { KnownItems } from './known-items.ts'
+import { MessageCounts } from './message-counts.ts'
 
 export type Reader = Background<typeof ReadingJobs>
 
@@ -31,19 +35,15 @@ export class Catalog {
   sort: SortKey
   /** Differs after any write to the store. */
   stamp = ''
+  readonly messageCounts: MessageCounts
   readonly expanded = new Set<string>()
   onChange: () => void = () => {}
-  onCounts: () => void = () => {}
 
-  readonly #items = new Map<string, Item>()
+  readonly #items = new KnownItems()
   #available = Promise.withResolvers<Reader>()
-  #firstScreen: Item[] = []
+  readonly #firstScreen: Item[]
   #listing: Listing | undefined
   #sorted = new Map<SortKey, Item[]>()
-  #counts = new Map<string, number>()
-  /** The sessions whose count is up to date, or on its way. */
-  #counted = new Set<string>()
-  #uncounted: string[] = []
   #readAt = 0
   #reading: Promise<void> = Promise.resolve()
   #queued = false
@@ -53,11 +53,9 @@ export class Catalog {
     this.db = db
     this.current = current
     this.sort = sort
-    try {
-      ;({ items: this.#firstScreen, messageCounts: this.#counts } = readFirstScreen(db, sort))
-    } catch (error) {
-      this.error = describeError(error, db)
-    }
+    const { items, messageCounts } = this.#readFirstScreen()
+    this.#firstScreen = items
+    this.messageCounts = new MessageCounts(messageCounts, (ids) => this.#countMessages(ids))
   }
 
   /** The thread for quick reads, once `follow` has started it and unless it is paused. */
@@ -75,29 +73,21 @@ export class Catalog {
     if (!listing) return this.#firstScreen
     const order = listing.orders[this.sort]
     if (!order) return []
-    let sorted = this.#sorted.get(this.sort)
-    if (!sorted) {
-      sorted = []
-      for (const index of order) {
-        const item = this.#items.get(listing.ids[index] ?? '')
-        if (item) sorted.push(item)
-      }
-      this.#sorted.set(this.sort, sorted)
-    }
+    const sorted = this.#sorted.get(this.sort) ?? this.#items.inOrder(order)
+    this.#sorted.set(this.sort, sorted)
     return sorted
   }
 
   find(id: string): Item | undefined {
-    return this.#items.get(id)
+    return this.#items.find(id)
   }
 
-  /** Messages are counted only for the rows in sight; `onCounts` says when there is news. */
-  messageCount(id: string): number | undefined {
-    if (this.#listing && !this.#counted.has(id)) {
-      this.#counted.add(id)
-      if (this.#uncounted.push(id) === 1) void this.#count()
-    }
-    return this.#counts.get(id)
+  /** A session's size or cost, while the list is sorted by that. */
+  amount(id: string): string | undefined {
+    const weight = this.#listing?.weights.get(id)
+    if (weight === undefined) return undefined
+    if (this.sort === 'size') return formatBytes(weight)
+    return this.sort === 'cost' ? formatCost(weight) : undefined
   }
 
   async follow(): Promise<void> {
@@ -132,19 +122,27 @@ export class Catalog {
 
   async close(): Promise<void> {
     this.#closed = true
-    this.onChange = this.onCounts = () => {}
+    this.onChange = this.messageCounts.onChange = () => {}
     ;(await this.reader).stop()
+  }
+
+  #readFirstScreen(): FirstScreen {
+    try {
+      return readFirstScreen(this.db, this.sort)
+    } catch (error) {
+      this.error = describeError(error, this.db)
+      return { items: [], messageCounts: new Map() }
+    }
   }
 
   async #check(): Promise<void> {
     if (this.#closed) return
     const start = Date.now()
-    if (this.stamp !== (await this.#currentStamp()) || start - this.#readAt > QUIET_INTERVAL) await this.reload()
+    if (this.stamp !== this.#currentStamp() || start - this.#readAt > QUIET_INTERVAL) await this.reload()
     after(Math.max(CHECK_INTERVAL, (Date.now() - start) / READING_SHARE), () => this.#check())
   }
 
-  async #currentStamp(): Promise<string> {
-    const { undoPath } = await import('../../src/changes/undo-file.ts')
+  #currentStamp(): string {
     try {
       const path = resolveStore(this.db)
       return `${fileStamp(path)} ${fileStamp(undoPath(path))}`
@@ -157,12 +155,10 @@ export class Catalog {
   async #read(): Promise<void> {
     const reader = await this.reader
     this.#queued = false
-    this.stamp = await this.#currentStamp()
+    this.stamp = this.#currentStamp()
     if (this.#closed) return
     const { db, sort, current } = this
-    const onEmit = (batch: unknown): void => {
-      for (const item of batch as Item[]) this.#items.set(item.id, item)
-    }
+    const onEmit = (updates: unknown): void => this.#items.take(updates as Update[])
     const onProgress = (progress: Progress): void => {
       this.progress = progress
       if (!this.complete) this.onChange()
@@ -180,24 +176,19 @@ export class Catalog {
   }
 
   #take(listing: Listing): void {
-    if (this.#items.size > listing.ids.length) {
-      const listed = new Set(listing.ids)
-      for (const id of this.#items.keys()) if (!listed.has(id)) this.#items.delete(id)
-    }
+    this.#items.forget(listing.gone)
     this.#listing = listing
     this.children = listing.children
     this.error = this.progress = undefined
     this.#sorted.clear()
-    this.#counted.clear()
+    this.messageCounts.expire()
   }
 
-  async #count(): Promise<void> {
+  async #countMessages(ids: string[]): Promise<Map<string, number>> {
+    // The first screen came with its counts, and the list is the more urgent.
+    if (!this.#listing) return new Map()
     const reader = await this.reader
-    const ids = this.#uncounted.splice(0)
-    if (this.#closed) return
     // A store that cannot be read is reported by the next reload.
-    const counts = await reader.run('countMessages', { db: this.db, ids }).catch(() => [])
-    for (const [id, count] of counts) this.#counts.set(id, count)
-    this.onCounts()
+    return this.#closed ? new Map() : reader.run('countMessages', { db: this.db, ids }).catch(() => new Map())
   }
 }

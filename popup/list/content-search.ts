@@ -19,7 +19,8 @@ export class ContentSearch {
   #asked: { key: string; sessions: Item[] } | undefined
   #cancel = new AbortController()
   #indexing: { done: number; shownAt: number } | undefined
-  #indexFailure: string | undefined
+  /** By store, why its index could not be built. */
+  readonly #indexFailures = new Map<string, string>()
 
   constructor(list: SessionList, work: Work) {
     this.#list = list
@@ -33,6 +34,10 @@ export class ContentSearch {
     if (asked.key !== this.#asked?.key) this.#list.searchStatus = undefined
     this.#asked = asked
     void this.#search()
+  }
+
+  get #indexFailure(): string | undefined {
+    return this.#indexFailures.get(this.#list.catalog.db)
   }
 
   async #search(): Promise<void> {
@@ -91,15 +96,15 @@ export class ContentSearch {
       if (this.#work.thread('searching').idle) void this.#search()
     }
 
+    const store = this.#list.catalog.db
     const cancel = new AbortController()
     // A thread of its own, so that searches go on meanwhile. A build that is cut short resumes where it was.
     const thread = new Background<typeof SearchingJobs>(new URL('../jobs/searching.ts', import.meta.url))
     try {
-      await this.#work.quietly(cancel, (signal) =>
-        thread.run('buildIndex', { store: this.#list.catalog.db }, { onProgress, signal }),
-      )
+      await this.#work.quietly(cancel, (signal) => thread.run('buildIndex', { store }, { onProgress, signal }))
     } catch (error) {
-      if (!cancel.signal.aborted) this.#indexFailure = `Not all conversations were searched. ${describeError(error)}`
+      const failure = `Not all conversations were searched. ${describeError(error)}`
+      if (!cancel.signal.aborted) this.#indexFailures.set(store, failure)
     }
     thread.stop()
     this.#indexing = undefined

@@ -1,5 +1,6 @@
-import { filterText } from '../../src/store/listing.ts'
 import type { Generation, Session } from '../../src/store/model.ts'
+import { withTilde } from '../../src/support/paths.ts'
+import { fold } from '../../src/support/text.ts'
 
 export type Place = 'working' | 'archived' | 'trash' | 'stranded'
 
@@ -9,18 +10,19 @@ export interface Source {
   generation?: Generation
 }
 
+type Basics = Pick<Session, 'id' | 'label' | 'directory' | 'created' | 'updated'>
+
 /** A session as the list shows it. */
-export interface Item extends Pick<Session, 'id' | 'label' | 'directory' | 'created' | 'updated'> {
+export interface Item extends Basics {
   place: Place
-  /** What the search box is matched against. */
-  text: string
+  /** What the search box is matched against, in two parts so that the sessions of a folder can share one. */
+  nameText: string
+  folderText: string
   /** The directory that stands for its project. */
   project: string
   subagents: number
-  pinned?: boolean
-  folderMissing?: boolean
-  /** Its size or cost, while the list is sorted by that. */
-  amount?: string
+  pinned: boolean
+  folderMissing: boolean
   /** Stands in place of the message count, for a session that is not in the store. */
   note?: string
   /** A line under the title: why it is stranded. */
@@ -29,12 +31,41 @@ export interface Item extends Pick<Session, 'id' | 'label' | 'directory' | 'crea
   source?: Source
 }
 
-export function toItem(session: Session): Item {
+export function nameText({ label, id }: Basics): string {
+  return fold(`${label}\n${id}`)
+}
+
+export function newItem(session: Basics, place: Place): Item {
   const { id, label, directory, created, updated } = session
-  const place = session.archived === null ? 'working' : 'archived'
-  return { id, label, directory, created, updated, place, text: filterText(session), project: directory, subagents: 0 }
+  return {
+    id,
+    label,
+    directory,
+    created,
+    updated,
+    place,
+    nameText: nameText(session),
+    folderText: fold(`${directory}\n${withTilde(directory)}`),
+    project: directory,
+    subagents: 0,
+    pinned: false,
+    folderMissing: false,
+  }
+}
+
+export function toItem(session: Session): Item {
+  return newItem(session, session.archived === null ? 'working' : 'archived')
+}
+
+/** `typed` must be folded. */
+export function matchesText({ nameText, folderText }: Item, typed: string): boolean {
+  return nameText.includes(typed) || folderText.includes(typed)
 }
 
 export function isInStore(item: Item): boolean {
   return item.place === 'working' || item.place === 'archived'
+}
+
+export function idsOf(items: Item[]): string[] {
+  return items.map(({ id }) => id)
 }

@@ -1,4 +1,5 @@
 import { type SortKey, sortSessions } from '../../src/store/listing.ts'
+import { discard } from '../toolkit/discard.ts'
 import type { Widget } from '../toolkit/gtk.ts'
 import type { Status } from '../toolkit/status-page.ts'
 import { VirtualList } from '../toolkit/virtual-list.ts'
@@ -115,7 +116,7 @@ export class SessionList implements RowOwner {
     const { statusPage } = await import('../toolkit/status-page.ts')
     const shown = JSON.stringify(status)
     if (shown === this.#statusPage?.shown) return
-    if (this.#statusPage) this.widget.remove(this.#statusPage.widget)
+    if (this.#statusPage) discard(this.#statusPage.widget)
     this.#statusPage = status && { widget: statusPage(status), shown }
     if (this.#statusPage) this.widget.prepend(this.#statusPage.widget)
     this.#rows.widget.setVisible(!status)
@@ -130,7 +131,8 @@ export class SessionList implements RowOwner {
       running: inStore && this.catalog.standing.running.has(item.id),
       expanded: this.catalog.expanded.has(item.id),
       archivedBelow: entry === this.entries[0] && this.#firstArchived > 0,
-      messageCount: inStore ? this.catalog.messageCount(item.id) : undefined,
+      messageCount: inStore ? this.catalog.messageCounts.of(item.id) : undefined,
+      amount: inStore ? this.catalog.amount(item.id) : undefined,
       time: this.sort === 'created' ? item.created : item.updated,
       strip: key === this.#openKey ? this.strip : undefined,
     }

@@ -14,6 +14,8 @@ export interface RowState {
   expanded: boolean
   archivedBelow: boolean
   messageCount: number | undefined
+  /** Its size or cost, while the list is sorted by that. */
+  amount: string | undefined
   time: number
   /** The strip of buttons, if this row is the open one. */
   strip: Widget | undefined
@@ -130,7 +132,7 @@ export class SessionRow implements ItemView<Entry> {
     this.#time.setLabel(relativeTime(state.time))
     this.#snippet.showIf(hit ?? item.remark)?.setMarkup(hit?.markup ?? escapeMarkup(item.remark ?? ''))
     this.#directory.setLabel(oneLine(withTilde(item.directory), 400))
-    this.#count.setLabel(item.amount ? `${item.amount}  ·  ${count}` : count)
+    this.#count.setLabel(state.amount ? `${state.amount}  ·  ${count}` : count)
     this.#id.setLabel(oneLine(item.id))
     this.#subagents
       .showIf(item.subagents > 0 && !hit)

@@ -2,15 +2,16 @@ import { join } from 'node:path'
 import { fs } from '../../src/support/builtins.ts'
 import { configHome, stateHome } from '../../src/support/paths.ts'
 import { clampTextSize, readSetting, readTextSize, saveTextSize } from '../preferences.ts'
-import { after, Gdk, Gio, Gtk, userEnvironment } from '../toolkit/gtk.ts'
+import { Gdk, Gio, Gtk, guarded, userEnvironment } from '../toolkit/gtk.ts'
 import { DARK, LIGHT, omarchyPalette, type Palette } from './palette.ts'
 import { stylesheet } from './stylesheet.ts'
 
 const DESKTOP_SCHEMA = 'org.gnome.desktop.interface'
-const THEME_SETTLE_TIME = 200
+const THEME_CHECK_INTERVAL = 500
 
 /** Where Omarchy 4 and Omarchy 3 keep the theme in use. */
-const omarchyFolders = (): string[] => [stateHome(), configHome()].map((base) => join(base, 'omarchy', 'current'))
+const omarchyThemes = (): string[] =>
+  [stateHome(), configHome()].map((base) => join(base, 'omarchy/current/theme/colors.toml'))
 
 function desktopSettings(): InstanceType<typeof Gio.Settings> | undefined {
   const schema = Gio.SettingsSchemaSource.getDefault()?.lookup(DESKTOP_SCHEMA, true)
@@ -43,10 +44,9 @@ export class Look {
 
   followDesktop(): void {
     this.#desktop?.on('changed::color-scheme', () => this.#apply())
-    // A theme switch replaces the theme's folder, so its parent is watched.
-    for (const folder of omarchyFolders().filter((path) => fs.existsSync(path))) {
-      fs.watch(folder, () => after(THEME_SETTLE_TIME, () => this.#apply()))
-    }
+    // Polled, since a theme switch replaces the file's folder, and the system's file watches can run out.
+    const apply = guarded(() => this.#apply())
+    for (const file of omarchyThemes()) fs.watchFile(file, { interval: THEME_CHECK_INTERVAL }, apply)
   }
 
   #prefersDark(): boolean {
@@ -58,7 +58,7 @@ export class Look {
   }
 
   #apply(): void {
-    const themes = omarchyFolders().map((folder) => omarchyPalette(readSetting(join(folder, 'theme', 'colors.toml'))))
+    const themes = omarchyThemes().map((file) => omarchyPalette(readSetting(file)))
     this.palette = themes.find(Boolean) ?? (this.#prefersDark() ? DARK : LIGHT)
     const css = stylesheet(this.palette, this.textSize)
     // GTK 4.10 changed this call from taking bytes to taking a string and its length.

@@ -22,10 +22,10 @@ export function stylesheet(palette: Palette, textSize: number): string {
     window { background: ${background}; color: ${foreground}; font-size: ${textSize}pt; }
     window.csd { border-radius: 12px; box-shadow: 0 0 0 1px ${ink(0.16)}, 0 2px 8px rgba(0, 0, 0, 0.3); }
     window.solid-csd, window.tiled, window.maximized, window.fullscreen { border-radius: 0; box-shadow: none; }
-    headerbar, .footer, .toolbar, .list-bar, .banner, popover, tooltip, .toast {
+    headerbar, .footer, .toolbar, .list-bar, .banner, popover, tooltip, .toast, window.dialog {
       font-size: ${Math.min(textSize, LARGEST_CONTROL_SIZE)}pt;
     }
-    .dialog, .status-page { font-size: ${Math.min(textSize, 24)}pt; }
+    .question, .status-page { font-size: ${Math.min(textSize, 24)}pt; }
     selection { background: ${tint(accent, 0.3)}; }
     :disabled { color: ${ink(0.4)}; }
     image { -gtk-icon-size: 16px; }
@@ -113,8 +113,8 @@ export function stylesheet(palette: Palette, textSize: number): string {
     popover separator { margin: 5px 0; }
     tooltip { background: #1b1b1f; color: white; border-radius: 8px; padding: 6px 10px; }
     .scrim { background: rgba(0, 0, 0, ${dark ? 0.5 : 0.28}); }
-    .dialog { background: ${raised}; border-radius: 14px; padding: 22px; border-spacing: 20px; box-shadow: ${shadow}; }
-    .dialog .answers button { padding: 7px 16px; }
+    .question { background: ${raised}; border-radius: 14px; padding: 22px; border-spacing: 20px; box-shadow: ${shadow}; }
+    .question .answers button { padding: 7px 16px; }
     .toasts { margin: 0 18px 48px; }
     .toast {
       background: #2b2b30; color: white; border-radius: 22px; min-height: 34px; padding: 5px 6px 5px 18px;
@@ -129,6 +129,17 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .status-page { padding: 24px; border-spacing: 12px; }
     .status-page > image { -gtk-icon-size: 72px; color: ${ink(0.28)}; margin-bottom: 6px; }
     .key { background: ${ink(0.08)}; border-radius: 5px; padding: 2px 7px; font-size: 0.85em; }
+
+    filechooser { border-bottom: ${border}; }
+    filechooser placessidebar { background: ${panel}; padding: 6px; }
+    filechooser placessidebar row { border-radius: 7px; padding: 7px 10px; }
+    filechooser placessidebar image, filechooser pathbar image { margin-right: 6px; }
+    filechooser pathbar button, filechooser header button { background: none; }
+    filechooser pathbar button:checked { background: ${ink(0.12)}; }
+    filechooser header button { color: ${dim}; font-size: 0.85em; padding: 2px 8px; }
+    filechooser treeview, filechooser columnview cell { padding: 4px; }
+    filechooser row:selected, filechooser treeview:selected { background: ${tint(accent, 0.2)}; }
+    .dialog-action-area { border-spacing: 8px; padding: 6px; }
 
     .sessions { background: ${panel}; }
     .heading { padding: 10px 10px 2px 16px; font-size: 0.85em; font-weight: bold; color: ${dim}; }

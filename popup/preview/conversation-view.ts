@@ -41,9 +41,8 @@ export class ConversationView {
     const last = this.#pages.at(-1)
     this.#refreshDue = this.#busy
     if (this.#busy || !last || last.page.to < last.page.total) return
-    this.#busy = true
-    const page = await this.#read({ from: last.page.from })
-    if (this.#closed) return
+    const page = await this.#readMore({ from: last.page.from })
+    if (!page) return
     if (page.bytes === last.page.bytes) {
       last.page = page
       this.#finish()
@@ -79,11 +78,22 @@ export class ConversationView {
   async #extend(direction: 'up' | 'down'): Promise<void> {
     const edge = (direction === 'up' ? this.#pages[0] : this.#pages.at(-1))?.page
     if (this.#busy || this.#closed || !edge || (direction === 'down' && edge.to >= edge.total)) return
-    this.#busy = true
-    const page = await this.#read(direction === 'up' ? { to: edge.from } : { from: edge.to })
-    if (this.#closed) return
+    const page = await this.#readMore(direction === 'up' ? { to: edge.from } : { from: edge.to })
+    if (!page) return
     if (this.#pages.length >= PAGES_KEPT) await this.#drop(direction === 'up' ? 'down' : 'up')
     await this.#add(page, direction, direction === 'up' ? this.#toEnd : undefined)
+  }
+
+  /** The view is busy from here until the page is added. After a failure, the next scroll or change tries again. */
+  async #readMore(at: PageRequest['at']): Promise<Page | undefined> {
+    this.#busy = true
+    try {
+      const page = await this.#read(at)
+      return this.#closed ? undefined : page
+    } catch (error) {
+      this.#busy = false
+      throw error
+    }
   }
 
   async #drop(side: 'up' | 'down'): Promise<void> {

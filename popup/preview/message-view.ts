@@ -3,7 +3,8 @@ import { column, fold, label, line, named, paragraph, row, selectable, styled, w
 import { blockWidget } from './blocks.ts'
 import { costOf, WIDGET_COST } from './bounded.ts'
 import { Pacer } from './pacer.ts'
-import type { Piece, ShownMessage } from './page.ts'
+import type { ShownMessage } from './page.ts'
+import type { Piece } from './pieces.ts'
 
 const LARGEST_PICTURE = { width: 440, height: 300 }
 

@@ -1,4 +1,5 @@
 import { type Box, laidOut, type Widget } from '../toolkit/gtk.ts'
+import { pageBlock } from '../toolkit/rewrap.ts'
 import { BLOCK_COST } from './bounded.ts'
 
 /** Adds widgets over as many frames as it takes for none of them to stall. */
@@ -7,7 +8,7 @@ export class Pacer {
 
   /** False once the box has been discarded, when there is no use in going on. */
   async append(box: Box, widget: Widget, cost: number): Promise<boolean> {
-    box.append(widget)
+    box.append(pageBlock(widget, cost / BLOCK_COST))
     this.#spent += cost
     if (this.#spent < BLOCK_COST) return true
     this.#spent = 0

@@ -7,6 +7,7 @@ import { copy } from '../actions/copy.ts'
 import type { App } from '../app.ts'
 import { SideWindow } from '../side-window.ts'
 import { laidOut, type Widget } from '../toolkit/gtk.ts'
+import { pageBlock } from '../toolkit/rewrap.ts'
 import { statusPage } from '../toolkit/status-page.ts'
 import { column } from '../toolkit/widgets.ts'
 import { reportSection } from './report-blocks.ts'
@@ -42,7 +43,7 @@ export async function showReport(app: App, title: string, subtitle: string, part
       sections.splice(at, 0, ...document.sections)
       for (const section of document.sections) {
         if (window.signal.aborted) return
-        const widget = reportSection(section)
+        const widget = pageBlock(reportSection(section), 1)
         page.insertChildAfter(widget, widgets[at - 1] ?? null)
         widgets.splice(at++, 0, widget)
         if (!section.folded) await laidOut(page)

@@ -57,7 +57,7 @@ export class Dialog<Value> {
     this.#scroller.setChild(this.#body)
 
     const card = new Gtk.Box({ orientation: Gtk.Orientation.VERTICAL, accessibleRole: Gtk.AccessibleRole.DIALOG })
-    card.addCssClass('dialog')
+    card.addCssClass('question')
     card.append(this.#scroller)
     card.append(this.#answers)
     const scrim = row('scrim', wide(centred(card)))

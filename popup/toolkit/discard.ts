@@ -1,4 +1,12 @@
 import { Gtk, type Widget } from './gtk.ts'
+import { forgetBlock } from './rewrap.ts'
+
+const SINGLE_HOLDERS = ['ScrolledWindow', 'Viewport', 'Expander', 'Popover'] as const
+type SingleHolder = InstanceType<(typeof Gtk)[(typeof SINGLE_HOLDERS)[number]]>
+
+function holdsOneChild(widget: Widget): widget is SingleHolder {
+  return SINGLE_HOLDERS.some((type) => widget instanceof Gtk[type])
+}
 
 /** Takes out, and returns, what we put into a widget. */
 function emptied(widget: Widget): (Widget | null)[] {
@@ -8,7 +16,7 @@ function emptied(widget: Widget): (Widget | null)[] {
       widget.remove(child)
       content.push(child)
     }
-  } else if (widget instanceof Gtk.ScrolledWindow || widget instanceof Gtk.Viewport || widget instanceof Gtk.Expander) {
+  } else if (holdsOneChild(widget)) {
     content.push(widget.getChild())
     widget.setChild(null)
   }
@@ -28,6 +36,7 @@ function emptied(widget: Widget): (Widget | null)[] {
  */
 export function discard(widget: Widget | null): void {
   if (!widget) return
+  forgetBlock(widget)
   if (widget.getParent()) widget.unparent()
   for (const child of emptied(widget)) discard(child)
 }

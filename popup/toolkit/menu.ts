@@ -1,3 +1,4 @@
+import { discard } from './discard.ts'
 import { beforeNextFrame, Gtk, type Widget } from './gtk.ts'
 import { icon, label, line, named, row, styled, wide } from './widgets.ts'
 
@@ -46,7 +47,7 @@ export function popUpMenu(anchor: Widget, groups: MenuItem[][]): void {
     if (items.getFirstChild()) items.append(new Gtk.Separator())
     for (const item of group) items.append(menuItem(item, () => popover.popdown()))
   }
-  popover.on('closed', () => beforeNextFrame(() => popover.unparent()))
+  popover.on('closed', () => beforeNextFrame(() => discard(popover)))
   popover.setParent(anchor)
   popover.popup()
 }

@@ -1,3 +1,4 @@
+import { discard } from './discard.ts'
 import { floatingWindow } from './floating.ts'
 import { type Box, Gtk, type Widget, type Window } from './gtk.ts'
 import type { Notice } from './toast.ts'
@@ -42,6 +43,7 @@ export class Shell {
       if (!widget.getParent()) return
       this.window.setFocus(null)
       this.#overlay.removeOverlay(widget)
+      discard(widget)
       unblock()
     }
   }
@@ -61,7 +63,7 @@ export class Shell {
     this.#toasts.append(toast)
     this.onToasts()
     return () => {
-      if (toast.getParent()) this.#toasts.remove(toast)
+      discard(toast)
       this.onToasts()
     }
   }

@@ -25,8 +25,6 @@ const TABLES = `
   CREATE TABLE undo.held (session TEXT PRIMARY KEY) WITHOUT ROWID;
   PRAGMA undo.user_version = ${FORMAT_VERSION};`
 
-export { undoPath }
-
 export function damagedUndoFile(storePath: string): UserError {
   return new UserError(
     `The undo file ${undoPath(storePath)} is damaged, so no change could be undone; move it aside to start a new one, and keep it if its trash matters.`,

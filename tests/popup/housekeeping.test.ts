@@ -72,7 +72,7 @@ test('a session is moved to a typed folder, which must exist', async () => {
   const [id] = await listedIds(window)
   const before = dumpTables(db)
   await window.press('ctrl+m')
-  await window.find('Type the folder to move to.')
+  await window.find('Type or choose the folder to move to.')
   await window.type('~/new place')
   await window.find(/^There is no folder /)
   await window.press('Return')
@@ -82,6 +82,21 @@ test('a session is moved to a typed folder, which must exist', async () => {
   expect(dumpTables(db)).toEqual(before)
   await window.press('Return')
   await expect.poll(() => sessionRow(db, id).directory).toBe(join(home(), 'new place'))
+})
+
+test('a session is moved by the folder chooser, which starts at the nearest folder that exists', async () => {
+  const { db, window } = await openFixture('v2')
+  const [id] = await listedIds(window)
+  const picked = join(home(), 'picked')
+  mkdirSync(picked)
+  await window.press('ctrl+m')
+  await window.find('Type or choose the folder to move to.')
+  await window.type('~/picked/gone')
+  await window.click('Browse…')
+  await window.click(/^Choose( Choose)?$/)
+  await window.find(/^This moves /)
+  await window.click('Move')
+  await expect.poll(() => sessionRow(db, id).directory).toBe(picked)
 })
 
 test('a pinned session comes first until it is unpinned', async () => {

@@ -169,3 +169,18 @@ test('over a code block, the wheel scrolls the page, and sideways the code', asy
   await display.xdotool('click', '5', 'click', '5')
   await expect.poll(async () => (await first()).y).toBeLessThan(y)
 })
+
+test('text that was out of sight when the text size changed is all there afterwards', async () => {
+  const { db, window } = await openFixture('v2')
+  const id = idOf(db, 'Plain chat')
+  const text = Array.from({ length: 60 }, (_, index) => `Paragraph ${index}`).join('\n\n')
+  const content = JSON.stringify([{ type: 'text', text }])
+  sql(db, `UPDATE session_message SET data = json_set(data, '$.content', json(?)) WHERE session_id = ?`, content, id)
+  await openRow(window, id)
+  const { height } = await window.find('Paragraph 59')
+  await window.press('ctrl+plus', 'ctrl+plus', 'ctrl+plus')
+  await window.find('Paragraph 59', (shown) => shown.height > height)
+  await expect
+    .poll(async () => new Set((await window.names()).filter((name) => name.startsWith('Paragraph'))).size)
+    .toBe(60)
+})

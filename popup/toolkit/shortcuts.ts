@@ -1,0 +1,13 @@
+import { Gtk, guarded, type Widget } from './gtk.ts'
+
+/** A handler returns false to leave the key to the widget that has the focus. */
+export type Shortcut = [accelerators: string, handler: () => boolean]
+
+export function addShortcuts(widget: Widget, handlers: Shortcut[]): void {
+  const controller = new Gtk.ShortcutController({ propagationPhase: Gtk.PropagationPhase.CAPTURE })
+  for (const [accelerators, handler] of handlers) {
+    const action = Gtk.CallbackAction.new(() => guarded(handler)() ?? true)
+    controller.addShortcut(Gtk.Shortcut.new(Gtk.ShortcutTrigger.parseString(accelerators), action))
+  }
+  widget.addController(controller)
+}

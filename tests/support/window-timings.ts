@@ -1,91 +1,126 @@
 // Opens the real window in this process, uses it, and prints how long each step took to reach the screen.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { enableTypeScript } from '../../src/support/typescript.mjs'
-import { median } from '../bench/measure.ts'
+import { median, peakMb } from '../bench/measure.ts'
 
 const [db, longest, ...queries] = process.argv.slice(2) as [string, string, ...string[]]
+const PATIENCE = 20_000
+const MANY_PREVIEWS = 300
 
 enableTypeScript()
 const { start } = await import('../../popup/start.ts')
 const { nextFrame } = await import('../../popup/toolkit/gtk.ts')
+const { THREAD_IDLE_TIME } = await import('../../popup/work.ts')
 
-// The longest gap between the ticks of a 1 ms timer, from the first frame on.
-let stall = 0
+// The longest gap between the ticks of a 1 ms timer, from the first frame on, and what was being done.
+const stall = { ms: 0, during: '' }
+let doing = 'start'
 function watchForStalls() {
   let last = performance.now()
   setInterval(() => {
-    stall = Math.max(stall, performance.now() - last)
+    const ms = performance.now() - last
+    if (ms > stall.ms) Object.assign(stall, { ms, during: doing })
     last = performance.now()
   }, 1)
 }
 
-const app = (await start({ db: db, current: undefined, demo: false }, watchForStalls))!
+const app = (await start({ db, current: undefined, demo: false }, watchForStalls))!
+const { list, catalog, header } = app
+const select = (index: number) => list.select((selection) => selection.only(index))
 
-async function untilDrawn(steps: (() => unknown)[]) {
-  const times: number[] = []
-  for (const step of steps) {
-    await sleep(200)
-    const begun = performance.now()
-    step()
-    await nextFrame(app.shell.window)
-    times.push(performance.now() - begun)
-  }
-  return median(times)
-}
-
-const typed = app.catalog.sessions.at(-1)!.label.slice(0, 6)
-const prefixes = [1, 2, 3, 4, 5, 6, 3, 1, 0].map((length) => typed.slice(0, length))
-const timings = {
-  Filter: await untilDrawn(prefixes.map((text) => () => app.header.search.setText(text))),
-  Sort: await untilDrawn(
-    (['name', 'created', 'updated', 'name', 'updated'] as const).map((sort) => () => app.setSort(sort)),
-  ),
-  'Select a row': await untilDrawn(
-    [1, 2, 3, 20, 21, 400, 401].map((index) => () => app.list.select((selection) => selection.only(index))),
-  ),
-}
-
-/** Until something that takes a trip to a worker thread is there. */
-async function until(step: () => unknown, done: () => boolean) {
-  await sleep(200)
+/** Times a step until it is drawn. `done` is for one that takes a trip to a worker thread. */
+async function time(step: () => unknown, done = () => true, pause = 200) {
+  await sleep(pause)
   const begun = performance.now()
-  step()
+  void step()
   while (!done()) {
-    if (performance.now() - begun > 20_000) {
-      console.error(`Gave up waiting after ${step}`)
+    if (performance.now() - begun > PATIENCE) {
+      console.error(`Gave up waiting during ${doing}`)
       process.exit(1)
     }
     await sleep(1)
   }
+  await nextFrame(app.shell.window)
   return performance.now() - begun
 }
 
-const { previewHolder } = app.panes
-const conversation = () => previewHolder.getFirstChild()?.getLastChild()?.getFirstChild()
-const previews: number[] = []
-for (let run = 0; run < 5; run++) {
-  await sleep(200)
+async function timeEach<Input>(work: string, inputs: Input[], timeOne: (input: Input) => Promise<number>) {
+  doing = work
+  const times: number[] = []
+  for (const input of inputs) times.push(await timeOne(input))
+  return { ms: median(times), worst: Math.max(...times) }
+}
+
+function timePreview(index: number, pause?: number) {
+  const conversation = () => app.panes.previewHolder.getFirstChild()?.getLastChild()?.getFirstChild()
   const before = conversation()
-  const index = app.list.entries.findIndex(({ item }) => item.id === longest)
-  previews.push(
-    await until(
-      () => app.list.select((selection) => selection.only(index)),
-      () => conversation() !== before,
-    ),
-  )
-  app.list.select((selection) => selection.only(index === 0 ? 1 : 0))
-}
-
-const searches: number[] = []
-for (const query of queries) {
-  searches.push(
-    await until(
-      () => app.header.search.setText(query),
-      () => app.list.searchStatus !== undefined || !app.list.searching,
-    ),
+  return time(
+    () => select(index),
+    () => conversation() !== before,
+    pause,
   )
 }
 
-const rows = app.catalog.sessions.length
-console.log(JSON.stringify({ rows, timings, stall, preview: median(previews), search: median(searches) }))
+function timeChange(command: 'archive' | 'restore', id: string) {
+  const index = list.entries.findIndex(({ item }) => item.id === id)
+  const before = list.entries[index]!.item
+  select(index)
+  return time(
+    () => app.run(command),
+    () => list.entries[index]!.item !== before,
+  )
+}
+
+const upTo = (count: number) => Array.from({ length: count }, (_, index) => index)
+const rows = catalog.sessions.length
+
+// First, since the other features start threads that would count towards its memory.
+const previews = await timeEach('previews', upTo(MANY_PREVIEWS), (run) => timePreview((run + 1) % rows, 20))
+const manyPreviews = { ms: previews.ms, peakMb: peakMb(), count: MANY_PREVIEWS }
+
+const longestAt = list.entries.findIndex(({ item }) => item.id === longest)
+const preview = await timeEach('the longest preview', upTo(5), async () => {
+  select(longestAt === 0 ? 1 : 0)
+  await sleep(200)
+  return timePreview(longestAt)
+})
+
+const typed = catalog.sessions.at(-1)!.label
+const instant = {
+  Filter: await timeEach('filtering', [1, 2, 3, 4, 5, 6, 3, 1, 0], (length) =>
+    time(() => header.search.setText(typed.slice(0, length))),
+  ),
+  Sort: await timeEach('sorting', ['name', 'created', 'updated', 'name', 'updated'] as const, (sort) =>
+    time(() => app.setSort(sort)),
+  ),
+  'Select a row': await timeEach('selecting', [1, 2, 3, 20, 21, 400, 401], (index) => time(() => select(index))),
+}
+
+const search = await timeEach('searching', queries, (query) =>
+  time(
+    () => header.search.setText(query),
+    () => list.searchStatus !== undefined || !list.searching,
+  ),
+)
+header.clearSearch()
+
+const { id } = catalog.sessions.find((item) => item.place === 'working' && !catalog.standing.protections.has(item.id))!
+const archive = await timeEach('archiving', upTo(6), (run) => timeChange(run % 2 ? 'restore' : 'archive', id))
+
+doing = 'reports'
+const begun = performance.now()
+await app.run('database')
+const report = { ms: performance.now() - begun, peakMb: peakMb() }
+await app.run('stats')
+const textSize = await timeEach('changing the text size', upTo(6), (run) =>
+  time(() => app.run(run % 2 ? 'smallerText' : 'largerText'), undefined, 500),
+)
+
+doing = 'rest'
+await sleep(THREAD_IDLE_TIME + 2000)
+const restingMb = process.memoryUsage.rss() / 2 ** 20
+
+console.log(
+  JSON.stringify({ rows, instant, manyPreviews, preview, search, archive, report, restingMb, textSize, stall }),
+)
 await app.quit()

@@ -1,5 +1,5 @@
 import { Gio, Gtk, type Label, launchContext, type Widget } from '../toolkit/gtk.ts'
-import { column, label, paragraph, row, selectable, sideways, styled, wide } from '../toolkit/widgets.ts'
+import { column, label, paragraph, selectable, sideways, styled, wide } from '../toolkit/widgets.ts'
 import type { Block } from './markdown.ts'
 
 const WIDEST_CELL = 44
@@ -31,6 +31,18 @@ function table(rows: string[][]): Widget {
   return styled(grid, 'card')
 }
 
+/** A grid, since a row asks how narrow its text could be at each height, which takes seconds once lists are nested. */
+function listItem({ marker, continued, blocks }: Block & { kind: 'item' }): Widget {
+  const bullet = label(marker, 'dim numeric')
+  bullet.setOpacity(continued ? 0 : 1)
+  bullet.setYalign(0)
+  bullet.setMarginStart(6)
+  const grid = styled(new Gtk.Grid(), 'spaced')
+  grid.attach(bullet, 0, 0, 1, 1)
+  grid.attach(wide(column('blocks', ...blocks.map(blockWidget))), 1, 0, 1, 1)
+  return grid
+}
+
 export function blockWidget(block: Block): Widget {
   switch (block.kind) {
     case 'text':
@@ -39,13 +51,8 @@ export function blockWidget(block: Block): Widget {
       return codeBlock(block.markup)
     case 'quote':
       return column('blocks quote', ...block.blocks.map(blockWidget))
-    case 'item': {
-      const marker = label(block.marker, 'dim numeric')
-      marker.setOpacity(block.continued ? 0 : 1)
-      marker.setYalign(0)
-      marker.setMarginStart(6)
-      return row('spaced', marker, wide(column('blocks', ...block.blocks.map(blockWidget))))
-    }
+    case 'item':
+      return listItem(block)
     case 'table':
       return table(block.rows)
     case 'rule':

@@ -16,6 +16,8 @@ export type Escape = (text: string) => string
 
 const HEADING_SIZES = ['150%', '125%', '110%']
 const DEEPEST = 8
+/** Every block that a link is cut into repeats its address. */
+const LONGEST_ADDRESS = 2000
 const ENTITIES: Record<string, string> = {
   amp: '&',
   lt: '<',
@@ -109,7 +111,7 @@ class Renderer {
       case 'link': {
         const text = this.#inline(token.tokens, true)
         // A model wrote the address, so only the web may be opened, and the tooltip says where it leads.
-        if (inLink || !/^https?:\/\//i.test(token.href)) return text
+        if (inLink || token.href.length > LONGEST_ADDRESS || !/^https?:\/\//i.test(token.href)) return text
         const address = escapeMarkup(token.href)
         return `<a href="${address}" title="${escapeMarkup(address)}">${text}</a>`
       }

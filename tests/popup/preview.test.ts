@@ -184,3 +184,9 @@ test('text that was out of sight when the text size changed is all there afterwa
     .poll(async () => new Set((await window.names()).filter((name) => name.startsWith('Paragraph'))).size)
     .toBe(60)
 })
+
+test('an endless address is shown as text, and is not repeated in every block', () => {
+  const blocks = markdownBlocks(`https://example.com/${'a1'.repeat(10_000)}`)
+  expect(blocks.filter(({ markup }) => markup.includes('<a '))).toEqual([])
+  expect(blocks.map(({ markup }) => markup).join('')).toHaveLength(20_020)
+})

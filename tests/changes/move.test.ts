@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { cpSync, mkdirSync, renameSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { move } from '../../src/changes/move/move.ts'
@@ -86,6 +86,23 @@ describe.each(KINDS)('in a %s store', (kind) => {
     await undo({ store })
     expect(sessionRow(store, second).directory).toBe(to)
     expect(sql(store, 'PRAGMA foreign_key_check')).toEqual([])
+  })
+
+  test('a move that fails leaves no project behind', () => {
+    const store = copyFixture(kind)
+    const refusal = `BEFORE UPDATE ON ${sessionTable(store)} BEGIN SELECT RAISE(ABORT, 'refused'); END`
+    sql(store, `CREATE TRIGGER refuse ${refusal}`)
+    const before = dumpTables(store)
+    expect(cli('move', idOf(store, 'Plain chat'), '--to', makeRepository(folder('new'))).stderr).toContain('refused')
+    expect(dumpTables(store)).toEqual(before)
+  })
+
+  test('erasing a moved session leaves nothing of its folder in the undo file', () => {
+    const store = copyFixture(kind)
+    const id = idOf(store, 'Plain chat')
+    cliJson('move', id, '--to', makeRepository(folder('secretplace')))
+    cliJson('delete', id, '--permanent', '--yes')
+    expect(readFileSync(undoPath(store), 'latin1')).not.toContain('secretplace')
   })
 
   test('a move is undone from an undo file that has no record of projects', () => {

@@ -9,11 +9,11 @@ import { isFolder, isWithin, withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 import { runChange } from '../change.ts'
-import { applyEdits } from '../edits.ts'
+import { applyEdits, savedEdits } from '../edits.ts'
 import { openGuard } from '../guard.ts'
 import { andSubagents, type ChangeResult, subject } from '../result.ts'
 import type { ChangeRequest } from '../workspace.ts'
-import { placeProjects } from './project-rows.ts'
+import { placeProjects, undoProjects } from './project-rows.ts'
 import { destinationAt } from './repository.ts'
 
 /** Chosen sessions, or all in or under `from`. Paths are absolute. */
@@ -85,9 +85,15 @@ export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<Chan
       const set = Object.entries(values).filter(([column]) => store.schema.has(store.dialect.sessionTable, column))
       return { session, set: Object.fromEntries(set) }
     })
-    const changeId = await applyEdits(workspace, 'move', edits, (changeId) =>
-      placeProjects(workspace, changeId, [...destinations.values()]),
-    )
+    let placedBy: number | undefined
+    const changeId = await applyEdits(workspace, 'move', edits, (id) => {
+      placeProjects(workspace, id, [...destinations.values()])
+      placedBy = id
+    }).catch((error) => {
+      // With no session moved there is nothing to undo later.
+      if (placedBy !== undefined && savedEdits(workspace, placedBy).length === 0) undoProjects(workspace, placedBy)
+      throw error
+    })
 
     const ids = new Set(moves.map(({ session }) => session.id))
     const tops = moves.map(({ session }) => session).filter(({ parentId }) => !ids.has(parentId ?? ''))

@@ -60,6 +60,12 @@ export function undoProjects(workspace: Workspace, changeId: number): void {
   })
 }
 
+/** Drops the folders of moves whose sessions are all erased. */
+export function forgetProjects({ db }: Workspace): void {
+  db.exec(SAVED_PROJECTS)
+  db.run('DELETE FROM undo.change_project WHERE change NOT IN (SELECT change FROM undo.change_value)')
+}
+
 function hasSessionIn({ db, store }: Workspace, projectId: string, folder: string): boolean {
   const within = `SELECT 1 FROM main.${store.dialect.sessionTable} WHERE project_id = ? AND instr(directory || '/', ?) = 1`
   return db.get(within, projectId, `${folder}/`) !== undefined

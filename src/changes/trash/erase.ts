@@ -11,6 +11,7 @@ import { logDir, stateRoot, withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
 import { runChange } from '../change.ts'
+import { forgetProjects } from '../move/project-rows.ts'
 import { listBackups } from '../reclaim/backups.ts'
 import type { ChangeResult } from '../result.ts'
 import { listSnapshots } from '../snapshots.ts'
@@ -50,6 +51,7 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
   db.transaction(() => {
     for (const table of ['change_value', 'change_tree', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
+    forgetProjects(workspace)
   })
   dropEntries(
     db,

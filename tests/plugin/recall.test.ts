@@ -1,6 +1,7 @@
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { home } from '../support/home.ts'
-import { generations, startHost } from '../support/host.ts'
+import { generations, makeRepository, startHost } from '../support/host.ts'
 import { sessionTable, sql } from '../support/stores.ts'
 
 const KEY = `sk-ant-${'a1B2'.repeat(10)}`
@@ -64,7 +65,11 @@ describe.each(generations)('recall in OpenCode %s', (generation) => {
       host.callTool(id, 'get_part', { id: part, offset, dereference_output_path: true })
     expect(await whole(calls[0])).toContain('> [output]\n> line 1.\n')
     expect(await whole(calls[0], 25_000)).toContain('> line 3000.')
-    if (generation === 'v2') expect(await whole(calls[1], 2_480_000)).toContain('> line 200000.')
+    if (generation === 'v1') return
+    expect(await whole(calls[1], 2_480_000)).toContain('> line 200000.')
+    await host.api('POST', `/api/session/${id}/move`, { directory: makeRepository(join(home(), 'other'), 'other') })
+    await host.api('POST', `/api/experimental/session/${id}/wait`)
+    expect(await whole(calls[1], 2_480_000)).toContain('> line 200000.')
   })
 
   test('read_session follows its options, and gives the filtered text when the model fails', async () => {

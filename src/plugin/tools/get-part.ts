@@ -1,4 +1,4 @@
-import type { Message, Part, Session, ToolCall } from '../../store/model.ts'
+import type { Message, Part, ToolCall } from '../../store/model.ts'
 import { findSession, requireSession } from '../../store/sessions.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
@@ -14,12 +14,11 @@ import { readAs } from './scope.ts'
 
 interface Request {
   message: Message
-  session: Session
   dereference: boolean
 }
 
-function toolText(call: ToolCall, { message, session, dereference }: Request): string {
-  const moved = findMovedOutput(call, message, session)
+function toolText(call: ToolCall, { message, dereference }: Request): string {
+  const moved = findMovedOutput(call, message)
   const output = moved && dereference ? readMovedOutput(moved) : call.output
   const exit = optionalNumber(call.metadata.exit)
   return joinLines(
@@ -72,7 +71,7 @@ export function getPart({
     }
 
     const session = requireSession(store, message.sessionId)
-    const request = { message, session, dereference }
+    const request = { message, dereference }
     const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, request))
     const text = guarded(joinLines(...bodies, isWhole && message.error !== null && `[error] ${message.error}`))
     const heading = `${id} · ${message.role} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`

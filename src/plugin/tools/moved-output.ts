@@ -1,12 +1,12 @@
 // The whole of an output that the host cut, from the file in which it keeps it.
 import { join, resolve } from 'node:path'
-import type { Message, Session, ToolCall } from '../../store/model.ts'
+import type { Message, ToolCall } from '../../store/model.ts'
 import { MESSAGE_LIMIT } from '../../store/parse.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { optionalText } from '../../support/narrow.ts'
-import { isWithin, shellOutputDir, toolOutputDir, withTilde } from '../../support/paths.ts'
+import { isFolder, isWithin, shellOutputDir, toolOutputDir, withTilde } from '../../support/paths.ts'
 
 export interface MovedOutput {
   /** It comes from stored data, so it is not trusted. */
@@ -18,15 +18,21 @@ export interface MovedOutput {
 /** OpenCode 2 names a shell's file only in this line, which it puts after whatever the command printed. */
 const SHELL_NOTICE = /^\[showing lines \d+-\d+ of \d+; full output saved to (.+)\]$/gm
 
-export function findMovedOutput(call: ToolCall, { role }: Message, { projectId }: Session): MovedOutput | undefined {
+export function findMovedOutput(call: ToolCall, { role }: Message): MovedOutput | undefined {
   const named = optionalText(call.metadata.outputPath)
   if (named) return { path: named, folder: toolOutputDir() }
   if (call.name !== 'shell' || call.metadata.truncated !== true) return undefined
 
   // A command that the user typed gets no such line, so one in its output is not the host's.
-  const path =
-    role === 'shell' ? join(projectId, `${call.callId}.out`) : [...call.output.matchAll(SHELL_NOTICE)].at(-1)?.[1]
+  const path = role === 'shell' ? typedCommandFile(call) : [...call.output.matchAll(SHELL_NOTICE)].at(-1)?.[1]
   return path === undefined ? undefined : { path, folder: shellOutputDir() }
+}
+
+/** It lies in the folder of the project that the session was in at the time. */
+function typedCommandFile({ callId }: ToolCall): string {
+  const name = `${callId}.out`
+  const projects = isFolder(shellOutputDir()) ? fs.readdirSync(shellOutputDir()) : []
+  return join(projects.find((project) => fs.existsSync(join(shellOutputDir(), project, name))) ?? '', name)
 }
 
 export function readMovedOutput({ path, folder }: MovedOutput): string {

@@ -1,5 +1,6 @@
-import { covers, hasSession, migrationStart, sessionIds, tipOf } from '../store/compare.ts'
+import { covers, migrationStart, sessionIds, tipOf } from '../store/compare.ts'
 import { derivedId } from '../store/convert/ids.ts'
+import { hasSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { ancestorIds, outermost, treeIds } from '../store/tree.ts'
 import { isSqliteFault } from '../support/errors.ts'

@@ -1,6 +1,7 @@
 // Whether one store's conversation goes further than another's. Hosts only add at the end, so the end tells.
 import { fields, number, optionalNumber, parseJson, text } from '../support/narrow.ts'
 import { Conversion } from './convert/conversion.ts'
+import { hasSession } from './sessions.ts'
 import type { Store } from './store.ts'
 
 interface Tip {
@@ -22,10 +23,6 @@ export function tipOf({ db, generation }: Store, id: string): Tip | undefined {
 
 export function sessionIds({ db, dialect }: Store): string[] {
   return db.column(`SELECT id FROM ${dialect.sessionTable}`).map(text)
-}
-
-export function hasSession({ db, dialect }: Store, id: string): boolean {
-  return db.get(`SELECT 1 FROM ${dialect.sessionTable} WHERE id = ?`, id) !== undefined
 }
 
 function holdsMessage({ db, dialect }: Store, { id, updated }: Tip): boolean {

@@ -4,7 +4,7 @@ import { fields, list, number, optionalText, parseJson, strings } from '../suppo
 import { undoPath } from '../support/paths.ts'
 import { countSessions } from './sessions.ts'
 import { STAMPED_COLUMNS } from './stamps.ts'
-import { type Store, settledStamp } from './store.ts'
+import { type Store, settledStamp, stampOf } from './store.ts'
 
 /** Sums are taken over blocks of this many rowids. */
 const BLOCK = 64
@@ -14,7 +14,7 @@ const NEWEST_SESSIONS = 1024
 export interface Mark {
   /** The file's stamp, if it had settled. */
   file: string | null
-  /** Differs after the changes that leave the counters alone: see `uncountedChanges`. */
+  /** Differs after changes that may have left the counters alone. */
   uncounted: string | null
   sessions: number
   /** By block: a sum of the host's counters of writes, and a checksum of the sessions' rows. */
@@ -62,8 +62,8 @@ function countsWrites({ db, schema, dialect }: Store): boolean {
 }
 
 /**
- * Each change of ours ends with a write to the undo file, and the host touches a project when it regroups one.
- * A migration, and a snapshot put in the store's place, have another schema version.
+ * Each change of ours ends with a write to the undo file, and the host touches a project when it regroups one. The main
+ * file changes when a backup takes its place, and at each checkpoint, so what another program wrote is not missed for long.
  */
 function uncountedChanges({ db, schema, path }: Store): string | null {
   const ours = settledStamp(undoPath(path))
@@ -71,7 +71,7 @@ function uncountedChanges({ db, schema, path }: Store): string | null {
   const projects = schema.has('project', 'time_updated')
     ? db.value(`SELECT count(*) || '/' || total(time_updated % 4294967296) || '/' || (${ownCounters}) FROM project`)
     : ''
-  return ours === null ? null : `${ours} ${projects} ${db.value('PRAGMA schema_version')}`
+  return ours === null ? null : `${ours} ${projects} ${stampOf(path)}`
 }
 
 function blockCount({ db }: Store, table: string): number {

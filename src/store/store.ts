@@ -93,10 +93,13 @@ export async function withStore<Result>(
 
 /** Differs after any write to the file, and after the file is replaced. It needs no connection and takes no lock. */
 export function fileStamp(path: string): string {
-  return [path, `${path}-wal`]
-    .map((file) => fs.statSync(file, { throwIfNoEntry: false, bigint: true }))
-    .map((stats) => (stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''))
-    .join('/')
+  return `${stampOf(path)}/${stampOf(`${path}-wal`)}`
+}
+
+/** Of the one file, without its write-ahead log. */
+export function stampOf(file: string): string {
+  const stats = fs.statSync(file, { throwIfNoEntry: false, bigint: true })
+  return stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''
 }
 
 /** A file's time is too coarse to tell apart writes that come soon after it was read. */

@@ -1,4 +1,4 @@
-import { optionalText, strings, text } from '../support/narrow.ts'
+import { strings, text } from '../support/narrow.ts'
 import type { Session } from './model.ts'
 import { JSON_LIST } from './sql.ts'
 import type { Store } from './store.ts'
@@ -50,7 +50,7 @@ function parentOf(store: Store, id: string): string | null | undefined {
     `SELECT ${parentColumn(store)} AS parent FROM ${store.dialect.sessionTable} WHERE id = ?`,
     id,
   )
-  return row && optionalText(row.parent)
+  return row && (row.parent === null ? null : text(row.parent))
 }
 
 /** The sessions above this one that still exist, nearest first. */
@@ -65,7 +65,7 @@ export function ancestorIds(store: Store, id: string): string[] {
 }
 
 /**
- * Gives the top-level session that a session belongs to; of a parent cycle, the one with the lowest id.
+ * Gives the top-level session that a session belongs to; of a parent cycle, the one with the highest id, which is the oldest.
  * `known` spares it from looking those up.
  */
 export function headFinder(
@@ -85,7 +85,14 @@ export function headFinder(
       line.add(member)
       const above = parent(member)
       if (!above || parent(above) === undefined) heads.set(member, member)
-      else if (line.has(above)) heads.set(member, [...line].slice([...line].indexOf(above)).sort()[0] ?? above)
+      else if (line.has(above))
+        heads.set(
+          member,
+          [...line]
+            .slice([...line].indexOf(above))
+            .sort()
+            .at(-1) ?? above,
+        )
       else member = above
     }
     const head = heads.get(member) ?? member

@@ -80,6 +80,23 @@ test('reads only a session that keeps changing', async () => {
   expect(totals).toEqual([13, 1])
 })
 
+test('a session whose id is not valid text is counted like any other', async () => {
+  const store = copyFixture('v2')
+  const { sessions } = await figures(store)
+  removeDatabase(reportCachePath(store))
+  sql(store, `UPDATE session_v2 SET id = id || CAST(x'ff' AS TEXT) WHERE id = ?`, idOf(store, 'Cache'))
+  expect((await expectCurrent(store)).sessions).toEqual(sessions)
+})
+
+test('a session that is deleted while it is being read is left out, and its neighbours are not', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Cache')
+  const progress = () => void sql(store, 'DELETE FROM session_v2 WHERE id = ?', id)
+  const report = await databaseReport({ store }, { progress, emit() {} })
+  expect(readFileSync(reportCachePath(store), 'latin1')).not.toContain(id)
+  expect(steady(report).sessions).toEqual((await expectCurrent(store)).sessions)
+})
+
 test('days follow the time zone', () => {
   copyFixture('v2')
   const firstDay = (zone) => {

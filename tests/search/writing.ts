@@ -11,6 +11,8 @@ export interface Said {
 export function hostWriter(path: string) {
   const table = sessionTable(path)
   const db = new DatabaseSync(path, { timeout: 10_000 })
+  // A connection holds the log open only once it has read.
+  db.exec('SELECT 1 FROM sqlite_schema')
   const run = (sql, ...values) => db.prepare(sql).run(...values)
   let clock = Date.UTC(2027, 0, 2)
   const touch = (session) =>

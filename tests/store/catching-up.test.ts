@@ -79,7 +79,11 @@ describe.each(generations)('on %s', (generation) => {
     const { store, oldest, projects } = await indexedStore(generation)
     const { archived } = (await figures(store)).sessions
     const backup = join(home(), 'backup.db')
-    sql(store, 'VACUUM INTO ?', backup)
+    copyFileSync(store, backup)
+    // An open host keeps our writes in the log.
+    const host = hostWriter(store)
+    await figures(store)
+    await holders(store, 'quokka')
 
     cliJson('rename', oldest, 'Quokka')
     expect(await holders(store, 'quokka')).toEqual([oldest])
@@ -91,8 +95,13 @@ describe.each(generations)('on %s', (generation) => {
     await sleep(1100)
     expect((await expectCurrentReport(store)).sessions.archived).toBe(archived + 1)
 
+    host[Symbol.dispose]()
+    await figures(store)
+    await holders(store, 'quokka')
+    const [{ title }] = sql(backup, `SELECT title FROM ${sessionTable(store)} WHERE id = ?`, oldest)
     sql(store, 'PRAGMA wal_checkpoint(TRUNCATE)')
     copyFileSync(backup, store)
+    expect(await holders(store, `"${title}"`, { limit: 1000 })).toContain(oldest)
     expect((await expectCurrentReport(store)).sessions.archived).toBe(archived)
   })
 
@@ -126,6 +135,7 @@ test('where the host keeps no counters, new messages are still found', async () 
 
 test('after the host files old sessions under another project', async () => {
   const { store, oldest } = await indexedStore('v1')
+  using _host = hostWriter(store)
   await holders(store, 'the')
   sql(store, `UPDATE project SET id = 'regrouped', time_updated = time_updated + 1 WHERE rowid = 3`)
   sql(store, `UPDATE session SET project_id = 'regrouped' WHERE id = ?`, oldest)

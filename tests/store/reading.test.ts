@@ -83,6 +83,7 @@ describe.each(KINDS)('a %s store', (kind) => {
     adopt(typo, chat)
     adopt(typo, cache)
     adopt(reverted, reverted)
+    adopt('', sql(path, `SELECT id FROM ${sessionTable(path)} WHERE parent_id IS NULL`)[0].id)
 
     const store = open(path)
     const reached = listSessions(store).sessions.flatMap(({ id }) => treeIds(store, id))

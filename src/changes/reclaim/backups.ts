@@ -1,6 +1,7 @@
 // The old file that a reclaim leaves as the way back, and the files of one that was killed.
 import { basename, dirname, join } from 'node:path'
-import { hasSession, sessionIds } from '../../store/compare.ts'
+import { sessionIds } from '../../store/compare.ts'
+import { hasSession } from '../../store/sessions.ts'
 import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { errorCode, isSqliteFault, UserError } from '../../support/errors.ts'

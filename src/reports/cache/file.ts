@@ -1,8 +1,11 @@
 // The report cache: a SQLite file that any number of processes may share.
-import { join } from 'node:path'
+
+import { dirname, join } from 'node:path'
 import type { Database } from '../../store/driver.ts'
+import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { cacheDir } from '../../support/paths.ts'
+import { removeDatabase } from '../../support/private-files.ts'
 
 /** Raise this whenever a digest would come out differently. */
 const FORMAT = 4
@@ -27,6 +30,12 @@ const TABLES = `
 
 export function reportCachePath(storePath: string): string {
   return join(cacheDir(storePath), 'reports.db')
+}
+
+export function removeCache(path: string): void {
+  // A cache of format 3 has finished reports beside it, titles and all.
+  fs.rmSync(join(dirname(path), 'last-reports'), { recursive: true, force: true })
+  removeDatabase(path)
 }
 
 export function prepareCache(cache: Database): void {

@@ -1,15 +1,11 @@
-import { dirname, join } from 'node:path'
 import { Database } from '../../store/driver.ts'
 import { fs } from '../../support/builtins.ts'
-import { removeDatabase } from '../../support/private-files.ts'
-import { prepareCache, reportCachePath } from './file.ts'
+import { prepareCache, removeCache, reportCachePath } from './file.ts'
 import { replaceBundles } from './writer.ts'
 
 /** Erases all that the cache holds of these sessions. `storePath` is the store's real path. */
 export function forgetSessions(storePath: string, ids: readonly string[]): void {
   const path = reportCachePath(storePath)
-  // Release 0.1 kept finished reports there, titles and all.
-  fs.rmSync(join(dirname(path), 'last-reports'), { recursive: true, force: true })
   if (!fs.existsSync(path)) return
   let cache: Database | undefined
   try {
@@ -17,7 +13,7 @@ export function forgetSessions(storePath: string, ids: readonly string[]): void 
     forget(cache, ids)
   } catch {
     // What cannot be edited goes whole; the next report builds it again.
-    removeDatabase(path)
+    removeCache(path)
   } finally {
     cache?.close()
   }

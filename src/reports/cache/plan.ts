@@ -18,15 +18,22 @@ export interface Plan {
   dropped: string[]
   /** The longest first, so that no thread is left with one at the end. */
   bundles: Member[][]
-  /** What to record afterwards. Absent where there is nothing to write at all. */
-  state?: { mark: string; ownerlessMessages: number }
+  mark: string
+  /** Messages that belong to no session. */
+  ownerlessMessages: number
 }
 
-export function planUpdate(store: Store, cache: Database): Plan {
+/** Call it once the plan is carried out. */
+export function recordState(cache: Database, { mark, ownerlessMessages }: Plan): void {
+  cache.run('UPDATE state SET mark = ?, ownerless_messages = ?', mark, ownerlessMessages)
+}
+
+/** Undefined where there is nothing to write at all. */
+export function planUpdate(store: Store, cache: Database): Plan | undefined {
   const recorded = cache.get('SELECT mark, ownerless_messages FROM state')
   const ledger: Ledger = { db: cache, table: 'member', mark: parseMark(recorded?.mark) }
   let backlog = readBacklog(store, ledger)
-  if (backlog.mark === ledger.mark && isInThisZone(cache)) return { dropped: [], bundles: [] }
+  if (backlog.mark === ledger.mark && isInThisZone(cache)) return undefined
 
   // Messages that another program added or removed move no counter, but no session accounts for them.
   let ownerlessMessages = countOwnerless(store, cache, backlog)
@@ -38,7 +45,7 @@ export function planUpdate(store: Store, cache: Database): Plan {
   const { stale, gone } = backlog
   const mark = JSON.stringify(backlog.mark)
   const isCurrent = stale.length + gone.length === 0 && mark === recorded?.mark && isInThisZone(cache)
-  if (isCurrent && ownerlessMessages === recorded?.ownerless_messages) return { dropped: [], bundles: [] }
+  if (isCurrent && ownerlessMessages === recorded?.ownerless_messages) return undefined
 
   const { dropped, unchanged } = affected(store, ledger, backlog)
   const headOf = headFinder(store, stale)
@@ -47,7 +54,8 @@ export function planUpdate(store: Store, cache: Database): Plan {
   return {
     dropped,
     bundles: bundles.sort((a, b) => messagesIn(b) - messagesIn(a)),
-    state: { mark, ownerlessMessages },
+    mark,
+    ownerlessMessages,
   }
 }
 
@@ -62,7 +70,11 @@ function countOwnerless(store: Store, cache: Database, { stale, gone }: Backlog)
 }
 
 /** What has to go from the cache, and the sessions that go with it though they have not changed. */
-function affected(store: Store, ledger: Ledger, { stale, gone }: Backlog) {
+function affected(
+  store: Store,
+  ledger: Ledger,
+  { stale, gone }: Backlog,
+): { dropped: string[]; unchanged: SessionVersion[] } {
   if (!ledger.db.get('SELECT 1 FROM member')) return { dropped: [], unchanged: [] }
   const staleIds = idsOf(stale)
   const known = recordedStamps(ledger, staleIds)

@@ -3,12 +3,11 @@ import { Database } from '../../store/driver.ts'
 import { missingIds } from '../../store/sessions.ts'
 import type { Store } from '../../store/store.ts'
 import { Cancelled, isSqliteFault } from '../../support/errors.ts'
-import { removeDatabase } from '../../support/private-files.ts'
 import type { Task } from '../../support/task.ts'
 import { Threads } from '../threads.ts'
-import type { Digest } from './digest.ts'
-import { prepareCache, reportCachePath } from './file.ts'
-import { type Plan, planUpdate } from './plan.ts'
+import { type Digest, digestBundle } from './digest.ts'
+import { prepareCache, removeCache, reportCachePath } from './file.ts'
+import { type Plan, planUpdate, recordState } from './plan.ts'
 import { replaceBundles } from './writer.ts'
 
 /** Fewer messages are read in less time than a thread takes to start. */
@@ -28,7 +27,7 @@ export async function surveyStore<Figures>(store: Store, task: Task, read: Read<
   const path = reportCachePath(store.path)
   for (const afresh of [false, true]) {
     try {
-      if (afresh) removeDatabase(path)
+      if (afresh) removeCache(path)
       return await surveyWith(Database.own(path), store, task, read)
     } catch (error) {
       if (isFinal(error)) throw error
@@ -39,30 +38,46 @@ export async function surveyStore<Figures>(store: Store, task: Task, read: Read<
 }
 
 async function surveyWith<Figures>(cache: Database, store: Store, task: Task, read: Read<Figures>): Promise<Figures> {
+  const inOneView = <Result>(work: () => Result): Result => cache.transaction(() => store.db.transaction(work))
   try {
     prepareCache(cache)
-    // It goes round again where another process wrote to the cache meanwhile, or a session was deleted.
-    for (;;) {
-      const writesByOthers = cache.dataVersion()
-      const plan = cache.transaction(() => store.db.transaction(() => planUpdate(store, cache)))
-      const updater = new Updater(store, cache, plan)
-      await updater.readBundles(task)
-      const finish = (): [Figures] | [] =>
-        updater.finish(() => cache.dataVersion() === writesByOthers) ? [read(cache)] : []
-      const finished = updater.isIdle ? cache.transaction(finish) : cache.write(finish)
-      if (finished.length === 1) return finished[0]
-    }
+    const writesByOthers = cache.dataVersion()
+    const first = inOneView(() => {
+      const plan = planUpdate(store, cache)
+      return plan ? { plan } : { figures: read(cache) }
+    })
+    if (!first.plan) return first.figures
+
+    const updater = new Updater(store, cache, first.plan)
+    await updater.readBundles(task)
+    return cache.write(() => {
+      updater.save()
+      if (updater.isWhole && cache.dataVersion() === writesByOthers) recordState(cache, first.plan)
+      else store.db.transaction(() => catchUpAlone(store, cache))
+      return read(cache)
+    })
   } finally {
     cache.close()
   }
 }
 
+/** For the little that is left after a session was deleted meanwhile, or another process wrote to the cache. */
+function catchUpAlone(store: Store, cache: Database): void {
+  const plan = planUpdate(store, cache)
+  if (!plan) return
+  const digests = plan.bundles.map((bundle) => digestBundle(store, bundle))
+  replaceBundles(cache, plan.dropped, digests)
+  recordState(cache, plan)
+}
+
+/** Reads a plan's bundles without holding the cache's lock, and saves them now and then. */
 class Updater {
+  /** Whether every bundle could be saved. */
+  isWhole = true
   readonly #store: Store
   readonly #cache: Database
   readonly #plan: Plan
   readonly #unsaved: Digest[] = []
-  #isWhole = true
 
   constructor(store: Store, cache: Database, plan: Plan) {
     this.#store = store
@@ -70,13 +85,8 @@ class Updater {
     this.#plan = plan
   }
 
-  get isIdle(): boolean {
-    return this.#plan.state === undefined
-  }
-
   async readBundles(task: Task): Promise<void> {
     const { bundles } = this.#plan
-    if (bundles.length === 0) return
     const sessions = bundles.flat()
     const worthwhile = sessions.reduce((sum, { rows }) => sum + rows, 0) / MESSAGES_PER_THREAD
     let done = 0
@@ -87,29 +97,20 @@ class Updater {
         done += digest.sessions.length
       }
       if (Date.now() > due) {
-        this.#cache.write(() => this.#save())
+        this.#cache.write(() => this.save())
         due = Date.now() + SAVE_INTERVAL_MS
       }
       task.progress('Reading sessions', done, sessions.length)
     }
   }
 
-  /** Says whether the cache now matches the store as the plan found it. */
-  finish(isUndisturbed: () => boolean): boolean {
-    const { state } = this.#plan
-    if (state) this.#save()
-    if (!this.#isWhole || !isUndisturbed()) return false
-    if (state) this.#cache.run('UPDATE state SET mark = ?, ownerless_messages = ?', state.mark, state.ownerlessMessages)
-    return true
-  }
-
-  #save(): void {
+  save(): void {
     // A session that was erased while it was being read must not come back into the cache.
     const digests = this.#unsaved.splice(0)
     const idsIn = ({ sessions }: Digest): string[] => sessions.map(({ id }) => id)
     const missing = new Set(missingIds(this.#store, digests.flatMap(idsIn)))
     const current = digests.filter((digest) => !idsIn(digest).some((id) => missing.has(id)))
-    if (current.length < digests.length) this.#isWhole = false
+    if (current.length < digests.length) this.isWhole = false
     replaceBundles(this.#cache, this.#plan.dropped.splice(0), current)
   }
 }

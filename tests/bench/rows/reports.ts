@@ -38,6 +38,12 @@ export default {
       return stats
     }
     bench.report({ work: 'Database report, after a write', baseline, ours: timeProcess(afterAWrite), target })
+    const afterACheckpoint = () => {
+      afterAWrite()
+      db.exec('PRAGMA wal_checkpoint')
+      return stats
+    }
+    bench.report({ work: 'Database report, after a checkpoint', baseline, ours: timeProcess(afterACheckpoint) })
     const { largest, typical } = bench.store
     bench.report({
       work: 'Stats of the largest session',

@@ -57,6 +57,14 @@ export default {
     }
     report('in process', inProcess)
 
+    const afterCheckpoints: number[] = []
+    for (const query of queries) {
+      db.prepare(COUNT_A_WRITE).run(bench.store.typical)
+      db.exec('PRAGMA wal_checkpoint')
+      afterCheckpoints.push((await timeCall(() => search({ store, query }), { runs: 1 })).ms)
+    }
+    bench.report({ work: 'Search after a checkpoint, median', baseline, ours: { ms: median(afterCheckpoints) } })
+
     const tool = await runBun([TOOL_TIMER, bench.store.typical, ...queries], {
       env: { ...process.env, OPENCODE_DB: store },
     })

@@ -7,6 +7,7 @@ import { ListBar } from './list/list-bar.ts'
 import { listStatus } from './list/list-status.ts'
 import { Strip } from './list/strip.ts'
 import { Preview } from './preview/preview.ts'
+import { resizeSideWindows } from './side-window.ts'
 import { nextFrame } from './toolkit/gtk.ts'
 import { rewrapGradually } from './toolkit/rewrap.ts'
 import { Work } from './work.ts'
@@ -71,6 +72,7 @@ export class Controls {
 
   /** Rows have their new heights only once GTK has applied the new style. */
   async restyle(): Promise<void> {
+    resizeSideWindows(this.#app.look)
     await nextFrame(this.#app.shell.window)
     this.#app.list.remeasure()
   }

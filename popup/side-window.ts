@@ -1,11 +1,13 @@
 import { printable } from '../src/support/text.ts'
 import type { App } from './app.ts'
 import { textCommands } from './commands.ts'
+import type { Look } from './look/look.ts'
 import { TEXT_SIZES } from './preferences.ts'
 import { discard } from './toolkit/discard.ts'
 import { showFloating } from './toolkit/floating.ts'
-import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
+import { after, Gtk, Pango, type Widget } from './toolkit/gtk.ts'
 import { headerBar } from './toolkit/header-bar.ts'
+import { rewrapGradually } from './toolkit/rewrap.ts'
 import { Shell } from './toolkit/shell.ts'
 import { addShortcuts, type Shortcut } from './toolkit/shortcuts.ts'
 import { button, column, line, scrolled } from './toolkit/widgets.ts'
@@ -20,7 +22,20 @@ export interface SideWindowOptions {
 
 const HEIGHT = 680
 
+/** Long enough for the window before to have been drawn. */
+const TURN_TIME = 40
+
 const open = new Map<string, SideWindow>()
+
+/** Has the open windows take the text size in turn, since all at once would stall. */
+export function resizeSideWindows(look: Look): void {
+  for (const [index, window] of [...open.values()].reverse().entries()) {
+    after((index + 1) * TURN_TIME, () => {
+      window.setTextSize(look.textSize)
+      rewrapGradually()
+    })
+  }
+}
 
 /** A window for reading, which floats over the main one. It takes the place of an open one with the same titles. */
 export class SideWindow {
@@ -41,6 +56,7 @@ export class SideWindow {
     heading.setValign(Gtk.Align.CENTER)
     const buttons = actions.map(({ label, run }) => button(label, run))
     for (const made of buttons) made.setValign(Gtk.Align.CENTER)
+    this.setTextSize(app.look.textSize)
     const scroller = scrolled(this.#holder)
     scroller.setFocusable(true)
     content.append(headerBar(window, buttons, heading, []))
@@ -77,6 +93,10 @@ export class SideWindow {
     window.setTransientFor(app.shell.window)
     window.setFocus(scroller)
     void showFloating(window)
+  }
+
+  setTextSize(size: number): void {
+    this.#holder.setCssClasses([`text-size-${size}`])
   }
 
   setContent(content: Widget): void {

@@ -1,8 +1,16 @@
 // The whole look of every window. GTK's own theme is not loaded, so each kind of widget in use is styled here.
+import { TEXT_SIZES } from '../preferences.ts'
 import { mix, type Palette } from './palette.ts'
 
 /** Headers, footers and menus stop growing here, so that they fit a small screen at any text size. */
 const LARGEST_CONTROL_SIZE = 13
+
+/** For text that does not follow a new size at once. */
+function sizeClasses(): string {
+  const { smallest, largest } = TEXT_SIZES
+  const sizes = Array.from({ length: largest - smallest + 1 }, (_, step) => smallest + step)
+  return sizes.map((size) => `.text-size-${size} { font-size: ${size}pt; }`).join('\n')
+}
 
 export function stylesheet(palette: Palette, textSize: number): string {
   const { background, foreground, accent, danger, success, warning, dark } = palette
@@ -26,6 +34,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
       font-size: ${Math.min(textSize, LARGEST_CONTROL_SIZE)}pt;
     }
     .question, .status-page { font-size: ${Math.min(textSize, 24)}pt; }
+    ${sizeClasses()}
     selection { background: ${tint(accent, 0.3)}; }
     :disabled { color: ${ink(0.4)}; }
     image { -gtk-icon-size: 16px; }

@@ -17,10 +17,16 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
     const bar = row('bar')
     bar.setSizeRequest(-1, point.value > 0 ? Math.ceil((PLOT_HEIGHT * point.value) / highest.value) : 0)
     bar.setValign(Gtk.Align.END)
-    const period = row('period', wide(bar))
-    period.setTooltipText(`${point.label}: ${point.text}`)
-    plot.append(period)
+    plot.append(row('period', wide(bar)))
   }
+  // One tooltip for all: giving each period its own asks the display where the pointer is, each time.
+  plot.setHasTooltip(true)
+  plot.on('query-tooltip', (x, _y, _byKeyboard, tooltip) => {
+    const slots = Math.max(points.length, FEWEST_SLOTS)
+    const point = points[Math.floor((slots * x) / plot.getWidth()) - (slots - points.length)]
+    if (point) tooltip.setText(`${point.label}: ${point.text}`)
+    return point !== undefined
+  })
   return column(
     'spaced',
     row('roomy small', wide(line(title, 'strong')), line(`Highest: ${highest.text}, on ${highest.label}`, 'dim')),

@@ -79,6 +79,20 @@ test('Database shows the report with its charts', async () => {
   await expect.poll(window.clipboard).toMatch(/migrated from v1.*Tool output.*Largest sessions/s)
 })
 
+test('a bar of a chart has a tooltip', async () => {
+  const { window } = await openFixture('v2')
+  await window.click('Database')
+  const { name } = await window.find(/^Highest: \$/)
+  await window.find('By cause')
+  await window.focus('Database')
+  while ((await window.find(name)).y > 450) await window.press('Down', 'Down')
+  // The only bar is the last, under the end of that label.
+  await window.hover(name, { below: 60, atEnd: true })
+  // A screen reader is not told of tooltips, so it is looked for: dark, and reaching out beside the bar.
+  const { x, y, width } = await window.find(name)
+  await expect.poll(() => window.pixel(x + width - 70, y + 84), { timeout: 15_000 }).toMatch(/^#[12].[12].[12]./)
+})
+
 test('Architecture prefers a copy in Documents, says which it shows, and saves it', async () => {
   const { window } = await openFixture('v2')
   await window.click('Architecture')

@@ -110,7 +110,7 @@ export async function openWindow(display: Display, args: string[], env: Env) {
   }
 
   /** Moves the mouse onto something, once it is enabled and has stopped moving. */
-  async function hover(name: Name) {
+  async function hover(name: Name, { below = 0, atEnd = false } = {}) {
     let last = ''
     const node = await until(`${name} to be usable`, async () => {
       const found = (await shown()).findLast((node) => matches(node, name) && node.enabled && node.role !== 'frame')
@@ -118,7 +118,8 @@ export async function openWindow(display: Display, args: string[], env: Env) {
       last = JSON.stringify(found) ?? ''
       return last === before ? found : undefined
     })
-    const point = [node.x + Math.min(node.width / 2, 40), node.y + node.height / 2].map((n) => String(Math.round(n)))
+    const [x, y] = [node.x + (atEnd ? node.width - 10 : Math.min(node.width / 2, 40)), node.y + node.height / 2 + below]
+    const point = [x, y].map((n) => String(Math.round(n)))
     await display.xdotool('mousemove', '--window', await focus(node.window), ...point)
   }
 

@@ -9,9 +9,9 @@ import { number } from '../../support/narrow.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { databaseSize } from '../../support/private-files.ts'
 import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
-import type { Extract } from './extract.ts'
-import { indexPath, OutdatedIndex, TEXT_TABLES, TITLE_ROLE, withIndex } from './file.ts'
+import { indexPath, isBuilt, OutdatedIndex, TEXT_TABLES, TITLE_ROLE, withIndex } from './file.ts'
 import { catchUp, indexBacklog, isClear, markBuilt, type Pending, savedMark, workOff } from './update.ts'
+import type { WriteOptions } from './writer.ts'
 
 export interface BuildRequest {
   store: string
@@ -30,7 +30,7 @@ export interface IndexState {
 
 /** In messages. The first batches are small, so that the newest sessions can be found at once. */
 const FIRST_BATCH = 500
-const LARGEST_BATCH = 8000
+const LARGEST_BATCH = 6000
 /** How long one transaction keeps other writers out of the index. */
 const HOLD_MS = 1000
 
@@ -60,29 +60,32 @@ async function takeTurn(store: Store, task: Task): Promise<() => void> {
 
 async function fill(store: Store, index: Database, reread: boolean, task: Task): Promise<void> {
   if (reread && index.value('PRAGMA quick_check(1)') !== 'ok') throw new OutdatedIndex()
+  index.exec('PRAGMA cache_size = -16000')
   const { stale, gone } = indexBacklog(store, index)
   const sessions = reread ? sessionVersions(store).sort((a, b) => b.updated - a.updated) : stale
-  const wasBuilt = index.value('SELECT built FROM index_state') === 1
+  const wasBuilt = isBuilt(index)
 
   const reader = new Background<typeof import('./extract.ts')>(new URL('./extract.ts', import.meta.url), {
     maxYoungGenerationSizeMb: 16,
   })
   try {
     const batches = growingBatches(sessions)
-    let batch: Pending = { stale: batches.shift() ?? [], gone }
-    let readAhead: Map<string, Extract[]> | undefined
-    for (let handed = batch.stale.length; !isClear(batch); handed += batch.stale.length) {
-      const next = batches.shift()
-      // Whatever the reader fails at, the writer meets again and reports.
-      const reading =
-        next && reader.run('extractSessions', { store: store.path, sessions: next }).catch(() => undefined)
-      while (!isClear(batch)) {
-        task.progress('Indexing sessions', handed - batch.stale.length, sessions.length)
-        workOff(store, index, batch, HOLD_MS, { reread, readAhead })
+    // Whatever the reader fails at, the writer meets again and reports.
+    const read = (batch: SessionVersion[] | undefined): Promise<WriteOptions['readAhead']> | undefined =>
+      batch && reader.run('extractSessions', { store: store.path, sessions: batch }).catch(() => undefined)
+    // The writer reads the first batch itself while the reader starts, and from then on the reader stays two ahead.
+    const readings = [undefined, read(batches[1])]
+    let handed = 0
+    for (const [position, batch] of batches.entries()) {
+      readings.push(read(batches[position + 2]))
+      const readAhead = await readings.shift()
+      const pending: Pending = { stale: [...batch], gone }
+      handed += batch.length
+      while (!isClear(pending)) {
+        task.progress('Indexing sessions', handed - pending.stale.length, sessions.length)
+        workOff(store, index, pending, HOLD_MS, { reread, readAhead })
         await sleep(1)
       }
-      batch = { stale: next ?? [], gone: [] }
-      readAhead = await reading
     }
   } finally {
     reader.stop()
@@ -92,11 +95,15 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
   if (!wasBuilt || reread) compact(index)
 }
 
+/** There is always one, even if it is empty. */
 function growingBatches(sessions: SessionVersion[]): SessionVersion[][] {
-  const batches: SessionVersion[][] = []
-  let room = 0
+  const batches: SessionVersion[][] = [[]]
+  let room = FIRST_BATCH
   for (const session of sessions) {
-    if (room <= 0) room = Math.min(FIRST_BATCH * 2 ** (batches.push([]) - 1), LARGEST_BATCH)
+    if (room <= 0) {
+      room = Math.min(FIRST_BATCH * 2 ** batches.length, LARGEST_BATCH)
+      batches.push([])
+    }
     batches.at(-1)?.push(session)
     room -= session.rows + 1
   }

@@ -56,13 +56,18 @@ export function indexPath(storePath: string): string {
   return join(cacheDir(storePath), 'search.db')
 }
 
+/** Whether the first build has ended. */
+export function isBuilt(index: Database): boolean {
+  return index.value('SELECT built FROM index_state') === 1
+}
+
 /** Marks an index that cannot serve this store, though SQLite finds nothing wrong with it. */
 export class OutdatedIndex extends Error {}
 
 export function connectIndex(storePath: string): Database {
   const db = Database.own(indexPath(storePath))
   try {
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -16000')
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -512')
     return db
   } catch (error) {
     db.close()

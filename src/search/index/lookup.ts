@@ -10,7 +10,7 @@ import type { Reach } from '../reach.ts'
 import { type Candidate, type Condition, candidatePages, newestAfter } from './candidates.ts'
 import { INDEXED_SOURCES, type IndexedSource } from './file.ts'
 
-const FIRST_PAGE = 64
+const FIRST_PAGE = 32
 const LARGEST_PAGE = 2048
 
 export interface Lookup {

@@ -5,6 +5,7 @@ import type { Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
 import { type Extract, readExtract, versionsOf } from './extract.ts'
 import { blockOf, INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
+import { shortestKept } from './kept-text.ts'
 
 /**
  * Rowids rise with age, so that a search meets the newest matches first and can stop early. The first build counts up
@@ -17,14 +18,6 @@ const PADDING = '  '
 
 const FACT_TABLES = ['indexed_message', 'indexed_files']
 const MESSAGE_TABLES = [...FACT_TABLES, ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`])]
-
-/**
- * A phrase has its trigrams in many messages that do not contain it, above all in long ones. With their text at hand
- * those are ruled out without parsing them, so it is kept for as long as the index is under these shares of the store.
- */
-const KEPT_SHARES = { any: 0.045, long: 0.09 }
-const LONG_TEXT = 4000
-const SMALL_INDEX = 1024 * 1024
 
 export interface WriteOptions {
   /** Does not trust the messages' versions, and so also catches edits by other programs. */
@@ -114,9 +107,7 @@ export class IndexWriter {
   /** Call it once, before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
   flush(): void {
     const index = this.#index
-    const size = (db: Database): number => number(db.value('PRAGMA page_count')) * number(db.value('PRAGMA page_size'))
-    const share = size(index) < SMALL_INDEX ? 0 : size(index) / size(this.#store.db)
-    const keptFrom = share < KEPT_SHARES.any ? 0 : share < KEPT_SHARES.long ? LONG_TEXT : Infinity
+    const keptFrom = this.#entries.length > 0 ? shortestKept(this.#store, index) : Infinity
     this.#entries.sort((a, b) => a.rowid - b.rowid)
     for (const [column, source] of INDEXED_SOURCES.entries()) {
       const insert = `INSERT INTO ${TEXT_TABLES[source]} (rowid, text) VALUES (?, ?)`

@@ -64,6 +64,7 @@ function countsWrites({ db, schema, dialect }: Store): boolean {
 /**
  * Each change of ours ends with a write to the undo file, and the host touches a project when it regroups one. The main
  * file changes when a backup takes its place, and at each checkpoint, so what another program wrote is not missed for long.
+ * A migration, or a restore through SQLite, changes the schema's version.
  */
 function uncountedChanges({ db, schema, path }: Store): string | null {
   const ours = settledStamp(undoPath(path))
@@ -71,7 +72,7 @@ function uncountedChanges({ db, schema, path }: Store): string | null {
   const projects = schema.has('project', 'time_updated')
     ? db.value(`SELECT count(*) || '/' || total(time_updated % 4294967296) || '/' || (${ownCounters}) FROM project`)
     : ''
-  return ours === null ? null : `${ours} ${projects} ${stampOf(path)}`
+  return ours === null ? null : `${ours} ${projects} ${stampOf(path)} ${db.value('PRAGMA schema_version')}`
 }
 
 function blockCount({ db }: Store, table: string): number {

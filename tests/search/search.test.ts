@@ -203,6 +203,14 @@ test('a permanent delete leaves nothing of the session in the index', async () =
   expect(traces()).toEqual([])
 })
 
+test('the index stays within a tenth of the store', async () => {
+  const store = join(home(), 'wordy.db')
+  generateStore(store, 'v1', { sessions: 1200, messages: 8, toolOutputBytes: 1500 }, 5)
+  const { bytes } = await buildIndex({ store })
+  expect(bytes / statSync(store).size).toBeLessThan(0.1)
+  expect(bytes / statSync(store).size).toBeGreaterThan(0.09)
+})
+
 describe('on a store too large to index at once', () => {
   const generate = async () => {
     const store = join(home(), 'large.db')

@@ -9,7 +9,8 @@ import { number } from '../../support/narrow.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { databaseSize } from '../../support/private-files.ts'
 import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
-import { indexPath, isBuilt, OutdatedIndex, TEXT_TABLES, TITLE_ROLE, withIndex } from './file.ts'
+import { indexPath, isBuilt, mergeSegments, OutdatedIndex, shrinkFile, TITLE_ROLE, withIndex } from './file.ts'
+import { trimKeptText } from './kept-text.ts'
 import { catchUp, indexBacklog, isClear, markBuilt, type Pending, savedMark, workOff } from './update.ts'
 import type { WriteOptions } from './writer.ts'
 
@@ -92,7 +93,10 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
   }
   markBuilt(index)
   catchUp(store, index)
-  if (!wasBuilt || reread) compact(index)
+  if (wasBuilt && !reread) return
+  mergeSegments(index)
+  trimKeptText(store, index)
+  shrinkFile(index)
 }
 
 /** There is always one, even if it is empty. */
@@ -108,13 +112,6 @@ function growingBatches(sessions: SessionVersion[]): SessionVersion[][] {
     room -= session.rows + 1
   }
   return batches
-}
-
-/** Merges each trigram table into one segment, which also drops every trace of removed messages. */
-export function compact(index: Database): void {
-  for (const table of Object.values(TEXT_TABLES)) index.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`)
-  index.all('PRAGMA incremental_vacuum')
-  index.exec('PRAGMA wal_checkpoint(TRUNCATE)')
 }
 
 export function describeIndex(store: Store, index: Database): IndexState {

@@ -115,3 +115,13 @@ export async function withIndex<Result>(
     return attempt()
   })
 }
+
+/** Merges each trigram table into one segment, which also drops every trace of removed messages. */
+export function mergeSegments(index: Database): void {
+  for (const table of Object.values(TEXT_TABLES)) index.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`)
+}
+
+export function shrinkFile(index: Database): void {
+  index.all('PRAGMA incremental_vacuum')
+  index.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+}

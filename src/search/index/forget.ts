@@ -1,8 +1,7 @@
 import type { Database } from '../../store/driver.ts'
 import { fs } from '../../support/builtins.ts'
 import { removeDatabase } from '../../support/private-files.ts'
-import { compact } from './build.ts'
-import { connectIndex, indexPath } from './file.ts'
+import { connectIndex, indexPath, mergeSegments, shrinkFile } from './file.ts'
 import { removeSession } from './writer.ts'
 
 /** Erases all that the index holds of these sessions. `storePath` is the store's real path. */
@@ -27,5 +26,6 @@ function forget(index: Database, ids: readonly string[]): void {
     index.run('DELETE FROM indexed_place WHERE id NOT IN (SELECT place FROM indexed_session)')
     index.run('UPDATE index_state SET mark = NULL')
   })
-  compact(index)
+  mergeSegments(index)
+  shrinkFile(index)
 }

@@ -3,7 +3,7 @@
 import type { Database } from '../../store/driver.ts'
 import type { Store } from '../../store/store.ts'
 import { number } from '../../support/narrow.ts'
-import { isBuilt } from './file.ts'
+import { isBuilt, TEXT_TABLES } from './file.ts'
 
 /** Of the store's size. */
 const LARGEST_SHARE = 0.09
@@ -23,4 +23,23 @@ export function shortestKept(store: Store, index: Database): number {
   const indexed = rowsIn(index, 'indexed_message') - rowsIn(index, 'indexed_session')
   const covered = indexed / rowsIn(store.db, store.dialect.messageTable)
   return roomUsed < covered ? 0 : LONG_TEXT
+}
+
+/** What the finished index may take. A build keeps text before it knows how large the rest will be. */
+const FINAL_SHARE = 0.098
+
+/** Drops kept text, the short and old first, where that brings the index within its share of the store. */
+export function trimKeptText(store: Store, index: Database): void {
+  const used = sizeOf(index) - number(index.value('PRAGMA freelist_count')) * number(index.value('PRAGMA page_size'))
+  const excess = used - Math.max(SMALL_INDEX, FINAL_SHARE * sizeOf(store.db))
+  if (excess <= 0) return
+  const tables = [TEXT_TABLES.conversation, TEXT_TABLES['tool input']].map((table) => `${table}_kept`)
+  const sizes = tables.map((table) => number(index.value(`SELECT total(octet_length(text)) FROM ${table}`)))
+  const share = excess / sizes.reduce((sum, size) => sum + size, 0)
+  if (share > 1) return
+  for (const [position, table] of tables.entries()) {
+    const upTo = `sum(octet_length(text)) OVER (ORDER BY octet_length(text) >= ${LONG_TEXT}, id DESC)`
+    const doomed = `SELECT id FROM (SELECT id, ${upTo} AS bytes FROM ${table}) WHERE bytes <= ?`
+    index.run(`DELETE FROM ${table} WHERE id IN (${doomed})`, share * (sizes[position] ?? 0))
+  }
 }

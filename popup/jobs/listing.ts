@@ -6,8 +6,9 @@ import { type SortKey, sortSessions, treeTotal } from '../../src/store/listing.t
 import type { Session } from '../../src/store/model.ts'
 import { readProjects, scopeOf } from '../../src/store/projects.ts'
 import { childSessions } from '../../src/store/sessions.ts'
+import { sessionVersions } from '../../src/store/stamps.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
-import { subagentCounts } from '../../src/store/tree.ts'
+import { headFinder, subagentCounts } from '../../src/store/tree.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
@@ -18,8 +19,6 @@ export type Update = [slot: number, item: Item]
 export interface Listing {
   /** The slots in each order. Size and cost take a scan, so they come only when asked for. */
   orders: Partial<Record<SortKey, Uint32Array>>
-  /** The slots of the sessions that are no longer listed. */
-  gone: number[]
   /** By id, the size or the cost, if that is the sort that was asked for. */
   weights: Map<string, number>
   children: Map<string, Item[]>
@@ -32,13 +31,11 @@ interface Listed extends Pick<Item, 'id' | 'label' | 'created' | 'updated'> {
 
 /** Small enough that a batch is gone before either thread's garbage collector would set it aside to keep. */
 const BATCH = 50
-/** A session's time does not move while a turn, or a sub-agent, adds to it. */
-const MAY_STILL_GROW = 24 * 60 * 60 * 1000
 
 /** By id, the items that the window has. */
 const slots = new Map<string, number>()
 const checksums: number[] = []
-const totals = new Map<string, { updated: number; total: number }>()
+const totals = new Map<string, { stamp: number; total: number }>()
 
 function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
@@ -58,12 +55,21 @@ function itemMaker(store: Store): (session: Session) => Item {
     })
 }
 
-function weigh(store: Store, { id, updated }: Listed, measure: 'size' | 'cost'): number {
+/** By top-level session, a number that differs once it or any of its sub-agents has changed. */
+function familyStamps(store: Store): Map<string, number> {
+  const versions = sessionVersions(store)
+  const headOf = headFinder(store, versions)
+  const stamps = new Map<string, number>()
+  for (const { id, stamp } of versions) stamps.set(headOf(id), (stamps.get(headOf(id)) ?? 0) + stamp)
+  return stamps
+}
+
+function weigh(store: Store, id: string, stamp: number, measure: 'size' | 'cost'): number {
   const key = `${measure} ${id}`
   const known = totals.get(key)
-  if (known?.updated === updated && Date.now() - updated > MAY_STILL_GROW) return known.total
+  if (known?.stamp === stamp) return known.total
   const total = treeTotal(store, id, measure)
-  totals.set(key, { updated, total })
+  totals.set(key, { stamp, total })
   return total
 }
 
@@ -89,16 +95,6 @@ function sendItems(store: Store, makeItem: (session: Session) => Item, task: Tas
   return listed
 }
 
-function forgetAllBut(listed: Set<string>): number[] {
-  const gone: number[] = []
-  for (const [id, slot] of slots) {
-    if (listed.has(id)) continue
-    slots.delete(id)
-    gone.push(slot)
-  }
-  return gone
-}
-
 export function list(input: { db: string; sort: SortKey; expanded: string[] }, task: Task): Promise<Listing> {
   return withStore(input.db, (store) => {
     const makeItem = itemMaker(store)
@@ -106,9 +102,10 @@ export function list(input: { db: string; sort: SortKey; expanded: string[] }, t
 
     const weights = new Map<string, number>()
     if (input.sort === 'size' || input.sort === 'cost') {
-      for (const session of sessions) {
+      const stamps = familyStamps(store)
+      for (const { id } of sessions) {
         task.progress(`Adding up the ${input.sort} of each session`, weights.size, sessions.length)
-        weights.set(session.id, weigh(store, session, input.sort))
+        weights.set(id, weigh(store, id, stamps.get(id) ?? 0, input.sort))
       }
     }
 
@@ -126,7 +123,8 @@ export function list(input: { db: string; sort: SortKey; expanded: string[] }, t
         .map(makeItem)
     const children = new Map(input.expanded.map((id) => [id, childrenOf(id)]))
 
-    return { orders, gone: forgetAllBut(listed), weights, children }
+    for (const id of slots.keys()) if (!listed.has(id)) slots.delete(id)
+    return { orders, weights, children }
   })
 }
 

@@ -176,7 +176,7 @@ export class Catalog {
   }
 
   #take(listing: Listing): void {
-    this.#items.forget(listing.gone)
+    this.#items.keepOnly(listing.orders.updated ?? [])
     this.#listing = listing
     this.children = listing.children
     this.error = this.progress = undefined

@@ -21,16 +21,23 @@ export class KnownItems {
       item.directory = this.#shared(item.directory)
       item.project = this.#shared(item.project)
       item.folderText = this.#shared(item.folderText)
+      // A reader thread that had to be started again gives the slots out anew.
+      this.#release(slot)
       this.#bySlot[slot] = item
       this.#byId.set(item.id, item)
     }
   }
 
-  forget(slots: number[]): void {
-    for (const slot of slots) {
-      this.#byId.delete(this.#bySlot[slot]?.id ?? '')
-      this.#bySlot[slot] = undefined
-    }
+  keepOnly(slots: Iterable<number>): void {
+    const kept = new Uint8Array(this.#bySlot.length)
+    for (const slot of slots) kept[slot] = 1
+    for (const slot of kept.keys()) if (!kept[slot]) this.#release(slot)
+  }
+
+  #release(slot: number): void {
+    const item = this.#bySlot[slot]
+    if (item && this.#byId.get(item.id) === item) this.#byId.delete(item.id)
+    this.#bySlot[slot] = undefined
   }
 
   /** Each item arrives with its own copy of texts that thousands have in common, which is half of its size. */

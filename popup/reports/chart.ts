@@ -13,20 +13,20 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
   plot.setHomogeneous(true)
   plot.setSizeRequest(-1, PLOT_HEIGHT)
   for (let slot = points.length; slot < FEWEST_SLOTS; slot++) plot.append(row(''))
-  for (const point of points) {
+  const periods = points.map((point) => {
     const bar = row('bar')
     bar.setSizeRequest(-1, point.value > 0 ? Math.ceil((PLOT_HEIGHT * point.value) / highest.value) : 0)
     bar.setValign(Gtk.Align.END)
-    plot.append(row('period', wide(bar)))
-  }
-  // One tooltip for all: giving each period its own asks the display where the pointer is, each time.
-  plot.setHasTooltip(true)
-  plot.on('query-tooltip', (x, _y, _byKeyboard, tooltip) => {
-    const slots = Math.max(points.length, FEWEST_SLOTS)
-    const point = points[Math.floor((slots * x) / plot.getWidth()) - (slots - points.length)]
-    if (point) tooltip.setText(`${point.label}: ${point.text}`)
-    return point !== undefined
+    const period = row('period', wide(bar))
+    // GTK asks the display where the pointer is for each visible widget that is given a tooltip.
+    period.setVisible(false)
+    period.setTooltipText(`${point.label}: ${point.text}`)
+    return period
   })
+  for (const period of periods) {
+    period.setVisible(true)
+    plot.append(period)
+  }
   return column(
     'spaced',
     row('roomy small', wide(line(title, 'strong')), line(`Highest: ${highest.text}, on ${highest.label}`, 'dim')),

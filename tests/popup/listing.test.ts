@@ -3,6 +3,7 @@ import { KnownItems } from '../../popup/list/known-items.ts'
 import { listSessions } from '../../src/store/listing.ts'
 import { withStore } from '../../src/store/store.ts'
 import { generateStore } from '../bench/generate.ts'
+import { cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
 
@@ -15,9 +16,9 @@ async function reader(db) {
   return async (sort) => {
     const sent = []
     const emit = (updates) => sent.push(...structuredClone(updates))
-    const { orders, gone, weights } = await list({ db, sort, expanded: [] }, { emit, progress() {} })
+    const { orders, weights } = await list({ db, sort, expanded: [] }, { emit, progress() {} })
     known.take(sent)
-    known.forget(gone)
+    known.keepOnly(orders.updated!)
     return { known, weights, sent: sent.map(([, { id }]) => id), ids: known.inOrder(orders[sort]).map(({ id }) => id) }
   }
 }
@@ -52,5 +53,19 @@ test('the size of a session in use follows its messages, though its time stands 
   const read = await reader(db)
   const before = (await read('size')).weights.get(id)
   sql(db, `UPDATE session_message SET data = json_set(data, '$.more', ?) WHERE session_id = ?`, 'x'.repeat(5000), id)
+  sql(db, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', id)
   expect((await read('size')).weights.get(id)).toBeGreaterThan(before + 5000)
+})
+
+test("a session's size follows its sub-agents, however old it is", async () => {
+  const db = copyFixture('v2')
+  const [parent, child] = [idOf(db, 'Delegate'), idOf(db, 'Survey the repo')]
+  sql(db, 'UPDATE session_v2 SET time_updated = 1000')
+  const read = await reader(db)
+  const size = async () => (await read('size')).weights.get(parent)
+  const before = await size()
+  cliJson('delete', child, '--yes')
+  expect(await size()).toBeLessThan(before!)
+  cliJson('undo')
+  expect(await size()).toBe(before)
 })

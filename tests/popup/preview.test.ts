@@ -6,6 +6,7 @@ import { highlighter } from '../../popup/preview/highlight.ts'
 import { markdownBlocks } from '../../popup/preview/markdown.ts'
 import { readPage } from '../../popup/preview/page.ts'
 import { generateStore } from '../bench/generate.ts'
+import { hostWriter } from '../search/writing.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 import { display, open, openFixture, openRow } from './setup.ts'
@@ -189,4 +190,28 @@ test('an endless address is shown as text, and is not repeated in every block', 
   const blocks = markdownBlocks(`https://example.com/${'a1'.repeat(10_000)}`)
   expect(blocks.filter(({ markup }) => markup.includes('<a '))).toEqual([])
   expect(blocks.map(({ markup }) => markup).join('')).toHaveLength(20_020)
+})
+
+test('a larger text size keeps the place in a long conversation', async () => {
+  const store = copyFixture('v2')
+  using host = hostWriter(store)
+  const id = host.session('ses_long', 'Long')
+  for (let step = 0; step < 60; step++) host.say(id, { text: `Step ${step}. ${'So it goes on. '.repeat(30)}` })
+  const window = await open(store)
+  await openRow(window, id)
+  await window.find(/^Step 0\./)
+  await window.click('End')
+  await window.find(/^Step 59\./, ({ y }) => y < 700)
+
+  const topStep = async () => {
+    const steps = (await window.shown()).filter(({ name, y, height }) => name.startsWith('Step ') && y + height > 100)
+    return Number(/\d+/.exec(steps[0]?.name ?? '')?.[0])
+  }
+  const stepCount = async () => (await window.names()).filter((name) => name.startsWith('Step ')).length
+  const [before, count] = [await topStep(), await stepCount()]
+  const { height } = await window.find(/^Step 59\./)
+  await window.press('ctrl+plus', 'ctrl+plus', 'ctrl+plus')
+  await window.find(/^Step 59\./, (node) => node.height > height)
+  await expect.poll(stepCount, { timeout: 15_000 }).toBe(count)
+  await expect.poll(async () => Math.abs((await topStep()) - before), { timeout: 15_000 }).toBeLessThan(3)
 })

@@ -19,6 +19,19 @@ function write(path: string, content: string, mode?: number) {
 
 const sudo = process.getuid!() === 0 ? '' : 'sudo '
 
+test('doctor checks all that the window needs, and says how to mend what it lacks', async () => {
+  write('bin/pacman', '#!/bin/sh\necho gtk4\n', 0o755)
+  const command = [`PATH=${join(home(), 'bin')}`, process.execPath, CLI, 'doctor', '--json']
+  const { checks } = JSON.parse((await run('env', command)).stdout)
+  expect(checks).toMatchObject([
+    { name: 'Node', ok: true },
+    { name: 'System packages', ok: false, fix: `${sudo}pacman -S --needed --noconfirm gtk4` },
+    { name: 'npm libraries', ok: true },
+    { name: 'GTK addon', ok: true, detail: expect.stringMatching(/^loads GTK 4\./) },
+    { name: 'Display' },
+  ])
+})
+
 describe('system packages', () => {
   test("the machine's own package manager says which are missing", () => {
     const names = ['git', 'no-such-package']

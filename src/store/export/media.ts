@@ -15,8 +15,8 @@ function base64(store: Store, uri: string): string | undefined {
 
 /** A stored message, or one item of its content, with its blobs inlined. */
 export function withMedia(store: Store, value: StoredJson, type: string, request: ExportRequest): Pieces {
-  if (value.text === null) return inlineInSlices(store, value.slices(), type)
-  if (!value.text.includes('"media:')) return [value.text]
+  if (value.content === null) return inlineInSlices(store, value.slices(), type)
+  if (!value.content.includes('"media:')) return [value.content]
 
   const data = value.parsed()
   const isStored = (file: unknown): file is Fields => isFields(file) && text(file.uri).startsWith('media:')

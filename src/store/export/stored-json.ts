@@ -1,6 +1,6 @@
 // JSON columns are copied into an export as they are: parsing them would take most of the time and memory.
 import { UserError } from '../../support/errors.ts'
-import { type Fields, fields, number, optionalText, parseJson } from '../../support/narrow.ts'
+import { type Fields, fields, number, parseJson } from '../../support/narrow.ts'
 import type { Database, Row } from '../driver.ts'
 
 export type Piece = string | Buffer
@@ -8,6 +8,9 @@ export type Pieces = Iterable<Piece>
 
 /** A larger value is never held whole outside SQLite. */
 export const LARGE_BYTES = 32 * 1024 * 1024
+
+/** Enough to hold any indentation before an object's first member. */
+const OPENING_BYTES = 256
 
 /** SQLite loads the whole value for each slice, so their number is fixed and their size grows. */
 const SLICE_COUNT = 10
@@ -19,25 +22,27 @@ export function ifParsable(column: string, expression: string): string {
 
 /** For a SELECT: what `StoredJson` is made from. */
 export function jsonColumns(column: string): string {
-  return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS TEXT)`)} AS json`
+  return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS BLOB)`)} AS json`
 }
+
+const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length)
 
 /** One JSON value in one row. */
 export class StoredJson {
   readonly size: number
-  /** Null where it is large or broken. */
-  readonly text: string | null
+  /** Null where it is large or broken. Decoding it only to encode it again would take a quarter of the time. */
+  readonly content: Buffer | null
   readonly #origin: { db: Database; table: string; column: string; rowid: number }
 
   constructor(db: Database, table: string, column: string, row: Row) {
     this.size = number(row.json_size)
-    this.text = optionalText(row.json)
+    this.content = row.json instanceof Uint8Array ? asBuffer(row.json) : null
     this.#origin = { db, table, column, rowid: number(row.json_rowid) }
   }
 
   /** Checking all of a large value would double the memory that it takes, so it is judged by its ends. */
   get readable(): boolean {
-    if (this.size <= LARGE_BYTES) return this.text !== null
+    if (this.size <= LARGE_BYTES) return this.content !== null
     const ends =
       this.#slice(0, 1).toString() +
       this.#slice(this.size - 64, 64)
@@ -49,13 +54,13 @@ export class StoredJson {
 
   /** Whether it is an object that has members. */
   get isRecord(): boolean {
-    if (this.text === null) return this.readable
-    return /^\s*\{\s*"/.test(this.text)
+    if (this.content === null) return this.readable
+    return /^\s*\{\s*"/.test(this.content.toString('latin1', 0, OPENING_BYTES))
   }
 
   /** Empty where it is large or broken. */
   parsed(): Fields {
-    return fields(parseJson(this.text))
+    return fields(parseJson(this.content?.toString()))
   }
 
   /** What a broken value holds, so that an export can carry it along as text. */
@@ -64,7 +69,7 @@ export class StoredJson {
   }
 
   pieces(): Pieces {
-    return this.text === null ? this.slices() : [this.text]
+    return this.content === null ? this.slices() : [this.content]
   }
 
   *slices(): Generator<Buffer> {
@@ -76,7 +81,7 @@ export class StoredJson {
     const { db, table, column, rowid } = this.#origin
     const sql = `SELECT substr(CAST(${column} AS BLOB), ?, ?) FROM ${table} WHERE rowid = ? AND octet_length(${column}) = ?`
     const slice = db.value(sql, offset + 1, length, rowid, this.size)
-    if (slice instanceof Uint8Array) return Buffer.from(slice.buffer, slice.byteOffset, slice.length)
+    if (slice instanceof Uint8Array) return asBuffer(slice)
     throw new UserError('The session changed while it was being exported; wait until it is idle and try again.')
   }
 }
@@ -91,9 +96,12 @@ export function* leftOpen(pieces: Pieces): Generator<Piece> {
   yield withoutClosingBrace(last)
 }
 
+const CLOSING_BRACE = 0x7d
+
 function withoutClosingBrace(piece: Piece): Piece {
-  const end = piece.lastIndexOf('}')
-  return typeof piece === 'string' ? piece.slice(0, end) : piece.subarray(0, end)
+  return typeof piece === 'string'
+    ? piece.slice(0, piece.lastIndexOf('}'))
+    : piece.subarray(0, piece.lastIndexOf(CLOSING_BRACE))
 }
 
 /** A stored object with further members. They come last, so they win over any of the same name. */

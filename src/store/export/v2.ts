@@ -31,7 +31,7 @@ export function v2Exporter(store: Store): Exporter {
       yield* leftOpen([JSON.stringify(v2Info(row, request))])
       const revert = bulkyColumn(store, row, 'revert', request)
       if (revert) yield ',"revert":'
-      if (revert) yield* revert.text ? [JSON.stringify(currentRevert(revert.parsed()))] : revert.slices()
+      if (revert) yield* revert.content ? [JSON.stringify(currentRevert(revert.parsed()))] : revert.slices()
 
       const unfinished: Pieces[] = []
       yield '},\n"messages":'
@@ -109,7 +109,7 @@ function* message(store: Store, row: Row, request: ExportRequest): Generator<Pie
     yield* extended(withMedia(store, data, type, request), { id, type })
     return
   }
-  const withoutContent = data.text ? [JSON.stringify({ ...data.parsed(), content: undefined })] : data.slices()
+  const withoutContent = data.content ? [JSON.stringify({ ...data.parsed(), content: undefined })] : data.slices()
   yield* leftOpen(extended(withoutContent, { id, type }))
   yield ',"content":'
   yield* jsonArray(parts.map((part, index) => contentItem(store, part, `${id}#${index}`, request)))

@@ -21,6 +21,10 @@ const field = (table: string, path: string): string =>
 
 const NEWEST_FIRST = 'ORDER BY time_created DESC, id DESC'
 
+const MESSAGE = `SELECT id, session_id, time_created, ${LIMITED_DATA},
+  (SELECT sum(octet_length(data)) FROM part WHERE message_id = message.id) AS part_bytes FROM message WHERE id = ?`
+const PARTS = `SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`
+
 /** v1 never clears the unfinished reply of a crashed run, so one stops counting as a claim after this long. */
 const CLAIM_LIFETIME = DAY
 
@@ -33,15 +37,10 @@ export function v1Dialect(db: Database, schema: Schema): Dialect {
       strings(db.column('SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id', sessionId)),
 
     message(id) {
-      const row = db.get(
-        `SELECT id, session_id, time_created, ${LIMITED_DATA},
-                (SELECT sum(octet_length(data)) FROM part WHERE message_id = message.id) AS part_bytes
-         FROM message WHERE id = ?`,
-        id,
-      )
+      const row = db.get(MESSAGE, id)
       if (!row) return undefined
       if (number(row.part_bytes) > MESSAGE_LIMIT) return unreadableMessage(row, number(row.part_bytes))
-      return parseV1Message(row, db.all(`SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`, id))
+      return parseV1Message(row, db.all(PARTS, id))
     },
 
     messageVersions: (sessionId) =>

@@ -73,6 +73,8 @@ export function extractSessions(request: {
   sessions: SessionVersion[]
 }): Promise<Map<string, Extract[]>> {
   return withStore(request.store, (store) => {
+    // Each session's rows are visited twice: for their versions, and to be read.
+    store.db.exec('PRAGMA cache_size = -8000')
     const extractsOf = (session: SessionVersion): Extract[] =>
       versionsOf(store, session).flatMap((version) => readExtract(store, session, version) ?? [])
     return store.db.transaction(() => new Map(request.sessions.map((session) => [session.id, extractsOf(session)])))

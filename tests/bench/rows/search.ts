@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs'
+import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { buildIndex } from '../../../src/search/index/build.ts'
 import { search } from '../../../src/search/search.ts'
@@ -71,10 +72,13 @@ export default {
     if (tool.code !== 0) throw new Error(tool.stderr)
     report('tool', JSON.parse(tool.stdout))
 
-    const start = timeProcess(bench.cli('-s', 'word', '--help'), { runs: 15 }).ms
+    // In turns with a start that searches nothing, since the machine's speed drifts by more than a search takes.
+    const once = (...args: string[]) =>
+      timeProcess(bench.cli(...args), { runs: 1, warmUps: 0, stdout: join(bench.scratch, 'hits.txt') }).ms
+    const lessStart = (query: string) => once('-s', query, '--db', store) - once('-s', 'word', '--help')
     report(
       'CLI less start',
-      queries.map((query) => timeProcess(bench.cli('-s', query, '--db', store), { runs: 3, warmUps: 0 }).ms - start),
+      queries.map((query) => median(Array.from({ length: 5 }, () => lessStart(query)))),
     )
 
     bench.report({

@@ -1,5 +1,4 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
-import { crc32 } from 'node:zlib'
 import { pinsForListing } from '../../src/changes/pinned.ts'
 import { forEachSession } from '../../src/store/each-session.ts'
 import { type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
@@ -9,6 +8,7 @@ import { childSessions } from '../../src/store/sessions.ts'
 import { sessionVersions } from '../../src/store/stamps.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
 import { headFinder, subagentCounts } from '../../src/store/tree.ts'
+import { checksum } from '../../src/support/checksum.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
@@ -83,10 +83,10 @@ function sendItems(store: Store, makeItem: (session: Session) => Item, task: Tas
       const { id, label, created, updated } = item
       const slot = slots.get(id) ?? checksums.length
       listed.push({ id, label, created, updated, slot })
-      const checksum = crc32(JSON.stringify(item))
-      if (checksums[slot] === checksum) return
+      const sum = checksum(JSON.stringify(item))
+      if (checksums[slot] === sum) return
       slots.set(id, slot)
-      checksums[slot] = checksum
+      checksums[slot] = sum
       if (changed.push([slot, item]) === BATCH) task.emit(changed.splice(0))
     })
   } finally {

@@ -13,7 +13,7 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
   plot.setHomogeneous(true)
   plot.setSizeRequest(-1, PLOT_HEIGHT)
   for (let slot = points.length; slot < FEWEST_SLOTS; slot++) plot.append(row(''))
-  const periods = points.map((point) => {
+  for (const point of points) {
     const bar = row('bar')
     bar.setSizeRequest(-1, point.value > 0 ? Math.ceil((PLOT_HEIGHT * point.value) / highest.value) : 0)
     bar.setValign(Gtk.Align.END)
@@ -21,9 +21,6 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
     // GTK asks the display where the pointer is for each visible widget that is given a tooltip.
     period.setVisible(false)
     period.setTooltipText(`${point.label}: ${point.text}`)
-    return period
-  })
-  for (const period of periods) {
     period.setVisible(true)
     plot.append(period)
   }

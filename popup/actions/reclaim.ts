@@ -3,6 +3,7 @@ import type { Snapshot } from '../../src/changes/snapshots.ts'
 import type { Background } from '../../src/support/background.ts'
 import { formatBytes } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
+import { totalBytes } from '../../src/support/private-files.ts'
 import { printable } from '../../src/support/text.ts'
 import type { App } from '../app.ts'
 import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
@@ -26,7 +27,7 @@ function outline({ lines, blocker, worthwhile }: ReclaimPlan): Outline {
 
 /** Whether they were dropped. */
 async function offerDrop({ app, work, thread, store }: Context, backups: Snapshot[], intro: string): Promise<boolean> {
-  const size = formatBytes(backups.reduce((sum, { bytes }) => sum + bytes, 0))
+  const size = formatBytes(totalBytes(backups))
   const drop = await ask(app.shell, {
     title: 'Drop the old file?',
     text: printable(

@@ -1,9 +1,10 @@
 import { forEachSession } from '../../src/store/each-session.ts'
+import { nameText } from '../../src/store/listing.ts'
 import { findSession } from '../../src/store/sessions.ts'
 import { fileStamp, type Store, withStore } from '../../src/store/store.ts'
 import { ancestorIds } from '../../src/store/tree.ts'
 import { fold } from '../../src/support/text.ts'
-import { type Item, nameText, toItem } from '../list/item.ts'
+import { type Item, toItem } from '../list/item.ts'
 
 const MOST_MATCHES = 100
 

@@ -1,6 +1,5 @@
+import { folderText, nameText } from '../../src/store/listing.ts'
 import type { Generation, Session } from '../../src/store/model.ts'
-import { withTilde } from '../../src/support/paths.ts'
-import { fold } from '../../src/support/text.ts'
 
 export type Place = 'working' | 'archived' | 'trash' | 'stranded'
 
@@ -31,10 +30,6 @@ export interface Item extends Basics {
   source?: Source
 }
 
-export function nameText({ label, id }: Basics): string {
-  return fold(`${label}\n${id}`)
-}
-
 export function newItem(session: Basics, place: Place): Item {
   const { id, label, directory, created, updated } = session
   return {
@@ -45,7 +40,7 @@ export function newItem(session: Basics, place: Place): Item {
     updated,
     place,
     nameText: nameText(session),
-    folderText: fold(`${directory}\n${withTilde(directory)}`),
+    folderText: folderText(directory),
     project: directory,
     subagents: 0,
     pinned: false,

@@ -1,8 +1,8 @@
+import { conditionOf } from './listing.ts'
 import type { Session } from './model.ts'
 import { selectSessions } from './sessions.ts'
 import { JSON_LIST } from './sql.ts'
 import type { Store } from './store.ts'
-import { detachedIds } from './tree.ts'
 
 const HELD_AT_ONCE = 50
 
@@ -12,12 +12,9 @@ const HELD_AT_ONCE = 50
 export function forEachSession(store: Store, level: 'top' | 'subagents', visit: (session: Session) => void): void {
   const { db, schema, dialect } = store
   const parent = schema.columnOrNull(dialect.sessionTable, 'parent_id')
-  const rowsWhere = `SELECT rowid FROM ${dialect.sessionTable} WHERE`
   db.transaction(() => {
-    const rowids =
-      level === 'top'
-        ? db.column(`${rowsWhere} ${parent} IS NULL OR id IN ${JSON_LIST}`, JSON.stringify(detachedIds(store)))
-        : db.column(`${rowsWhere} ${parent} IS NOT NULL`)
+    const [where, ...values] = level === 'top' ? conditionOf(store, {}) : [`${parent} IS NOT NULL`]
+    const rowids = db.column(`SELECT rowid FROM ${dialect.sessionTable} WHERE ${where}`, ...values)
     for (let start = 0; start < rowids.length; start += HELD_AT_ONCE) {
       const some = JSON.stringify(rowids.slice(start, start + HELD_AT_ONCE))
       for (const session of selectSessions(store, `WHERE rowid IN ${JSON_LIST}`, some)) visit(session)

@@ -40,7 +40,7 @@ const STATE_TESTS: Record<State, (column: string) => string> = {
 /** A condition on the session table, and the values that it binds. */
 type Condition = [sql: string, ...parameters: string[]]
 
-function conditionOf(store: Store, { state = 'all', subagents, idPrefix }: ListQuery): Condition {
+export function conditionOf(store: Store, { state = 'all', subagents, idPrefix }: ListQuery): Condition {
   const column = (name: string): string => store.schema.columnOrNull(store.dialect.sessionTable, name)
   const detached = subagents ? [] : detachedIds(store)
   const conditions: Condition[] = [[STATE_TESTS[state](column('time_archived'))]]
@@ -111,7 +111,15 @@ export function sortSessions<Item extends Sortable>(
     .map(({ item }) => item)
 }
 
+export function nameText({ label, id }: Pick<Session, 'label' | 'id'>): string {
+  return fold(`${label}\n${id}`)
+}
+
+export function folderText(directory: string): string {
+  return fold(`${directory}\n${withTilde(directory)}`)
+}
+
 /** What a typed filter is matched against, as `filterText(session).includes(fold(typed))`. */
-export function filterText({ label, id, directory }: Pick<Session, 'label' | 'id' | 'directory'>): string {
-  return fold(`${label}\n${id}\n${directory}\n${withTilde(directory)}`)
+export function filterText(session: Pick<Session, 'label' | 'id' | 'directory'>): string {
+  return `${nameText(session)}\n${folderText(session.directory)}`
 }

@@ -7,6 +7,8 @@ const MEMBERS = '(SELECT id FROM member)'
 
 export const SESSION_TABLES = ['session', 'session_v2']
 
+export const EVENT_TABLES = ['event', 'event_sequence']
+
 /** The tables of a migrated store that only v1 uses. */
 export const V1_ONLY_TABLES = [
   'session',

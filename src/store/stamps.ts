@@ -37,6 +37,10 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
   stamp: number
 }
 
+export function messagesIn(sessions: readonly Pick<SessionVersion, 'rows'>[]): number {
+  return sessions.reduce((sum, { rows }) => sum + rows, 0)
+}
+
 /** These sessions, or all, in the order in which they were stored. */
 export function sessionVersions({ db, schema, dialect }: Store, ids?: readonly string[]): SessionVersion[] {
   const columns = STAMPED_COLUMNS.map((name) => notBlob(schema.columnOrNull(dialect.sessionTable, name)))

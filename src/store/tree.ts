@@ -85,20 +85,18 @@ export function headFinder(
       line.add(member)
       const above = parent(member)
       if (!above || parent(above) === undefined) heads.set(member, member)
-      else if (line.has(above))
-        heads.set(
-          member,
-          [...line]
-            .slice([...line].indexOf(above))
-            .sort()
-            .at(-1) ?? above,
-        )
+      else if (line.has(above)) heads.set(member, headOfCycle([...line], above))
       else member = above
     }
     const head = heads.get(member) ?? member
     for (const below of line) heads.set(below, head)
     return head
   }
+}
+
+/** `line` leads upwards, and from its end back to `start`. */
+function headOfCycle(line: string[], start: string): string {
+  return line.slice(line.indexOf(start)).sort().at(-1) ?? start
 }
 
 /** Leaves out sessions that are sub-agents of others among them. Of a parent cycle, one stays. */

@@ -84,3 +84,7 @@ export function blame(error: unknown, file: string): unknown {
     Object.assign(error, { path: file })
   return error
 }
+
+export function isBlamedOn(error: unknown, file: string): boolean {
+  return property(error, 'path') === file
+}

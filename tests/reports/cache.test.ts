@@ -12,9 +12,7 @@ import { home, REPO } from '../support/home.ts'
 import { generations, run, runBun, startHost } from '../support/host.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
 
-/** Without what changes from one moment to the next. */
-const steady = ({ machine, diskFreeBytes, processes, walBytes, fileBytes, ...rest }) => rest
-const figures = async (store) => steady(await databaseReport({ store }))
+/** Without what changes from one moment to the next. */ import { figures, steady } from './figures.ts'
 
 async function expectCurrent(store) {
   const cached = await figures(store)

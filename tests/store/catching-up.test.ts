@@ -4,10 +4,10 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { databaseReport } from '../../src/reports/database.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { search } from '../../src/search/search.ts'
 import { generateStore } from '../bench/generate.ts'
+import { figures } from '../reports/figures.ts'
 import { hostWriter } from '../search/writing.ts'
 import { cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -28,11 +28,6 @@ async function indexedStore(generation) {
   await figures(file)
   const topLevel = `SELECT id FROM ${sessionTable(file)} WHERE parent_id IS NULL AND time_archived IS NULL ORDER BY rowid`
   return { store: file, projects, tree, oldest: sql(file, topLevel)[0].id }
-}
-
-async function figures(store) {
-  const { machine, diskFreeBytes, processes, walBytes, fileBytes, ...steady } = await databaseReport({ store })
-  return steady
 }
 
 let caches = 0

@@ -86,7 +86,7 @@ test.each(KINDS)('every command and tool that reads copes with a damaged %s stor
   await fc.assert(property, runs(3))
 })
 
-/** The type and bytes of every value. A move leaves its project behind, as OpenCode would. */
+/** The type and bytes of every value. Projects are left out: an undo may keep one that its move added. */
 function exactRows(store) {
   const tables = sql(store, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'project'`)
   return tables.flatMap(({ name }) => {

@@ -8,7 +8,7 @@ import { copyFixture, dumpTables, idOf, sql } from '../support/stores.ts'
 
 const ROUNDS = 8
 
-/** The project of the folder that sessions were moved to outlives the undo, as it would in OpenCode. */
+/** An undo keeps the project that its move added if another program has the store open. */
 const sessionTables = (store) => ({ ...dumpTables(store), project: [] })
 
 test.each(['v1', 'v2'])(

@@ -15,20 +15,21 @@ export function inUseMessage(holders: number[]): string {
   return `Another program has the store open${who}; quit OpenCode, its background service (opencode service stop) and other windows of this program, then try again.`
 }
 
+export function refuseIfHeld(storePath: string): void {
+  const holders = otherHolders(storePath) ?? []
+  if (holders.length > 0) throw new UserError(inUseMessage(holders))
+}
+
 /** Locks out every other connection, readers too, until `unlock` or the connection's end. Refuses if there is one. */
 export function lockAlone({ db, path }: Store): void {
-  const refuseIfHeld = (): void => {
-    const holders = otherHolders(path) ?? []
-    if (holders.length > 0) throw new UserError(inUseMessage(holders))
-  }
-  refuseIfHeld()
+  refuseIfHeld(path)
   try {
     db.exec('PRAGMA busy_timeout = 200; PRAGMA main.locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT')
   } catch (error) {
     throw isSqliteFault(error, 'busy', 'locked') ? new UserError(inUseMessage([])) : error
   }
   // A program that has opened the file but not yet read it holds no lock.
-  refuseIfHeld()
+  refuseIfHeld(path)
 }
 
 export function unlock({ db }: Store): void {

@@ -10,11 +10,11 @@ import type { Snapshot } from '../snapshots.ts'
 import type { Workspace } from '../workspace.ts'
 import { clearUnfinished, newFilePath } from './backups.ts'
 import { buildCompact } from './build.ts'
-import { inUseMessage, lockAlone, otherHolders, unlock } from './exclusive.ts'
+import { lockAlone, refuseIfHeld, unlock } from './exclusive.ts'
 import { Pair } from './pair.ts'
 import { drawUp, type ReclaimRequest, type Removal } from './plan.ts'
 import { unsettledIds } from './removals.ts'
-import { dataVersion, swapIn, usedMeanwhile } from './swap.ts'
+import { swapIn, usedMeanwhile } from './swap.ts'
 import { verifyCompact } from './verify.ts'
 
 export interface Reclaimed {
@@ -29,8 +29,7 @@ export interface Reclaimed {
 /** Builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
 export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<Reclaimed> {
   const path = resolveStore(request.store)
-  const holders = otherHolders(path) ?? []
-  if (holders.length > 0) throw new UserError(inUseMessage(holders))
+  refuseIfHeld(path)
 
   const beforeBytes = databaseSize(path)
   const { notes, backup } = await runChange(request, task, async (workspace) => {
@@ -62,7 +61,7 @@ async function rebuild(
   db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
   // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
   unlock(store)
-  const [version, stamp] = [dataVersion(store), fileStamp(store.path)]
+  const [version, stamp] = [store.db.dataVersion(), fileStamp(store.path)]
 
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
   if (!plan.worthwhile) {

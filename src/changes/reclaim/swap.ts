@@ -18,11 +18,6 @@ export function usedMeanwhile(): UserError {
   )
 }
 
-/** Differs once another connection has written to the store. */
-export function dataVersion({ db }: Store): unknown {
-  return db.value('PRAGMA main.data_version')
-}
-
 /**
  * Puts the new file in the store's place, provided that the store is still at `version`.
  * The store's name leads to one whole file at every moment.
@@ -34,7 +29,7 @@ export async function swapIn(store: Store, newFile: string, version: unknown, ta
 
   task.progress('Swapping the files', 0, 0)
   lockAlone(store)
-  if (dataVersion(store) !== version) throw usedMeanwhile()
+  if (db.dataVersion() !== version) throw usedMeanwhile()
   const oldFile = oldFilePath(path)
   fs.linkSync(path, oldFile)
   try {

@@ -1,4 +1,4 @@
-import { type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
+import { EVENT_TABLES, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
 import { JSON_LIST, quote } from '../../store/sql.ts'
 import { treeIds } from '../../store/tree.ts'
 import type { Workspace } from '../workspace.ts'
@@ -7,8 +7,6 @@ import type { TrashEntry } from './entries.ts'
 
 /** Longer values are compared by length and by the row's other columns, which include its time of change. */
 const COMPARED_BYTES = 1024
-
-const EVENT_TABLES = ['event', 'event_sequence']
 
 /** Whether everything that the store now holds for these sessions, in `tables`, is in the copy. */
 export function copyIsComplete({ db, store }: Workspace, entry: TrashEntry, tables: readonly TableRows[]): boolean {

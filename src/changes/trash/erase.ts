@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { forgetSessions } from '../../reports/cache/forget.ts'
 import { forgetInIndex } from '../../search/index/forget.ts'
 import { SESSION_TABLES } from '../../store/ownership.ts'
-import { findSession } from '../../store/sessions.ts'
+import { missingIds } from '../../store/sessions.ts'
 import { JSON_LIST } from '../../store/sql.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
@@ -42,7 +42,8 @@ export function emptyTrash(
 /** Erases sessions' text from every file of ours that is not a snapshot or a log, and names those. */
 export async function eraseEntries(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
   const { db, store, notes } = workspace
-  const gone = entries.flatMap(({ members }) => members).filter((id) => !findSession(store, id))
+  const members = entries.flatMap((entry) => entry.members)
+  const gone = missingIds(store, members)
   const ids = JSON.stringify(gone)
 
   forgetInIndex(store.path, gone)

@@ -1,4 +1,4 @@
-import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
+import { EVENT_TABLES, ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'
 import { columnList, quote } from '../../store/sql.ts'
 import { UserError } from '../../support/errors.ts'
@@ -38,13 +38,11 @@ function deleteSteps({ db, store }: Workspace, entry: TrashEntry, tables: SavedT
  */
 function lateEventSteps({ db, store }: Workspace, { members }: TrashEntry): Step[] {
   const gone = `SELECT id FROM member WHERE id NOT IN (SELECT id FROM main.${store.dialect.sessionTable})`
-  return ['event', 'event_sequence']
-    .filter((table) => store.schema.has(table, 'aggregate_id'))
-    .map((table) => ({
-      bytes: 0,
-      run: () =>
-        db.run(`${WITH_MEMBERS} DELETE FROM main.${table} WHERE aggregate_id IN (${gone})`, JSON.stringify(members)),
-    }))
+  return EVENT_TABLES.filter((table) => store.schema.has(table, 'aggregate_id')).map((table) => ({
+    bytes: 0,
+    run: () =>
+      db.run(`${WITH_MEMBERS} DELETE FROM main.${table} WHERE aggregate_id IN (${gone})`, JSON.stringify(members)),
+  }))
 }
 
 /** A permanent delete has no copy to put back, so once it has taken a session it can only go on. */

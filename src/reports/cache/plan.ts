@@ -3,7 +3,7 @@ import { type Backlog, type Ledger, readBacklog, recordedStamps } from '../../st
 import type { Database } from '../../store/driver.ts'
 import { parseMark } from '../../store/mark.ts'
 import { JSON_LIST } from '../../store/sql.ts'
-import { type SessionVersion, sessionVersions } from '../../store/stamps.ts'
+import { messagesIn, type SessionVersion, sessionVersions } from '../../store/stamps.ts'
 import type { Store } from '../../store/store.ts'
 import { descendantIds, headFinder } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
@@ -60,7 +60,6 @@ export function planUpdate(store: Store, cache: Database): Plan | undefined {
 }
 
 const idsOf = (sessions: SessionVersion[]): string[] => sessions.map(({ id }) => id)
-const messagesIn = (sessions: SessionVersion[]): number => sessions.reduce((sum, { rows }) => sum + rows, 0)
 
 function countOwnerless(store: Store, cache: Database, { stale, gone }: Backlog): number {
   const cached = number(cache.value('SELECT total(rows) FROM bundle'))

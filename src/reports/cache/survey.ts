@@ -1,8 +1,9 @@
 // Brings the cache up to date with the store, so that a report can be read from it.
 import { Database } from '../../store/driver.ts'
 import { missingIds } from '../../store/sessions.ts'
+import { messagesIn } from '../../store/stamps.ts'
 import type { Store } from '../../store/store.ts'
-import { Cancelled, isSqliteFault } from '../../support/errors.ts'
+import { Cancelled, isBlamedOn, isSqliteFault } from '../../support/errors.ts'
 import type { Task } from '../../support/task.ts'
 import { Threads } from '../threads.ts'
 import { type Digest, digestBundle } from './digest.ts'
@@ -21,8 +22,7 @@ type Read<Figures> = (cache: Database) => Figures
 
 /** A cache that is damaged is built again, and one that cannot be written, as on a full disk, is done without. */
 export async function surveyStore<Figures>(store: Store, task: Task, read: Read<Figures>): Promise<Figures> {
-  const isFinal = (error: unknown): boolean =>
-    error instanceof Cancelled || (error instanceof Error && 'path' in error && error.path === store.path)
+  const isFinal = (error: unknown): boolean => error instanceof Cancelled || isBlamedOn(error, store.path)
 
   const path = reportCachePath(store.path)
   for (const afresh of [false, true]) {
@@ -88,7 +88,7 @@ class Updater {
   async readBundles(task: Task): Promise<void> {
     const { bundles } = this.#plan
     const sessions = bundles.flat()
-    const worthwhile = sessions.reduce((sum, { rows }) => sum + rows, 0) / MESSAGES_PER_THREAD
+    const worthwhile = messagesIn(sessions) / MESSAGES_PER_THREAD
     let done = 0
     let due = Date.now() + SAVE_INTERVAL_MS
     for await (const batch of threads.run('digestBundle', this.#store, bundles, worthwhile)) {

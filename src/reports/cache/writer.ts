@@ -1,6 +1,7 @@
 // Puts bundles into the cache and takes them out, keeping the totals their exact sum. Use it in a write transaction.
 import type { Database } from '../../store/driver.ts'
 import { JSON_LIST } from '../../store/sql.ts'
+import { messagesIn } from '../../store/stamps.ts'
 import { number, parseJson, strings } from '../../support/narrow.ts'
 import { MEASURES, noCounts } from '../counts.ts'
 import type { Digest } from './digest.ts'
@@ -36,8 +37,7 @@ export function replaceBundles(cache: Database, dropped: readonly string[], dige
 
 function saveBundle(cache: Database, { sessions, first, last, problems, spend, counts }: Digest): void {
   const ids = JSON.stringify(sessions.map(({ id }) => id))
-  const rows = sessions.reduce((sum, session) => sum + session.rows, 0)
-  const values = [first, last, rows, problems, ids, spend, counts]
+  const values = [first, last, messagesIn(sessions), problems, ids, spend, counts]
   const bundle = cache.run('INSERT INTO bundle VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)', ...values).rowid
   for (const { id, stamp, rows } of sessions)
     cache.run('INSERT INTO member VALUES (?, ?, ?, ?)', id, stamp, rows, bundle)

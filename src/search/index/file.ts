@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { Database } from '../../store/driver.ts'
 import type { Store } from '../../store/store.ts'
-import { isSqliteFault } from '../../support/errors.ts'
+import { isBlamedOn, isSqliteFault } from '../../support/errors.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { removeDatabase } from '../../support/private-files.ts'
 
@@ -91,8 +91,7 @@ function prepare(db: Database, store: Store): void {
 
 function needsRebuild(error: unknown, store: Store): boolean {
   if (error instanceof OutdatedIndex) return true
-  const inStore = error instanceof Error && 'path' in error && error.path === store.path
-  return !inStore && isSqliteFault(error, 'corrupt', 'notADatabase', 'generic')
+  return !isBlamedOn(error, store.path) && isSqliteFault(error, 'corrupt', 'notADatabase', 'generic')
 }
 
 /** Runs `work` on the store's index, which is created if missing, and started afresh if it turns out to be damaged. */

@@ -23,6 +23,13 @@ export interface Lookup {
   task: Task
 }
 
+/** The rows of the index that a search may match. */
+interface Scope {
+  conditions: Condition[]
+  first: number
+  last: number
+}
+
 /** The best hits in the sessions that the index covers, with the first that there was no room for. */
 export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
   const { store, index, finder } = lookup
@@ -30,8 +37,9 @@ export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
   return index.transaction(() =>
     store.db.transaction(() => {
       const sessions = sessionConditions(lookup)
+      const scope = { conditions: [...sessions, ...messageConditions(finder)], ...rowidsInReach(lookup) }
       for (const source of sourcesOf(finder)) {
-        if (!ranking.surplus) rankMessages(lookup, source, [...sessions, ...messageConditions(finder)], ranking)
+        if (!ranking.surplus) rankMessages(lookup, source, scope, ranking)
       }
       const skipped = skippedMessages(index, sessions)
       return { hits: [...[...ranking.groups.values()].flat(), ...(ranking.surplus ? [ranking.surplus] : [])], skipped }
@@ -97,9 +105,9 @@ function hitsIn({ store, finder }: Lookup, source: IndexedSource, { sessionId, m
 }
 
 /** Reads candidates from the store strictly newest first, and no more of them than the ranking needs. */
-function rankMessages(lookup: Lookup, source: IndexedSource, conditions: Condition[], ranking: Ranking<Found>): void {
+function rankMessages(lookup: Lookup, source: IndexedSource, scope: Scope, ranking: Ranking<Found>): void {
   const { index, finder, task } = lookup
-  const { first, last } = rowidsInReach(lookup)
+  const { conditions, first, last } = scope
   const nextPage = candidatePages(index, source, finder.query.terms, conditions, last)
   const satisfied = new Set<string>()
   let waiting: Candidate[] = []

@@ -57,10 +57,10 @@ function types() {
 }
 
 function hosts() {
-  for (const generation of ['v2', 'v1']) {
-    const folder = join(root, 'tests/hosts', generation)
+  for (const name of ['v2', 'v1', 'older']) {
+    const folder = join(root, 'tests/hosts', name)
     if (isInstalled(folder)) continue
-    console.error(`Installing OpenCode ${generation} for the tests.`)
+    console.error(`Installing OpenCode for the tests, in tests/hosts/${name}.`)
     npmInstall(folder, '--ignore-scripts=false')
   }
 }

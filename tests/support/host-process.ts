@@ -21,7 +21,9 @@ export interface RunOptions {
   env?: Env
 }
 
-export function hostBinary(generation: Generation): string {
+/** The current release of a generation, or one of those in `tests/hosts/older/package.json`. */
+export function hostBinary(generation: Generation, release?: string): string {
+  if (release) return join(REPO, 'tests/hosts/older/node_modules', `opencode-${release}`, 'bin/opencode')
   return join(REPO, 'tests/hosts', generation, 'node_modules/.bin/opencode')
 }
 

@@ -27,6 +27,8 @@ export const generations = ['v2', 'v1'] as const
 
 export interface HostOptions {
   generation: Generation
+  /** An earlier release of that generation, from `tests/hosts/older`, such as `1.15.3`. */
+  release?: string
   /** Added to a bare environment. With `HOME`, the host lives there; without, in a home that `stop` removes. */
   env?: Env
   /** The project folder, and the server's working directory. By default a new git repository in the home. */
@@ -87,6 +89,7 @@ const SERVER_COMMANDS = ['session', 'stats', 'api', 'run', 'models']
 export async function startHost(options: HostOptions): Promise<Host> {
   const { generation } = options
   const dialect = dialects[generation]
+  const binary = hostBinary(generation, options.release)
   const model = await startModel()
   const home = options.env?.HOME ?? mkdtempSync(join(tmpdir(), 'opencode-host-'))
   const env = offlineEnvironment(home, model, options)
@@ -102,7 +105,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
   const port = await freePort()
   const url = `http://127.0.0.1:${port}`
   const serve = ['serve', '--print-logs', '--hostname', '127.0.0.1', '--port', String(port)]
-  const server = spawnTied(hostBinary(generation), service ? [...serve, '--service'] : serve, { cwd: directory, env })
+  const server = spawnTied(binary, service ? [...serve, '--service'] : serve, { cwd: directory, env })
   let output = ''
   for (const stream of [server.stdout, server.stderr]) {
     stream.on('data', (chunk) => {
@@ -184,7 +187,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
       const needsAddress = generation === 'v2' && !service && SERVER_COMMANDS.includes(args[0]!)
       return needsAddress ? [...args, '--server', url] : args
     },
-    cli: (args, { cwd = directory } = {}) => run(hostBinary(generation), host.cliArguments(args), { cwd, env }),
+    cli: (args, { cwd = directory } = {}) => run(binary, host.cliArguments(args), { cwd, env }),
     async stop(signal = 'SIGTERM') {
       await stopGroup(server, signal)
       await model.stop()

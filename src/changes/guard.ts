@@ -2,8 +2,8 @@ import type { Session } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
 import { ancestorIds, treeIds } from '../store/tree.ts'
 import { UserError } from '../support/errors.ts'
+import { hostProcesses } from '../support/processes.ts'
 import { connectHost, type Host } from './host/host.ts'
-import { hostProcesses } from './host/processes.ts'
 import { nameOf } from './result.ts'
 
 export interface GuardOptions {

@@ -1,6 +1,6 @@
-import { writesTo } from '../changes/host/processes.ts'
 import { hostStores, locateStore } from '../store/locate.ts'
 import { Background } from '../support/background.ts'
+import { writesTo } from '../support/processes.ts'
 import type { Caller, HostCall, ToolCall } from './call.ts'
 import type { Reading } from './tools/reply.ts'
 

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { fs } from '../../support/builtins.ts'
 import { fields, number, optionalText, parseJson, text } from '../../support/narrow.ts'
 import { stateHome } from '../../support/paths.ts'
-import { hostProcesses, inspect, loopbackPorts, writesTo } from './processes.ts'
+import { hostProcesses, inspect, loopbackPorts, writesTo } from '../../support/processes.ts'
 
 export interface Endpoint {
   url: string

@@ -2,7 +2,7 @@
 import { quote } from '../../store/sql.ts'
 import { fs } from '../../support/builtins.ts'
 import { optionalText, text } from '../../support/narrow.ts'
-import { hostProcesses } from '../host/processes.ts'
+import { hostProcesses } from '../../support/processes.ts'
 import type { Workspace } from '../workspace.ts'
 import type { Destination } from './repository.ts'
 

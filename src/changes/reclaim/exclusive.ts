@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import type { Store } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { isSqliteFault, UserError } from '../../support/errors.ts'
-import { processesHolding } from '../host/processes.ts'
+import { processesHolding } from '../../support/processes.ts'
 
 /** Undefined where the system cannot tell. `file` is where the store's file is, if it has been moved. */
 export function otherHolders(storePath: string, file = storePath): number[] | undefined {

@@ -1,4 +1,4 @@
-import { fs } from '../../support/builtins.ts'
+import { fs } from './builtins.ts'
 
 /** A process can end and take its files along, or belong to someone else, at any point of looking at it. */
 export function inspect<Result>(look: () => Result): Result | undefined {

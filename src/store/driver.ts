@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
-import { blame, errorCode } from '../support/errors.ts'
+import { blame, errorCode, UserError } from '../support/errors.ts'
 import type { Fields } from '../support/narrow.ts'
+import { sqliteProblem } from '../support/oldest.ts'
 import { fileSize, isWritable, touchPrivate } from '../support/private-files.ts'
 
 export type SqlValue = string | number | bigint | Uint8Array | null
@@ -52,6 +53,20 @@ function connect(path: string, access: Access): Connection {
   return new DatabaseSync(name, { readOnly, enableForeignKeyConstraints: false, defensive: false })
 }
 
+let knownVersion: string | undefined
+
+/** Bun on macOS, and a Node from a Linux distribution, use the system's SQLite, which may be of any age. */
+export function sqliteVersion(): string {
+  if (knownVersion === undefined) {
+    const connection = connect(':memory:', 'write')
+    const statement = connection.prepare('SELECT sqlite_version()')
+    knownVersion = String(firstColumn(statement.get() ?? undefined))
+    statement.finalize?.()
+    connection.close()
+  }
+  return knownVersion
+}
+
 /** One SQLite connection, the same under Bun and Node: foreign keys off, statements cached, positional parameters. */
 export class Database {
   readonly path: string
@@ -61,6 +76,8 @@ export class Database {
 
   /** The file must exist. */
   constructor(path: string, access: Access) {
+    const problem = sqliteProblem(sqliteVersion())
+    if (problem) throw new UserError(problem)
     this.path = path
     this.#connection = this.#naming(() => connect(path, access))
     this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`)

@@ -29,6 +29,8 @@ test('doctor checks all that the window needs, and says how to mend what it lack
     { name: 'npm libraries', ok: true },
     { name: 'GTK addon', ok: true, detail: expect.stringMatching(/^loads GTK 4\./) },
     { name: 'Display' },
+    { name: 'OpenCode', ok: true },
+    { name: 'SQLite', ok: true },
   ])
 })
 

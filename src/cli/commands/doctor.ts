@@ -1,15 +1,16 @@
 import { healthDocument, healthReport } from '../../reports/health.ts'
 import { renderText } from '../../reports/text.ts'
 import { formatChecks, setupChecks } from '../../setup/checks.ts'
+import { releaseChecks } from '../../setup/release-checks.ts'
 import { defineCommand } from '../command.ts'
 import { displayWidth } from '../table.ts'
 
 export default defineCommand({
   usage: ['doctor'],
-  summary: 'Check the store, the search index and what the window needs.',
+  summary: 'Check the store, the search index, OpenCode, SQLite and what the window needs.',
   options: {},
   async run(invocation) {
-    const checks = setupChecks()
+    const checks = [...setupChecks(), ...releaseChecks()]
     const setupText = `Set-up\n${formatChecks(checks)}`
     try {
       const health = await healthReport({ store: invocation.store })

@@ -2,9 +2,11 @@ import { join } from 'node:path'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { absolutePath, hostDataDir } from '../support/paths.ts'
+import { inspect, writesTo } from '../support/processes.ts'
 
 const RELEASE_STORE = 'opencode.db'
-const RELEASE_CHANNELS = ['latest', 'beta', 'prod']
+/** OpenCode 2 keeps all of these in the release store. To it, `opencode-next.db` is an old file to import from. */
+const RELEASE_CHANNELS = ['latest', 'beta', 'prod', 'dev', 'next']
 
 /**
  * The store to use: the named file, else the one OpenCode would open. `channel` is the running host's, if we are in one.
@@ -31,11 +33,20 @@ export function locateStore(file?: string, channel?: string): string {
   return fs.existsSync(release) ? release : (hostStores()[0] ?? release)
 }
 
+/** The store that a running OpenCode is seen to write to. Undefined where there is no /proc to see it in. */
+export function storeWrittenBy(pid: number): string | undefined {
+  return [locateStore(), ...hostStores()].find((path) => inspect(() => writesTo(pid, fs.realpathSync(path))))
+}
+
 /** The release and channel stores in OpenCode's data folder, most recently written first. */
 export function hostStores(): string[] {
   const folder = hostDataDir()
   if (!fs.existsSync(folder)) return []
-  const modified = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
+  // Merely reading a store leaves a new, empty log beside it.
+  const modified = (path: string): number => {
+    const stats = fs.statSync(path, { throwIfNoEntry: false })
+    return stats?.size ? stats.mtimeMs : 0
+  }
   const written = (path: string): number => Math.max(modified(path), modified(`${path}-wal`))
   return fs
     .readdirSync(folder)

@@ -3,7 +3,6 @@ export interface Choice {
   value: string
   description?: string
   footer?: string
-  category?: string
 }
 
 export interface PickerAction {
@@ -24,12 +23,19 @@ interface TuiCommand {
 /** The part of OpenCode 2's terminal-UI context that we use. */
 export interface TuiContext {
   app?: { channel?: string }
+  client: { server: { info(): Promise<{ pid: number; hostname?: string }> } }
+  storage: {
+    /** State that redraws whatever has read it when it changes. */
+    memory<State>(key: string, options: { initial: State }): [State, (change: (draft: State) => void) => void]
+  }
   keymap: { layer(layer: () => { mode: 'global'; commands: TuiCommand[] }): unknown }
   ui: {
     dialog: {
       select(dialog: {
         title: string
         options: Choice[]
+        /** Takes the place of the dialog's own filter. The list then has no headings. */
+        search(typed: string, options: Choice[]): Choice[]
         current?: string
         actions: PickerAction[]
       }): Promise<string | undefined>

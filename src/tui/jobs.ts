@@ -16,11 +16,11 @@ export function choices(path: string): Promise<Choice[]> {
       const { sessions, pinned } = listPinnedFirst(store, { state })
       return sessions.map(({ id, label, directory, updated }) => ({
         value: id,
-        // The dialog searches only the title.
-        title: `${oneLine(label)} · ${oneLine(basename(directory))}`,
-        description: isFolder(directory) ? undefined : 'folder missing',
-        footer: `${pinned.has(id) ? 'pinned · ' : ''}${relativeTime(updated)}`,
-        category: state === 'working' ? 'Working' : 'Archived',
+        title: oneLine(label),
+        description: `${oneLine(basename(directory))}${isFolder(directory) ? '' : ' (folder missing)'}`,
+        footer: [state === 'archived' && state, pinned.has(id) && 'pinned', relativeTime(updated)]
+          .filter(Boolean)
+          .join(' · '),
       }))
     }),
   )

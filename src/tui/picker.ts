@@ -1,36 +1,50 @@
-import { locateStore } from '../store/locate.ts'
 import { Background } from '../support/background.ts'
 import { describeError } from '../support/errors.ts'
-import type { PickerAction, TuiContext } from './context.ts'
+import type { Choice, PickerAction, TuiContext } from './context.ts'
+import { matching } from './matching.ts'
+import { serverStore } from './server-store.ts'
 
 const background = new Background<typeof import('./jobs.ts')>(new URL('./jobs.ts', import.meta.url))
 
 type Outcome = { summary: string; notes: string[] }
 
-/** Failures become toasts. `selected` is the session to start on. */
-export async function showPicker(context: TuiContext, selected?: string): Promise<void> {
+/** Failures become toasts. */
+export async function showPicker(context: TuiContext): Promise<void> {
   const { dialog, toast, router } = context.ui
   const complain = (error: unknown): void => toast.show({ message: describeError(error), variant: 'error' })
-  let isOpen = true
-
-  const action = (bind: string, title: string, work: (id: string) => Promise<Outcome>): PickerAction => ({
-    bind,
-    title,
-    onTrigger: (id) =>
-      work(id).then(async (outcome) => {
-        toast.show({ message: [outcome.summary, ...outcome.notes].join('\n'), variant: 'success' })
-        // A dialog's list is fixed, so one that is out of date is replaced.
-        if (isOpen && 'changeId' in outcome) await showPicker(context, id)
-      }, complain),
-  })
 
   try {
-    const store = locateStore(undefined, context.app?.channel)
+    const store = await serverStore(context)
     const current = router.current().sessionID
+    // The open dialog follows this state, and keeps what was typed and the session under the cursor. Opening a new
+    // one after a change would move the cursor while the user is already choosing the next session.
+    const [list, update] = context.storage.memory<{ choices: Choice[] }>('picker', { initial: { choices: [] } })
+    const refresh = async (): Promise<void> => {
+      const choices = await background.run('choices', store)
+      update((draft) => {
+        draft.choices = choices
+      })
+    }
+    const action = (bind: string, title: string, work: (id: string) => Promise<Outcome>): PickerAction => ({
+      bind,
+      title,
+      onTrigger: (id) =>
+        work(id)
+          .then(async (outcome) => {
+            if ('changeId' in outcome) await refresh()
+            toast.show({ message: [outcome.summary, ...outcome.notes].join('\n'), variant: 'success' })
+          })
+          .catch(complain),
+    })
+
+    await refresh()
     const chosen = await dialog.select({
       title: 'Sessions',
-      options: await background.run('choices', store),
-      current: selected ?? current,
+      get options() {
+        return list.choices
+      },
+      search: matching,
+      current,
       actions: [
         action('ctrl+a', 'archive', (id) => background.run('archive', { store, ids: [id], current })),
         action('ctrl+r', 'restore', (id) => background.run('restore', { store, ids: [id] })),
@@ -41,5 +55,4 @@ export async function showPicker(context: TuiContext, selected?: string): Promis
   } catch (error) {
     complain(error)
   }
-  isOpen = false
 }

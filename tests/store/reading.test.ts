@@ -158,12 +158,23 @@ describe('finding the store', () => {
 
   test('takes the release store, else the channel store written last', () => {
     mkdirSync(inDataFolder(''), { recursive: true })
-    for (const name of ['opencode-dev.db', 'opencode-local.db']) writeFileSync(inDataFolder(name), '')
+    for (const name of ['opencode-dev.db', 'opencode-local.db']) writeFileSync(inDataFolder(name), 'x')
     utimesSync(inDataFolder('opencode-local.db'), 1, 1)
     expect(locateStore()).toBe(inDataFolder('opencode-dev.db'))
     writeFileSync(inDataFolder('opencode.db'), '')
     expect(locateStore()).toBe(inDataFolder('opencode.db'))
     expect(locateStore(undefined, 'local')).toBe(inDataFolder('opencode-local.db'))
+  })
+
+  test('passes over an opencode-next.db that is only read', () => {
+    mkdirSync(inDataFolder(''), { recursive: true })
+    for (const [name, written] of Object.entries({ 'opencode-next.db': 1, 'opencode-local.db': 2 })) {
+      writeFileSync(inDataFolder(name), 'x')
+      utimesSync(inDataFolder(name), written, written)
+    }
+    writeFileSync(inDataFolder('opencode-next.db-wal'), '')
+    expect(locateStore()).toBe(inDataFolder('opencode-local.db'))
+    expect(locateStore(undefined, 'next')).toBe(inDataFolder('opencode.db'))
   })
 
   test('never creates one', () => {

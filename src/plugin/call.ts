@@ -28,11 +28,8 @@ export interface ToolCall extends HostCall {
   options: unknown
   /** One model call with no tools, which leaves no session behind. */
   generate(request: Generation): Promise<string>
-  /** Passes the host's `external_directory` permission for these folders, or throws. */
-  permit(folders: string[]): Promise<void>
+  /** Passes one of the host's permissions for these patterns, which may mean asking the user, or throws. */
+  permit(permission: string, patterns: string[]): Promise<void>
   /** Has the host tell its clients of sessions changed in SQL. False if it cannot. */
   announce(ids: string[]): Promise<boolean>
 }
-
-export const permissionPatterns = (folders: string[]): string[] =>
-  folders.map((folder) => `${folder.replace(/\/$/, '')}/*`)

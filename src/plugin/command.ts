@@ -6,20 +6,32 @@ import { runSetup, type Tell } from './setup.ts'
 import { openWindow } from './window.ts'
 import { callerOf, runJob } from './work.ts'
 
-/** `/list_sessions`. It answers every failure in words, since a throw would show the user only a server error. */
-export async function runCommand(typed: string, call: HostCall, tell?: Tell): Promise<string> {
-  return maskSecrets(await answer(typed.trim(), call, tell).catch(describeError))
+export interface CommandReply {
+  /** A sentence or a few, which the model may read too. */
+  note: string
+  /** For the user alone, as it names the sessions of every project. */
+  list?: string
 }
 
-async function answer(typed: string, call: HostCall, tell?: Tell): Promise<string> {
-  if (typed === 'setup') return runSetup(tell)
+const LISTED = 'The user was shown a list of sessions. The session_archive tools list those that you may see.'
+
+/** `/list_sessions`. It answers every failure in words, since a throw would show the user only a server error. */
+export async function runCommand(typed: string, call: HostCall, tell?: Tell): Promise<CommandReply> {
+  const { note, list } = await answer(typed.trim(), call, tell).catch(
+    (error): CommandReply => ({ note: describeError(error) }),
+  )
+  return { note: maskSecrets(note), list: list && maskSecrets(list) }
+}
+
+async function answer(typed: string, call: HostCall, tell?: Tell): Promise<CommandReply> {
+  if (typed === 'setup') return { note: await runSetup(tell) }
   if (typed !== '' && typed !== '--text') {
-    return `/list_sessions does not know "${oneLine(typed, 60)}"; type it alone, with --text or with setup.`
+    return { note: `/list_sessions does not know "${oneLine(typed, 60)}"; type it alone, with --text or with setup.` }
   }
   const caller = callerOf(call)
-  if (typed === '--text') return runJob('sessionReport', caller)
+  if (typed === '--text') return { note: LISTED, list: await runJob('sessionReport', caller) }
 
   const obstacle = await openWindow(caller)
-  if (obstacle === undefined) return 'Opened the session window.'
-  return `${obstacle}\n\n${await runJob('sessionReport', caller)}`
+  if (obstacle === undefined) return { note: 'Opened the session window.' }
+  return { note: `${obstacle} ${LISTED}`, list: `${obstacle}\n\n${await runJob('sessionReport', caller)}` }
 }

@@ -108,6 +108,9 @@ export type ToolName = keyof typeof TOOLS
 
 export const TOOL_NAMES = Object.keys(TOOLS) as ToolName[]
 
+/** The name that permission rules use, and under OpenCode 1 the model too. */
+export const fullName = (name: ToolName): string => `${NAMESPACE.name}_${name}`
+
 export function inputSchema(name: ToolName): object {
   const { parameters, required }: ToolDefinition = TOOLS[name]
   return { type: 'object', properties: parameters, ...(required ? { required } : {}) }

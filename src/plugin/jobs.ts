@@ -1,11 +1,11 @@
 // What the plugin runs on its worker thread.
 export { archive, restore } from '../changes/archive.ts'
 export { sessionReport } from './session-report.ts'
+export { foldersToAsk } from './tools/access.ts'
 export { getPart } from './tools/get-part.ts'
 export { inspect } from './tools/inspect.ts'
 export { listForAgent } from './tools/list.ts'
 export { readTranscript } from './tools/read-transcript.ts'
 export { healthForAgent, usageForAgent } from './tools/reports.ts'
-export { reach } from './tools/scope.ts'
 export { searchForAgent } from './tools/search.ts'
 export { filteredText, sessionPieces } from './tools/session-pieces.ts'

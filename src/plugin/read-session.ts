@@ -5,9 +5,10 @@ import { oneLine } from '../support/text.ts'
 import type { Caller, ToolCall } from './call.ts'
 import type { Arguments } from './definitions.ts'
 import { readOptions } from './options.ts'
+import type { Release } from './permission.ts'
 import { joinLines, quotedPage, quoteLines } from './tools/reply.ts'
 import type { Piece } from './tools/session-pieces.ts'
-import { permitted, runJob } from './work.ts'
+import { runJob } from './work.ts'
 
 /** One for each piece, and one to merge. */
 const MOST_MODEL_CALLS = 12
@@ -68,12 +69,13 @@ export async function readSession(
   { session_id: id, sub_prompt, cursor }: Arguments<'read_session'>,
   caller: Caller,
   call: ToolCall,
+  release: Release,
 ): Promise<string> {
   if (sub_prompt.length > QUESTION_LIMIT)
     throw new UsageError(`sub_prompt is over ${formatCount(QUESTION_LIMIT)} characters; shorten it.`)
   const options = readOptions(call.options)
   const request = { caller, id, toolLimit: options.perMessageTruncationLength }
-  if (cursor !== undefined) return permitted(call, runJob('filteredText', { ...request, cursor }))
+  if (cursor !== undefined) return release(runJob('filteredText', { ...request, cursor }))
 
   const question = maskSecrets(sub_prompt)
   const pieces = await runJob(
@@ -81,7 +83,7 @@ export async function readSession(
     { ...request, question, most: MOST_MODEL_CALLS - 1 },
     { signal: call.signal },
   )
-  const heading = await permitted(call, pieces)
+  const heading = await release(pieces)
   const { chosen, total } = pieces
   if (total === 0) return `${heading}\nThe session has no messages.`
 

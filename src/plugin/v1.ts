@@ -1,11 +1,16 @@
-import { type Generation, permissionPatterns, READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
-import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
+import { SESSION_LIST } from '../store/model.ts'
+import { openCodeProblem } from '../support/oldest.ts'
+import { type Generation, READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
+import type { CommandReply } from './command.ts'
+import { COMMAND, fullName, inputSchema, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
 
 type Reply<Data> = Promise<{ data?: Data; error?: unknown }>
 
 /** The part of OpenCode 1's plugin input that we use. */
 export interface V1Input {
   client: {
+    /** The SDK has no call for the server's version, so its HTTP client is used. */
+    _client?: { get(request: { url: string }): Reply<{ version?: string }> }
     session: {
       create(request: { body: { parentID: string; title: string } }): Reply<{ id: string }>
       prompt(request: {
@@ -29,17 +34,23 @@ interface V1ToolCall {
 interface TextPart {
   type: 'text'
   text: string
+  /** Sent to the model, and not shown. */
   synthetic?: boolean
+  /** Shown, and not sent to the model. */
+  ignored?: boolean
+  metadata?: object
 }
 
-const ACKNOWLEDGE = 'The user ran /list_sessions and can see the result above. Use no tools and reply only: Done.'
+const ACKNOWLEDGE = 'The user ran /list_sessions and can see the result. Use no tools and reply only: Done.'
 
 /** The temperature for each session that is reading another. */
 const readers = new Map<string, number>()
 
-const fullName = (name: ToolName): string => `${NAMESPACE.name}_${name}`
-
 export async function serveV1(input: V1Input, options?: unknown): Promise<object> {
+  const health = await input.client._client?.get({ url: '/global/health' }).catch(() => undefined)
+  const problem = openCodeProblem(health?.data?.version ?? '')
+  if (problem) return commandHooks(async () => ({ note: problem }))
+
   const tool = (name: ToolName): object => ({
     description: TOOLS[name].description,
     args: TOOLS[name].parameters,
@@ -50,6 +61,8 @@ export async function serveV1(input: V1Input, options?: unknown): Promise<object
   })
 
   return {
+    ...commandHooks(async (typed, sessionId) => (await import('./command.ts')).runCommand(typed, { sessionId })),
+
     tool: Object.fromEntries(TOOL_NAMES.map((name) => [fullName(name), tool(name)])),
 
     // Left alone, v1 tells the model that every argument is required.
@@ -68,7 +81,11 @@ export async function serveV1(input: V1Input, options?: unknown): Promise<object
     ): Promise<void> {
       if (readers.has(sessionID)) system.splice(0, system.length, READER_SYSTEM)
     },
+  }
+}
 
+function commandHooks(answer: (typed: string, sessionId: string) => Promise<CommandReply>): object {
+  return {
     async config(config: { command?: Record<string, object> }): Promise<void> {
       config.command = {
         ...config.command,
@@ -82,9 +99,11 @@ export async function serveV1(input: V1Input, options?: unknown): Promise<object
       { parts }: { parts: TextPart[] },
     ): Promise<void> {
       if (command !== COMMAND.name) return
-      const { runCommand } = await import('./command.ts')
-      const reply = await runCommand(typed ?? '', { sessionId: sessionID })
-      parts.splice(0, parts.length, { type: 'text', text: reply }, { type: 'text', text: ACKNOWLEDGE, synthetic: true })
+      const { note, list } = await answer(typed ?? '', sessionID)
+      const shown: TextPart = list
+        ? { type: 'text', text: list, ignored: true, metadata: { kind: SESSION_LIST } }
+        : { type: 'text', text: note }
+      parts.splice(0, parts.length, shown, { type: 'text', text: ACKNOWLEDGE, synthetic: true })
     },
   }
 }
@@ -95,9 +114,10 @@ function toolCall({ client }: V1Input, options: unknown, call: V1ToolCall): Tool
     signal: call.abort,
     options,
     generate: (request) => generate({ client }, call, request),
-    async permit(folders) {
-      const patterns = permissionPatterns(folders)
-      await call.ask({ permission: 'external_directory', patterns, always: patterns, metadata: {} })
+    async permit(permission, patterns) {
+      // The prompt for `edit` names the file by this field.
+      const metadata = permission === 'edit' ? { filepath: patterns[0] } : {}
+      await call.ask({ permission, patterns, always: patterns, metadata })
     },
     // The terminal UI's server listens on no port, so only this client reaches it.
     async announce(ids) {

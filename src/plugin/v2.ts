@@ -1,4 +1,5 @@
-import { permissionPatterns, READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
+import { openCodeProblem } from '../support/oldest.ts'
+import { READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS } from './definitions.ts'
 
 interface V2ToolCall {
@@ -32,7 +33,7 @@ type Transform<Editor> = { transform(edit: (editor: Editor) => void): Promise<un
 
 /** The part of OpenCode 2's plugin context that we use. */
 export interface V2Context {
-  app?: { channel?: string }
+  app?: { channel?: string; version?: string }
   command: Transform<{ add(command: V2Command): void }>
   tool?: Transform<{ namespace(namespace: typeof NAMESPACE): void; add(tool: V2Tool): void }>
   options?: unknown
@@ -64,6 +65,9 @@ const readers = new Map<string, number>()
 export async function setupV2(context: V2Context): Promise<void> {
   // OpenCode 1 calls this too, with a context that has no tools.
   if (!context.tool) return
+  // The host shows this beside the plugin's name, and goes on without it.
+  const problem = openCodeProblem(context.app?.version ?? '')
+  if (problem) throw new Error(problem)
 
   await context.command.transform((editor) =>
     editor.add({
@@ -71,10 +75,12 @@ export async function setupV2(context: V2Context): Promise<void> {
       async execute({ sessionID, prompt }) {
         const { runCommand } = await import('./command.ts')
         // The terminal UI shows `description`, and the model later reads `text`.
-        const tell = async (text: string): Promise<void> => {
-          await context.session.synthetic({ sessionID, text, description: text, resume: false })
+        const tell = async (text: string, description = text): Promise<void> => {
+          await context.session.synthetic({ sessionID, text, description, resume: false })
         }
-        await tell(await runCommand(prompt?.text ?? '', { sessionId: sessionID, channel: context.app?.channel }, tell))
+        const call = { sessionId: sessionID, channel: context.app?.channel }
+        const { note, list } = await runCommand(prompt?.text ?? '', call, tell)
+        await tell(note, list)
       },
     }),
   )
@@ -109,9 +115,8 @@ function toolCall(context: V2Context, { sessionID, agent, signal }: V2ToolCall):
     sessionId: sessionID,
     channel: context.app?.channel,
     signal,
-    async permit(folders) {
-      const resources = permissionPatterns(folders)
-      await context.permission.assert({ sessionID, agent, action: 'external_directory', resources, save: resources })
+    async permit(action, resources) {
+      await context.permission.assert({ sessionID, agent, action, resources, save: resources })
     },
     options: context.options,
     // `context.generate.text` needs no session, but drops the temperature.

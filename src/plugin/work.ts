@@ -1,8 +1,6 @@
-import { hostStores, locateStore } from '../store/locate.ts'
+import { locateStore, storeWrittenBy } from '../store/locate.ts'
 import { Background } from '../support/background.ts'
-import { writesTo } from '../support/processes.ts'
-import type { Caller, HostCall, ToolCall } from './call.ts'
-import type { Reading } from './tools/reply.ts'
+import type { Caller, HostCall } from './call.ts'
 
 const IDLE_MS = 120_000
 
@@ -15,13 +13,6 @@ export const runJob: typeof background.run = (name, input, options) =>
     clearTimeout(idleTimer)
     idleTimer = setTimeout(() => background.idle && background.stop(), IDLE_MS).unref()
   })
-
-/** Nothing that was read in another project reaches a model until the host allows it. */
-export async function permitted(call: ToolCall, reading: Reading | Promise<Reading>): Promise<string> {
-  const { text, foreignFolders } = await reading
-  if (foreignFolders.length > 0) await call.permit(foreignFolders)
-  return text
-}
 
 const indexer = new Background<typeof import('../search/index/build.ts')>(
   new URL('../search/index/build.ts', import.meta.url),
@@ -40,6 +31,6 @@ let ownStore: string | undefined
 
 export function callerOf({ sessionId, channel }: HostCall): Caller {
   // OpenCode 1 does not tell its channel, but the file that this process writes to does.
-  if (!process.env.OPENCODE_DB) ownStore ??= hostStores().find((path) => writesTo(process.pid, path))
+  ownStore ??= storeWrittenBy(process.pid)
   return { sessionId, store: ownStore ?? locateStore(undefined, channel) }
 }

@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import type { Message, Session, ToolCall } from '../store/model.ts'
 import { fields, text } from '../support/narrow.ts'
 import { absolutePath } from '../support/paths.ts'
+import { maskSecrets } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 import { type Passage, passagesOf } from './passages.ts'
 import { parseQuery, type Query } from './query.ts'
@@ -44,7 +45,7 @@ export class Finder {
   }
 
   inTitle({ id, title, updated }: Session): Found[] {
-    if (!title || !this.wantsTitles || !this.#isTimely(updated) || !this.query.matches(title)) return []
+    if (!title || !this.wantsTitles || !this.#isTimely(updated) || !this.#matches(title)) return []
     return [
       {
         sessionId: id,
@@ -68,7 +69,7 @@ export class Finder {
       (!request.tool || tool?.name === request.tool) && !(tool && request.skipSearchCalls && isSearchCall(tool))
 
     return passagesOf(message, request.toolOutput).flatMap((passage, position) => {
-      if (!wanted(passage) || !this.query.matches(passage.text)) return []
+      if (!wanted(passage) || !this.#matches(passage.text)) return []
       const { partId, source, text, tool } = passage
       return [{ sessionId, messageId, partId, source, role, tool: tool?.name ?? null, time, position, text }]
     })
@@ -76,6 +77,15 @@ export class Finder {
 
   finish({ text, ...hit }: Found): Finished {
     return { ...hit, snippet: makeSnippet(text, this.query, !this.request.raw) }
+  }
+
+  #matches(text: string): boolean {
+    const { query, request } = this
+    if (!request.matchMasked) return query.matches(text)
+    // A pattern never runs on the original, where even the time that it takes would tell something.
+    if (request.regex) return query.matches(maskSecrets(text))
+    // Words are first looked for in the original, as the index does. The mask's own letters must then not count.
+    return query.matches(text) && query.matches(maskSecrets(text).replaceAll('[masked]', '\u0001'))
   }
 
   #isTimely(time: number): boolean {

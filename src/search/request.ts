@@ -27,6 +27,8 @@ export interface SearchRequest {
   skipTitles?: boolean
   /** Leaves out calls of the search tool, each of which would match its own query. */
   skipSearchCalls?: boolean
+  /** Matches texts as a model may see them, so that no query can probe a secret. */
+  matchMasked?: boolean
   /** Leaves secrets in snippets. */
   raw?: boolean
   /** Answers from the index alone, however little it covers, instead of scanning the rest. */

@@ -130,3 +130,6 @@ export type PartContent =
 
 /** The id is `<messageId>#<index>` on v2 and the part's own on v1. */
 export type Part = PartContent & { id: string }
+
+/** Marks the v1 part in which `/list_sessions` shows the user every project's sessions. It is not read as text. */
+export const SESSION_LIST = 'session-list'

@@ -11,7 +11,7 @@ import {
   text,
 } from '../support/narrow.ts'
 import type { Row } from './driver.ts'
-import type { Attachment, Message, PartContent, Role, ToolCall } from './model.ts'
+import { type Attachment, type Message, type PartContent, type Role, SESSION_LIST, type ToolCall } from './model.ts'
 import { baseMessage, childSessionId, parseError, problemWith, unreadableMessage } from './parse.ts'
 
 const MARKERS = ['step-start', 'step-finish', 'patch', 'snapshot', 'compaction', 'agent']
@@ -58,6 +58,7 @@ function partContent(part: Fields): PartContent {
   const kind = optionalText(part.type) ?? 'unknown'
   switch (kind) {
     case 'text':
+      if (fields(part.metadata).kind === SESSION_LIST) return { type: 'marker', kind: SESSION_LIST }
       return { type: 'text', text: text(part.text), synthetic: part.synthetic === true }
     case 'reasoning':
       return { type: 'reasoning', text: text(part.text) }

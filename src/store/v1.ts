@@ -73,7 +73,8 @@ export function v1Dialect(db: Database, schema: Schema): Dialect {
           `SELECT substr(${field('part', 'text')}, 1, ${PROMPT_EXCERPT}) AS prompt
            FROM message CROSS JOIN part ON part.message_id = message.id
            WHERE message.session_id = ? AND coalesce(${field('message', 'role')}, 'user') = 'user'
-             AND ${field('part', 'type')} = 'text' AND ${field('part', 'synthetic')} IS NOT 1 AND trim(prompt) != ''
+             AND ${field('part', 'type')} = 'text' AND ${field('part', 'synthetic')} IS NOT 1
+             AND ${field('part', 'ignored')} IS NOT 1 AND trim(prompt) != ''
            ORDER BY message.time_created, message.id, part.id LIMIT 1`,
           sessionId,
         ),

@@ -20,8 +20,8 @@ const hostCall = {
 async function perform(call: Call) {
   if (call[0] !== '/list_sessions') return runTool(call[0], call[1], hostCall)
   // The command answers a failure in words.
-  const reply = await runCommand(call[1], hostCall)
-  if (!reply.includes('The whole list')) throw new Error(reply)
+  const { note, list } = await runCommand(call[1], hostCall)
+  if (!list?.includes('The whole list')) throw new Error(note)
 }
 
 const results: number[] = []

@@ -12,7 +12,10 @@ import { startDisplay } from '../support/window-display.ts'
 const logFolder = () => join(process.env.XDG_DATA_HOME!, 'opencode/session-log')
 
 describe.each(generations)('/list_sessions in OpenCode %s', (generation) => {
-  const replyIn = async (host, id) => (await host.messages(id)).findLast(({ type }) => type !== 'assistant').text
+  const replyIn = async (host, id) => {
+    const { text, raw } = (await host.messages(id)).findLast(({ type }) => type !== 'assistant')
+    return raw.payload?.description ?? text
+  }
 
   test('--text reports working then archived sessions, each id under its title', async () => {
     await using host = await startHost({ generation, plugin: true, env: { HOME: home() } })

@@ -146,11 +146,12 @@ test.each([
     announce: async () => false,
   }
 
+  const release = async (reading) => (await reading).text
   const args = { session_id, sub_prompt: 'What colour is the wombat?' }
-  expect(await readSession(args, caller, call)).toMatch(new RegExp(`${coverage}.*> note ${calls}$`, 's'))
+  expect(await readSession(args, caller, call, release)).toMatch(new RegExp(`${coverage}.*> note ${calls}$`, 's'))
   expect(prompts.filter((prompt) => prompt.includes('The wombat is grey.'))).toHaveLength(1)
   expect(prompts.at(-1)).toMatch(new RegExp(`> note 1\n.*> note ${calls - 1}\n.*Merge`, 's'))
-  await expect(readSession(args, caller, { ...call, options: { temperature: 'hot' } })).rejects.toThrow(
+  await expect(readSession(args, caller, { ...call, options: { temperature: 'hot' } }, release)).rejects.toThrow(
     'a number from 0 to 2',
   )
 })

@@ -31,7 +31,7 @@ describe.each(generations)('tools in OpenCode %s', (generation) => {
     const listed = await host.callTool(me, 'list_sessions')
     expect(listed).toContain(`${old} · "Old work" · ~/project · just now`)
     expect(listed).not.toContain(elsewhere)
-    expect(listed).toContain('Left out: 1 session in other projects')
+    expect(listed).toContain('Only this project was looked at')
     expect(await host.callTool(me, 'list_sessions', { scope: 'all', search: 'ELSEWH' })).toContain(elsewhere)
 
     const heard = (type) => events.filter((event) => event.type === type && JSON.stringify(event).includes(old)).length

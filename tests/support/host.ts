@@ -175,9 +175,13 @@ export async function startHost(options: HostOptions): Promise<Host> {
       const earlier = model.requests.length
       model.queueFirst({ toolCalls: [call] })
       await dialect.prompt(api, id, 'Use the tool.')
-      const answered = model.requests.slice(earlier).findLast(({ messages }) => messages.at(-1)?.role === 'tool')
+      // The host may put a reminder after the result, as it does for the Plan agent.
+      const answered = model.requests
+        .slice(earlier + 1)
+        .flatMap(({ messages }) => messages)
+        .findLast(({ role }) => role === 'tool')
       if (!answered) throw new Error(`The model got no result from ${name}:\n${output}`)
-      return answered.last
+      return answered.text
     },
     messages: (id) => dialect.messages(api, id),
     list: (where = directory) => dialect.list(apiIn(where), where),

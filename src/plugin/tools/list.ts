@@ -10,7 +10,7 @@ import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
-import { type Answer, leftOutNote, readAs, type Viewpoint } from './scope.ts'
+import { type Answer, OWN_PROJECT_NOTE, readAs, type Viewpoint } from './scope.ts'
 
 type ListArguments = Arguments<'list_sessions'>
 
@@ -18,27 +18,25 @@ const DEFAULT_LIMIT = 20
 const STATE_OF = { active: 'working', only: 'archived', all: 'all' } satisfies Record<string, State>
 const NOUNS = { active: 'active session', only: 'archived session', all: 'session' }
 
-export interface Matches {
-  sessions: Session[]
-  /** How many more match in other projects. */
-  leftOut: number
+/** What `search` is matched against. It is masked, so that no guess at a secret can be confirmed. */
+function searchedText({ id, label, directory }: Session): string {
+  return filterText({ id, label: maskSecrets(label), directory: maskSecrets(directory) })
 }
 
-export function matchSessions({ store, caller, project }: Viewpoint, args: ListArguments): Matches {
+export function matchSessions({ store, caller, project }: Viewpoint, args: ListArguments): Session[] {
   checkQueryLength(args.search ?? '')
   const typed = fold(args.search?.trim() ?? '')
   const since = optionalWhen(args.since) ?? -Infinity
   const folder = args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory)
 
-  const { sessions: all } = listPinnedFirst(store, {
+  return listPinnedFirst(store, {
     state: STATE_OF[args.archived ?? 'active'],
     filter: (session) =>
+      (args.scope === 'all' || inScope(project, session)) &&
       session.updated >= since &&
       (folder === undefined || isWithin(session.directory, folder)) &&
-      (typed === '' || filterText(session).includes(typed)),
-  })
-  const sessions = args.scope === 'all' ? all : all.filter((session) => inScope(project, session))
-  return { sessions, leftOut: all.length - sessions.length }
+      (typed === '' || searchedText(session).includes(typed)),
+  }).sessions
 }
 
 export function sessionLine(session: Session, callerId?: string): string {
@@ -53,7 +51,7 @@ export function sessionLine(session: Session, callerId?: string): string {
   return facts.filter(Boolean).join(' · ')
 }
 
-export function listPage({ caller }: Viewpoint, { sessions, leftOut }: Matches, args: ListArguments): Answer {
+export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListArguments): Answer {
   const start = Math.max(0, parseCursor(args.cursor).position)
   const page = new Page()
   const shown: Session[] = []
@@ -70,7 +68,7 @@ export function listPage({ caller }: Viewpoint, { sessions, leftOut }: Matches, 
     shown.length === sessions.length ? `${found}.` : `${found}; ${range}.`,
     page.toString(),
     end < sessions.length && moreAt(end),
-    leftOutNote(leftOut),
+    args.scope !== 'all' && OWN_PROJECT_NOTE,
   )
   return { text, sessions: shown }
 }

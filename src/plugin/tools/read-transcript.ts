@@ -23,14 +23,14 @@ export function readTranscript({ caller, ...args }: TranscriptArguments & { call
     if (id !== undefined) return transcriptPage(store, requireSession(store, id), args)
     if (!search?.trim()) throw new UsageError('read_transcript needs session_id or search.')
 
-    const exact = findSession(store, search.trim())
+    const isId = search.trim().startsWith('ses_')
+    const exact = isId && findSession(store, search.trim())
     if (exact) return transcriptPage(store, exact, args)
     // A piece of an id never picks a session to read, since it may be a slip for another.
     const query = { search, scope, archived: 'all' } as const
     const matches = matchSessions(viewpoint, query)
-    const [only] = matches.sessions
-    if (only && matches.sessions.length === 1 && !search.trim().startsWith('ses_'))
-      return transcriptPage(store, only, args)
+    const [only] = matches
+    if (only && matches.length === 1 && !isId) return transcriptPage(store, only, args)
 
     const candidates = listPage(viewpoint, matches, query)
     const verdict = only ? 'Nothing was read: pass one of these as session_id.' : 'No session matches that search.'

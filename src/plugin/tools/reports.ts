@@ -8,7 +8,7 @@ import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { joinLines, moreAt, Page, parseCursor, type Reading } from './reply.ts'
-import { outsideScopeNote, readAs } from './scope.ts'
+import { OWN_PROJECT_NOTE, readAs } from './scope.ts'
 
 function pageOfLines(text: string, cursor?: string): string {
   const lines = text.split('\n')
@@ -27,10 +27,7 @@ export function usageForAgent(
     const request = { store: caller.store, by, since: optionalWhen(since) }
     const report = await usageReport({ ...request, scope: everywhere ? undefined : viewpoint.project }, task)
     return {
-      text: joinLines(
-        pageOfLines(renderText(usageDocument(report)), cursor),
-        !everywhere && outsideScopeNote(viewpoint),
-      ),
+      text: joinLines(pageOfLines(renderText(usageDocument(report)), cursor), !everywhere && OWN_PROJECT_NOTE),
       sessions: everywhere ? sessionPlaces(viewpoint.store) : [],
     }
   })

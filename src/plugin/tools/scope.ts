@@ -1,9 +1,8 @@
 import type { Session } from '../../store/model.ts'
-import { countOutside, inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../../store/projects.ts'
-import { findSession, requireSessions } from '../../store/sessions.ts'
+import { inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../../store/projects.ts'
+import { findSession } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { UserError } from '../../support/errors.ts'
-import { plural } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
 import type { Caller } from '../call.ts'
 import type { Reading } from './reply.ts'
@@ -39,16 +38,5 @@ export function readAs<Result extends Answer>(
   })
 }
 
-/** Checks ids and finds their projects, before a change. */
-export function reach({ caller, ids }: { caller: Caller; ids: string[] }): Promise<Reading> {
-  return readAs(caller, ({ store }) => ({ text: '', sessions: requireSessions(store, ids) }))
-}
-
-/** For a tool that looks at no other project unless asked. */
-export function outsideScopeNote({ store, project }: Viewpoint): string | false {
-  return leftOutNote(countOutside(store, project))
-}
-
-export function leftOutNote(count: number): string | false {
-  return count > 0 && `Left out: ${plural(count, 'session')} in other projects; scope "all" includes them.`
-}
+/** It gives no count, which would tell of other projects before the host has allowed that. */
+export const OWN_PROJECT_NOTE = 'Only this project was looked at; scope "all" includes any others.'

@@ -2,7 +2,6 @@ import { CUT_OUTPUT_NOTE, hitKind, nothingFound, skippedNote } from '../../searc
 import type { Group } from '../../search/request.ts'
 import { search } from '../../search/search.ts'
 import { snippetText } from '../../search/snippet.ts'
-import { requireSession } from '../../store/sessions.ts'
 import { plural } from '../../support/format.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
@@ -11,7 +10,7 @@ import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
 import { joinLines, moreAt, Page, parseCursor, QUOTE_NOTICE, type Reading } from './reply.ts'
-import { outsideScopeNote, readAs } from './scope.ts'
+import { OWN_PROJECT_NOTE, readAs } from './scope.ts'
 
 const DEFAULT_LIMIT = 20
 
@@ -34,7 +33,7 @@ export function searchForAgent(
     const start = Math.max(0, parseCursor(args.cursor).position)
     const result = await search(
       {
-        ...{ store: caller.store, skipSearchCalls: true, query, regex, file, session },
+        ...{ store: caller.store, skipSearchCalls: true, matchMasked: true, query, regex, file, session },
         toolOutput: args.tool_output,
         since: optionalWhen(args.since),
         scope: scoped ? viewpoint.project : undefined,
@@ -64,11 +63,9 @@ export function searchForAgent(
       (result.more || end < units.length) && moreAt(end),
       result.toolOutput ? CUT_OUTPUT_NOTE : 'Tool output was not searched; tool_output true includes it.',
       skippedNote(result.skipped),
-      scoped && outsideScopeNote(viewpoint),
+      scoped && OWN_PROJECT_NOTE,
     )
-    // That nothing matches in a session also tells something about it.
-    const searched = session === undefined ? [] : [requireSession(viewpoint.store, session)]
-    const sessions = [...searched, ...shown.flatMap((group) => [group.session, ...group.subagents])]
+    const sessions = shown.flatMap((group) => [group.session, ...group.subagents])
     return { text, sessions, needsIndexing: result.unindexed > 0 }
   })
 }

@@ -1,0 +1,38 @@
+// Which other projects a tool call could tell anything about. It is worked out before the tool reads, and never from
+// what the tool finds, since a refusal that came only with a match would give the match away.
+import { listSessions } from '../../store/listing.ts'
+import { inScope, type Placed } from '../../store/projects.ts'
+import { findSession } from '../../store/sessions.ts'
+import type { Store } from '../../store/store.ts'
+import { treeIds } from '../../store/tree.ts'
+import { absolutePath, isWithin } from '../../support/paths.ts'
+import type { Caller } from '../call.ts'
+import { readAs } from './scope.ts'
+
+/** The ids of sessions, messages or parts, or else every project, or those `within` a folder. */
+export type Extent = { ids: string[] } | { within?: string }
+
+/** A session stands with its sub-agents, which searches and figures include. */
+function placesOf(store: Store, id: string): Placed[] {
+  const owner = store.dialect.locate(id)?.sessionId
+  return (owner === undefined ? treeIds(store, id) : [owner]).flatMap((member) => findSession(store, member) ?? [])
+}
+
+/**
+ * The folders to ask the host for. Where an id is unknown, or there is no other project, the store's own path is
+ * asked for instead, so that a refusal does not tell what exists.
+ */
+export async function foldersToAsk({ caller, extent }: { caller: Caller; extent: Extent }): Promise<string[]> {
+  const { foreignFolders, needsStandIn } = await readAs(caller, ({ store, caller: { directory }, project }) => {
+    if ('ids' in extent) {
+      const places = extent.ids.map((id) => placesOf(store, id))
+      return { text: '', sessions: places.flat(), needsStandIn: places.some(({ length }) => length === 0) }
+    }
+    const folder = extent.within === undefined ? undefined : absolutePath(extent.within, directory)
+    const sessions = listSessions(store, { subagents: true }).sessions.filter(
+      (session) => folder === undefined || isWithin(session.directory, folder),
+    )
+    return { text: '', sessions, needsStandIn: sessions.every((session) => inScope(project, session)) }
+  })
+  return needsStandIn ? [...foreignFolders, caller.store] : foreignFolders
+}

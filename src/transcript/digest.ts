@@ -3,6 +3,7 @@ import type { Message, Part, ToolCall } from '../store/model.ts'
 import { formatCount, formatTime } from '../support/format.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { truncate } from '../support/text.ts'
+import { standing } from './standing.ts'
 
 /** How far past a cut a secret can run. That much more is masked first, so that no half of one is left. */
 const SECRET_REACH = 4000
@@ -65,7 +66,7 @@ export function digestMessage(message: Message, { toolLimit, reverted }: DigestO
   if (message.error && message.role !== 'idle') lines.push(`[error] ${excerpt(message.error, toolLimit, message.id)}`)
   if (lines.length === 0) return ''
   return [
-    `## ${message.role} ${message.id} ${formatTime(message.created)}${reverted ? ' (reverted)' : ''}`,
+    `## ${message.role} ${message.id} ${formatTime(message.created)}${standing(message.queued, reverted)}`,
     ...lines,
   ].join('\n')
 }

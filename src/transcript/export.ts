@@ -8,6 +8,7 @@ import { type Store, withStore } from '../store/store.ts'
 import { detachedIds, outermost } from '../store/tree.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
+import { maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
 import { family, type Member } from './family.ts'
@@ -56,18 +57,24 @@ export function exportSessions(request: ExportSessionsRequest, task: Task = UNWA
 }
 
 function save(store: Store, { ids = [], all = false, format, out }: ExportSessionsRequest, task: Task): Promise<Saved> {
-  const roots = all ? everyRoot(store) : outermost(store, requireSessions(store, ids))
-  const trees = roots.map((root) => ({ root, members: family(store, root) }))
-  const everyId = trees.flatMap(({ members }) => members.map(({ session }) => session.id))
-  const advance = messageProgress(store, everyId, 'Exporting', task)
-
-  return withOwnFiles(all ? (out ?? join(downloadFolder(), ALL_FOLDER)) : out, async (own) => {
+  const named = outermost(store, requireSessions(store, all ? [] : ids))
+  return withOwnFiles(all ? (out ?? join(downloadFolder(), ALL_FOLDER)) : out, task, async (own) => {
+    const roots = all ? everyRoot(store) : named
+    const trees = roots.map((root) => ({ root, members: family(store, root) }))
+    const everyId = trees.flatMap(({ members }) => members.map(({ session }) => session.id))
+    const advance = messageProgress(store, everyId, 'Exporting', task)
     const job: Job = { store, exporter: exporterFor(store, format), own, all, advance, problems: [] }
     const saved: SavedFile[][] = []
     for (const tree of trees) saved.push(await saveTree(job, tree))
+    // This reaches the files of sessions that are no longer in the store.
+    if (all) own.renameAll({ extension: '.json', companion: SUBAGENTS }, maskedName)
     return describe(job, trees, saved.flat())
   })
 }
+
+const holdsSecret = (text: string): boolean => maskSecrets(text) !== text
+
+const maskedName = (name: string): string => (holdsSecret(name) ? fileName(maskSecrets(name)) : name)
 
 function everyRoot(store: Store): Session[] {
   const topLevel = selectSessions(store, 'WHERE parent_id IS NULL ORDER BY time_created, id')
@@ -113,9 +120,10 @@ function places({ store, own, exporter, all }: Job, { root, members }: Tree): { 
   const top = own.choose({
     ...wanted(root),
     folder: own.folder,
-    name: fileName(root.label),
+    name: maskedName(fileName(root.label)),
     companion: SUBAGENTS,
-    anyName: all,
+    // A file name drops the punctuation by which some secrets are known, so the title is asked too.
+    mayKeep: all ? (name) => !holdsSecret(name) && !holdsSecret(root.label) : undefined,
   })
   const folder = companionFolder(top)
   const byDepth = members.toSorted((a, b) => a.depth - b.depth)

@@ -20,7 +20,8 @@ export function stampOf(path: string): string | null {
 const SET_UP = `
   PRAGMA synchronous = OFF;
   CREATE TABLE IF NOT EXISTS written (owner TEXT, path TEXT, stamp TEXT, version TEXT, PRIMARY KEY (owner, path))
-  WITHOUT ROWID`
+  WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS written_path ON written (path)`
 
 /** Losing the record costs only a suffix on the next file, so it never waits for the disk, and starts anew if damaged. */
 function openRecord(path: string): Database {
@@ -58,6 +59,27 @@ export class FileRecord {
 
   add(owner: string, path: string, version: string | null): void {
     this.#db.run('REPLACE INTO written VALUES (?, ?, ?, ?)', digest(owner), digest(path), stampOf(path), version)
+  }
+
+  /** A digest that the files of one owner share. Null unless the file is ours, and as we left it. */
+  ownerAt(path: string): string | null {
+    const sql = 'SELECT owner FROM written WHERE path = ? AND stamp = ?'
+    return optionalText(this.#db.value(sql, digest(path), stampOf(path)))
+  }
+
+  /** Renames one of our files. */
+  move(from: string, to: string): void {
+    this.locked(() => {
+      const sql = 'UPDATE OR REPLACE written SET path = ? WHERE path = ? AND stamp = ?'
+      this.#db.run(sql, digest(to), digest(from), stampOf(from))
+      fs.renameSync(from, to)
+    })
+  }
+
+  /** Deletes one of our files. */
+  remove(path: string): void {
+    fs.rmSync(path)
+    this.#db.run('DELETE FROM written WHERE path = ?', digest(path))
   }
 
   /** Keeps two of our processes from taking one name. */

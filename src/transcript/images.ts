@@ -1,8 +1,10 @@
 import { basename, extname, join } from 'node:path'
 import type { Attachment } from '../store/model.ts'
 import { fs } from '../support/builtins.ts'
+import { isFolder } from '../support/paths.ts'
 import { makePrivateDir } from '../support/private-files.ts'
 import { digest } from './file-record.ts'
+import { removeIfEmpty } from './own-files.ts'
 import type { Staging } from './staging.ts'
 
 const EXTENSIONS: Record<string, string> = {
@@ -27,6 +29,7 @@ export class ImageFolder {
   readonly #folder: string
   readonly #staging: Staging
   readonly #staged = new Map<string, string>()
+  readonly #used = new Set<string>()
 
   constructor(folder: string, staging: Staging) {
     this.#folder = folder
@@ -39,6 +42,7 @@ export class ImageFolder {
     const extension = extensionOf(attachment)
     let path = stem + extension
     for (let suffix = 2; holdsOther(path, bytes); suffix++) path = `${stem}-${suffix}${extension}`
+    this.#used.add(path)
     if (!this.#staged.has(path) && !fs.existsSync(path)) this.#staged.set(path, this.#staging.write(bytes))
     return `${basename(this.#folder)}/${basename(path)}`
   }
@@ -46,5 +50,16 @@ export class ImageFolder {
   publish(): void {
     if (this.#staged.size > 0) makePrivateDir(this.#folder)
     for (const [path, staged] of this.#staged) fs.renameSync(staged, path)
+  }
+
+  /** Clears from another folder the files that this one holds too, under the same name and byte for byte. */
+  removeCopiesIn(other: string): void {
+    if (!isFolder(other) || !isFolder(this.#folder)) return
+    if (fs.realpathSync(other) === fs.realpathSync(this.#folder)) return
+    for (const path of this.#used) {
+      const copy = join(other, basename(path))
+      if (!holdsOther(copy, fs.readFileSync(path))) fs.rmSync(copy, { force: true })
+    }
+    removeIfEmpty(other)
   }
 }

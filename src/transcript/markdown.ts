@@ -84,12 +84,15 @@ function* conversation(store: Store, { id }: Session, around: Surroundings, onMe
   const { ids, revertedFrom } = readOutline(store, id)
   if (ids.length === 0) yield '*No messages.*'
 
+  let inQueue = false
   for (const reverted of [false, true]) {
     const section = reverted ? ids.slice(revertedFrom) : ids.slice(0, revertedFrom)
     if (reverted && section.length > 0) yield '> **Reverted:** the messages from here on were undone in OpenCode.'
     let previous: { name: string | null; error: string | null } = { name: null, error: null }
     for (const message of readMessages(store, section)) {
-      onMessage()
+      if (!message.queued) onMessage()
+      else if (!inQueue) yield '> **Queued:** the messages from here on have not been handed to the model yet.'
+      inQueue = message.queued
       const name = speaker(message)
       // The steps of one reply share a heading, and the end of a turn does not repeat its error.
       const continues = message.role === 'assistant' && name === previous.name

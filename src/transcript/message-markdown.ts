@@ -39,7 +39,8 @@ export function speaker({ role, agent, model }: Message): string | null {
 }
 
 export function heading(name: string, message: Message, reverted: boolean): string {
-  return `## ${name} · ${formatTime(message.created)}${reverted ? ' · reverted' : ''}`
+  const mark = message.queued ? ' · queued' : reverted ? ' · reverted' : ''
+  return `## ${name} · ${formatTime(message.created)}${mark}`
 }
 
 export function* messageBlocks(message: Message, around: Surroundings): Blocks {

@@ -1,6 +1,7 @@
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, extname, join } from 'node:path'
 import { fs } from '../support/builtins.ts'
 import { text } from '../support/narrow.ts'
+import { isFolder } from '../support/paths.ts'
 import { makePrivateDir } from '../support/private-files.ts'
 import { digest, FileRecord, stampOf } from './file-record.ts'
 import { Staging } from './staging.ts'
@@ -14,8 +15,8 @@ export interface Wanted {
   owner: string
   /** Added to the name, this gives a folder that belongs with the file, such as `-images`. */
   companion?: string
-  /** Goes on using the owner's earlier file even if that has another name. */
-  anyName?: boolean
+  /** Where given, the owner's earlier file is used whatever its name: under that name if this allows it, else renamed. */
+  mayKeep?(name: string): boolean
 }
 
 export interface Place {
@@ -23,7 +24,21 @@ export interface Place {
   path: string
   /** The `version` that the file now there was published with. */
   version: string | null
+  /** The companion folders of the owner's other files, which were merged into this one. */
+  formerCompanions: string[]
 }
+
+type Naming = Omit<Wanted, 'owner'>
+
+const withoutNumber = (stem: string): string => stem.replace(/ \(\d+\)$/, '')
+
+const isNamed = (stem: string, name: string): boolean => stem === name || withoutNumber(stem) === name
+
+const companionOf = (path: string, { extension, companion }: Naming): string =>
+  path.slice(0, -extension.length) + companion
+
+const pathsIn = (folder: string): string[] =>
+  isFolder(folder) ? fs.readdirSync(folder).map((name) => join(folder, name)) : []
 
 /** Puts whole files among the user's own, replacing only those that we wrote and that are unchanged since. */
 export class OwnFiles {
@@ -32,6 +47,7 @@ export class OwnFiles {
   readonly #record: FileRecord
   readonly #listings = new Map<string, Map<string, string>>()
   readonly #nextSuffix = new Map<string, number>()
+  readonly #chosen = new Set<string>()
 
   constructor(folder: string) {
     this.folder = fs.realpathSync(makePrivateDir(folder))
@@ -44,8 +60,37 @@ export class OwnFiles {
     }
   }
 
+  /** Where the owner has several files, as overlapping runs of earlier releases left, they become one. */
   choose(wanted: Wanted): Place {
-    return this.#earlierFile(wanted) ?? { wanted, path: this.#freePath(wanted), version: null }
+    const { owner, name, extension, mayKeep } = wanted
+    const isAsWanted = (path: string): boolean => isNamed(basename(path, extension), name)
+    const earlier = this.#record
+      .pathDigests(owner)
+      .flatMap((pathDigest) => this.#listing(wanted.folder).get(pathDigest) ?? [])
+      .filter((path) => (mayKeep || isAsWanted(path)) && this.#record.find(owner, path))
+      .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
+    const path =
+      earlier.find(isAsWanted) ??
+      earlier.find((other) => mayKeep?.(basename(other, extension))) ??
+      this.#freePath(wanted, owner)
+
+    this.#chosen.add(path)
+    const others = earlier.filter((other) => other !== path)
+    for (const other of others) this.#mergeWithCompanion(other, path, wanted)
+    const formerCompanions = wanted.companion ? others.map((other) => companionOf(other, wanted)) : []
+    return { wanted, path, version: this.#record.find(owner, path)?.version ?? null, formerCompanions }
+  }
+
+  /** Gives each of our files of this kind that `choose` has not placed the name that `rename` makes of its own. */
+  renameAll(kind: Pick<Wanted, 'extension' | 'companion'>, rename: (name: string) => string): void {
+    for (const path of pathsIn(this.folder).filter(
+      (path) => path.endsWith(kind.extension) && !this.#chosen.has(path),
+    )) {
+      const stem = basename(path, kind.extension)
+      const naming = { ...kind, folder: this.folder, name: rename(stem) }
+      if (isNamed(stem, naming.name) || this.#record.ownerAt(path) === null) continue
+      this.#mergeWithCompanion(path, this.#freePath(naming), naming)
+    }
   }
 
   /** Moves staged files into their places, in order, and returns where each went. */
@@ -53,7 +98,7 @@ export class OwnFiles {
     return this.#record.locked(() =>
       files.map(({ staged, place: { wanted, path: chosen }, version }) => {
         const taken = stampOf(chosen) !== null && !this.#record.find(wanted.owner, chosen)
-        const path = taken ? this.#freePath(wanted) : chosen
+        const path = taken ? this.#freePath(wanted, wanted.owner) : chosen
         makePrivateDir(dirname(path))
         fs.renameSync(staged, path)
         this.#record.add(wanted.owner, path, version ?? null)
@@ -67,36 +112,48 @@ export class OwnFiles {
     this.#record.close()
   }
 
-  #earlierFile(wanted: Wanted): Place | undefined {
-    for (const pathDigest of this.#record.pathDigests(wanted.owner)) {
-      const path = this.#listing(wanted.folder).get(pathDigest)
-      if (!path) continue
-      const stem = basename(path, wanted.extension)
-      const named = wanted.anyName || stem === wanted.name || stem.replace(/ \(\d+\)$/, '') === wanted.name
-      const entry = named && this.#record.find(wanted.owner, path)
-      if (entry) return { wanted, path, version: entry.version }
+  /** `to` is free, or a file of the same owner. Of two, the one written later stays. */
+  #merge(from: string, to: string): void {
+    const written = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity
+    if (written(from) > written(to)) this.#record.move(from, to)
+    else this.#record.remove(from)
+  }
+
+  /** Whatever else the companion folder holds is the user's, and stays where it is. */
+  #mergeWithCompanion(from: string, to: string, naming: Naming): void {
+    if (naming.companion) {
+      const [source, folder] = [companionOf(from, naming), companionOf(to, naming)]
+      for (const file of pathsIn(source)) {
+        const owner = this.#record.ownerAt(file)
+        if (owner === null) continue
+        const twin = join(makePrivateDir(folder), basename(file))
+        const extension = extname(file)
+        const isTaken = stampOf(twin) !== null && this.#record.ownerAt(twin) !== owner
+        const name = withoutNumber(basename(file, extension))
+        this.#merge(file, isTaken ? this.#freePath({ folder, name, extension }) : twin)
+      }
+      removeIfEmpty(source)
     }
-    return undefined
+    this.#merge(from, to)
   }
 
   #listing(folder: string): Map<string, string> {
     let listing = this.#listings.get(folder)
     if (!listing) {
-      const paths = fs.existsSync(folder) ? fs.readdirSync(folder).map((name) => join(folder, name)) : []
-      listing = new Map(paths.map((path) => [digest(path), path]))
+      listing = new Map(pathsIn(folder).map((path) => [digest(path), path]))
       this.#listings.set(folder, listing)
     }
     return listing
   }
 
-  #freePath(wanted: Wanted): string {
+  #freePath(wanted: Naming, owner?: string): string {
     const base = join(wanted.folder, wanted.name)
     for (let suffix = this.#nextSuffix.get(base) ?? 1; ; suffix++) {
       const stem = suffix === 1 ? base : `${base} (${suffix})`
       const path = stem + wanted.extension
       if (stampOf(path) !== null) continue
       const companionInUse = wanted.companion !== undefined && stampOf(stem + wanted.companion) !== null
-      if (companionInUse && !this.#record.pathDigests(wanted.owner).includes(digest(path))) continue
+      if (companionInUse && !(owner && this.#record.pathDigests(owner).includes(digest(path)))) continue
       this.#nextSuffix.set(base, suffix + 1)
       return path
     }
@@ -104,7 +161,12 @@ export class OwnFiles {
 }
 
 export function companionFolder({ path, wanted }: Place): string {
-  return path.slice(0, -wanted.extension.length) + wanted.companion
+  return companionOf(path, wanted)
+}
+
+export function removeIfEmpty(folder: string): void {
+  if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && pathsIn(folder).length === 0)
+    fs.rmdirSync(folder)
 }
 
 /** Saves one small file, and returns its path. */

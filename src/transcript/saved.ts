@@ -1,10 +1,13 @@
 // What the two writers take and give.
+import { join } from 'node:path'
+import { tryLock } from '../store/file-lock.ts'
 import { countMessages } from '../store/message-count.ts'
 import type { Generation } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
-import { absolutePath } from '../support/paths.ts'
-import type { Task } from '../support/task.ts'
+import { absolutePath, stateRoot } from '../support/paths.ts'
+import { sleep, type Task } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
+import { digest } from './file-record.ts'
 import { OwnFiles } from './own-files.ts'
 
 export interface SaveRequest {
@@ -33,14 +36,23 @@ export interface Saved {
   notes: string[]
 }
 
+/** Runs that write to one folder take turns, so that each sees the files of the one before. */
 export async function withOwnFiles<Result>(
   out: string | undefined,
+  task: Task,
   work: (files: OwnFiles) => Promise<Result>,
 ): Promise<Result> {
   const files = new OwnFiles(out === undefined ? downloadFolder() : absolutePath(out))
+  let release: (() => void) | undefined
   try {
+    const lock = join(stateRoot(), 'folder-locks', digest(files.folder))
+    for (release = tryLock(lock); !release; release = tryLock(lock)) {
+      task.progress('Waiting for another export or transcript to finish', 0, 0)
+      await sleep(10 + Math.random() * 40)
+    }
     return await work(files)
   } finally {
+    release?.()
     files.close()
   }
 }

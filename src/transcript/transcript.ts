@@ -42,7 +42,7 @@ function save(store: Store, { ids, out, reasoning = false }: TranscriptRequest, 
     onProblem: (problem) => problems.push(problem),
   }
 
-  return withOwnFiles(out, async (own) => {
+  return withOwnFiles(out, task, async (own) => {
     const files: SavedFile[] = []
     for (const { root, members } of trees) files.push(await saveOne(store, own, root, members, options))
     const only = files.length === 1 ? files[0]?.path : undefined
@@ -75,7 +75,9 @@ async function saveOne(
   const images = new ImageFolder(companionFolder(place), own.staging)
   const staged = await own.staging.stream(transcriptMarkdown(store, members, { ...options, images }))
   images.publish()
-  return { id: root.id, path: text(own.publish([{ staged, place }])[0]), unchanged: false }
+  const path = text(own.publish([{ staged, place }])[0])
+  for (const former of place.formerCompanions) images.removeCopiesIn(former)
+  return { id: root.id, path, unchanged: false }
 }
 
 /** Hands over transcripts piece by piece, and writes no files. Returns notes on what could not be read. */

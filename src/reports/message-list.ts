@@ -9,6 +9,7 @@ export interface ListedMessage {
   role: Role
   created: number
   reverted: boolean
+  queued: boolean
   /** What was said, in full, and a line for each tool call, attachment and error. */
   text: string
 }
@@ -26,8 +27,15 @@ export function listMessages(request: {
     for (let index = ids.length - 1; index >= 0 && listed.length < request.limit; index--) {
       const message = store.dialect.message(ids[index] ?? '')
       if (!message || message.role === 'idle') continue
-      const { id, role, created } = message
-      listed.push({ id, role, created, reverted: index >= revertedFrom, text: textOf(message, request.raw) })
+      const { id, role, created, queued } = message
+      listed.push({
+        id,
+        role,
+        created,
+        reverted: !queued && index >= revertedFrom,
+        queued,
+        text: textOf(message, request.raw),
+      })
     }
     return listed.reverse()
   })

@@ -60,11 +60,12 @@ function todosSection({ todos }: SessionStats): Section {
   return section('Todos', [table(['Status', 'Todo'], rows)], `${done} of ${todos.length} done`)
 }
 
-function sizeSection({ bytes, messages, subagents, spanMs, activeMs }: SessionStats): Section {
+function sizeSection({ bytes, messages, queued, subagents, spanMs, activeMs }: SessionStats): Section {
   return section('Size and time', [
     facts({
       Size: formatBytes(bytes),
       Messages: formatCount(messages),
+      Queued: queued && formatCount(queued),
       'Sub-agents': formatCount(subagents),
       Span: formatDuration(spanMs),
       'Active time': formatDuration(activeMs),

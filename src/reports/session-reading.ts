@@ -39,7 +39,6 @@ class Reading {
   readonly lines = { additions: 0, deletions: 0 }
   readonly times: number[] = []
   readonly spend: SpendEntry[] = []
-  readonly copiedSpend: SpendEntry[] = []
   readonly problems: string[] = []
   bytes = 0
   messages = 0
@@ -60,7 +59,7 @@ class Reading {
     if (copied) this.activity.copied++
     else this.times.push(message.created, message.completed ?? message.created)
     const entry = spendOf(message)
-    if (entry) (copied ? this.copiedSpend : this.spend).push(entry)
+    if (entry && !copied) this.spend.push(entry)
   }
 
   #countActivity({ role, error, parts }: Message): void {

@@ -1,11 +1,10 @@
+import type { Paid } from '../store/cost.ts'
 import type { Message, Session, Tokens } from '../store/model.ts'
 import { formatDate, MINUTE } from '../support/format.ts'
 
-export interface Spend {
+export interface Spend extends Paid {
   /** Calls of a model. */
   steps: number
-  cost: number
-  tokens: Tokens
 }
 
 /** What one agent spent on one model within a quarter of an hour. */

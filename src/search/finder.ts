@@ -11,7 +11,7 @@ import type { Hit, SearchRequest } from './request.ts'
 import { makeSnippet } from './snippet.ts'
 
 /** A hit whose snippet is made only if it is among the best. */
-export interface Found extends Omit<Hit, 'snippet' | 'reverted'> {
+export interface Found extends Omit<Hit, 'snippet' | 'reverted' | 'queued'> {
   /** Its place among its message's passages. */
   position: number
   text: string

@@ -1,4 +1,5 @@
 import { readOutline, revertedMessageId } from '../store/conversation.ts'
+import { withCost } from '../store/cost.ts'
 import { findSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import type { Finished } from './finder.ts'
@@ -12,10 +13,17 @@ export function groupsOf(store: Store, ranking: Ranking<Finished>, from = 0): Gr
     if (!session) return []
     const holders = [...new Set(hits.map(({ sessionId }) => sessionId))]
     const reverted = new Set(holders.flatMap((id) => revertedIds(store, id)))
+    const queued = new Set(holders.flatMap((id) => store.dialect.queue.ids(id)))
     return {
-      session,
-      hits: hits.map(({ position: _, ...hit }) => ({ ...hit, reverted: reverted.has(hit.messageId ?? '') })),
-      subagents: holders.flatMap((id) => (id === rootId ? [] : (findSession(store, id) ?? []))),
+      session: withCost(store, session),
+      hits: hits.map(({ position: _, ...hit }) => ({
+        ...hit,
+        reverted: reverted.has(hit.messageId ?? '') && !queued.has(hit.messageId ?? ''),
+        queued: queued.has(hit.messageId ?? ''),
+      })),
+      subagents: holders
+        .flatMap((id) => (id === rootId ? [] : (findSession(store, id) ?? [])))
+        .map((subagent) => withCost(store, subagent)),
     }
   })
 }

@@ -6,8 +6,9 @@ import type { Hit } from './request.ts'
 const NAMED = 5
 
 /** Where a hit is, in a few words: `assistant`, `shell input`, `title`. */
-export function hitKind({ source, role, tool, reverted }: Hit): string {
+export function hitKind({ source, role, tool, reverted, queued }: Hit): string {
   const kind = tool ? source.replace('tool', oneLine(tool, 40)) : (role ?? source)
+  if (queued) return `${kind}, queued`
   return reverted ? `${kind}, reverted` : kind
 }
 

@@ -47,6 +47,7 @@ export interface Hit {
   tool: string | null
   time: number
   reverted: boolean
+  queued: boolean
   snippet: Snippet
 }
 

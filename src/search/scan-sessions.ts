@@ -1,5 +1,5 @@
 import { checkoutRoot } from '../store/activity.ts'
-import { readMessages } from '../store/conversation.ts'
+import { conversationIds, readMessages } from '../store/conversation.ts'
 import type { Session } from '../store/model.ts'
 import { type Store, withStore } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
@@ -60,7 +60,7 @@ class Scanner implements Scanned {
     const skipped: string[] = []
 
     onMessage()
-    for (const message of readMessages(this.#store, this.#store.dialect.messageIds(session.id))) {
+    for (const message of readMessages(this.#store, conversationIds(this.#store, session.id))) {
       onMessage()
       if (isSkipped(message)) skipped.push(message.id)
       touchesFile ||= touchedPaths(message, place).includes(finder.file ?? '')

@@ -3,17 +3,23 @@ import type { Attachment, Message } from './model.ts'
 import { validJson } from './sql.ts'
 import type { Store } from './store.ts'
 
-/** A session's message ids in order. With `store.dialect.message(id)` this gives random access to any length. */
+/** A session's message ids in order, the queued ones last. With `store.dialect.message(id)` this gives random access to any length. */
 export interface Outline {
   ids: string[]
-  /** Messages from this index on were reverted but are still stored. It is `ids.length` where none were. */
+  /** Stored messages from this index on were reverted; queued ones never are. It is `ids.length` where none were. */
   revertedFrom: number
 }
 
 export function readOutline(store: Store, sessionId: string): Outline {
-  const ids = store.dialect.messageIds(sessionId)
+  const ids = conversationIds(store, sessionId)
   const index = ids.indexOf(revertedMessageId(store, sessionId) ?? '')
   return { ids, revertedFrom: index < 0 ? ids.length : index }
+}
+
+export function conversationIds({ dialect }: Store, sessionId: string): string[] {
+  // The queue is read first, so that a prompt delivered in between is seen in both places rather than in neither.
+  const queued = dialect.queue.ids(sessionId)
+  return [...new Set([...dialect.messageIds(sessionId), ...queued])]
 }
 
 /** The first message of a staged revert. */

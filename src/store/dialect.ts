@@ -1,4 +1,5 @@
 import type { Message, Todo } from './model.ts'
+import type { InputQueue } from './queued.ts'
 
 /** Where a part, or a whole message, is found. */
 export interface MessageAddress {
@@ -11,15 +12,19 @@ export interface MessageVersion {
   version: number
 }
 
+/** What tables other than the queue's hold. */
+export type StoredDialect = Omit<Dialect, 'queue'>
+
 /** Everything about reading conversations that differs between v1 and v2. */
 export interface Dialect {
   readonly sessionTable: string
   readonly messageTable: string
-  /** In conversation order. */
+  readonly queue: InputQueue
+  /** The stored messages in conversation order. `readOutline` adds the queued ones. */
   messageIds(sessionId: string): string[]
-  /** Newest first, each with a version that differs after the host has written to it. Reads no message. */
+  /** Queued ones included, newest first, each with a version that differs after the host has written to it. Reads no message. */
   messageVersions(sessionId: string): MessageVersion[]
-  /** Undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
+  /** Stored or queued; undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
   message(id: string): Message | undefined
   /** Accepts a message id or a part id. */
   locate(id: string): MessageAddress | undefined

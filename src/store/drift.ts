@@ -30,9 +30,9 @@ const READ: Record<Generation, Record<string, string>> = {
 
 export const CREDENTIAL_TABLES = words('credential account control_account account_state session_share')
 
-const OTHER_TABLES =
-  words(`data_migration event instruction_blob instruction_entry instruction_state job kv migration permission
-  project project_directory schedule session_context_epoch session_inbox session_input workspace worktree`)
+const OTHER_TABLES = words(`__drizzle_migrations data_migration event instruction_blob instruction_entry
+  instruction_state job kv migration permission project project_directory schedule session_context_epoch session_inbox
+  session_input session_pending workspace worktree`)
 
 export interface Drift {
   /** Tables and `table.column`s from a later OpenCode. Changes carry them along. */

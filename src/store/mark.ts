@@ -3,7 +3,7 @@ import { checksum } from '../support/checksum.ts'
 import { fields, list, number, optionalText, parseJson, strings } from '../support/narrow.ts'
 import { undoPath } from '../support/paths.ts'
 import { countSessions } from './sessions.ts'
-import { STAMPED_COLUMNS } from './stamps.ts'
+import { keepsCounters, STAMPED_COLUMNS } from './stamps.ts'
 import { type Store, settledStamp, stampOf } from './store.ts'
 
 /** Sums are taken over blocks of this many rowids. */
@@ -56,9 +56,10 @@ export function compareWithMark(store: Store, file: string | null, earlier: Mark
 }
 
 /** Some releases of OpenCode 1 have the table but do not keep it. */
-function countsWrites({ db, schema, dialect }: Store): boolean {
+function countsWrites(store: Store): boolean {
+  const { db, dialect } = store
   const newest = `SELECT id FROM ${dialect.sessionTable} ORDER BY rowid DESC LIMIT 1`
-  return schema.has('event_sequence') && !!db.get(`SELECT 1 FROM event_sequence WHERE aggregate_id = (${newest})`)
+  return keepsCounters(store) && !!db.get(`SELECT 1 FROM event_sequence WHERE aggregate_id = (${newest})`)
 }
 
 /**

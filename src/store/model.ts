@@ -21,7 +21,7 @@ export interface Session {
   /** As stored, so it may name a session that is gone. */
   parentId: string | null
   directory: string
-  /** As in its row: without its sub-agents, but see `ownCost`. */
+  /** As in its row, which old releases leave without one. What is shown comes from `ownCost`. */
   cost: number
   created: number
   updated: number
@@ -35,7 +35,6 @@ export interface SessionDetails {
   agent: string | null
   /** `provider/model`. */
   model: string | null
-  tokens: Tokens
   shareUrl: string | null
   forkOf: string | null
 }
@@ -90,6 +89,8 @@ export interface Message {
   changedFiles: string[]
   parts: Part[]
   bytes: number
+  /** It waits to be handed to the model, and is not yet one of the session's stored messages. */
+  queued: boolean
 }
 
 export interface Attachment {

@@ -74,6 +74,7 @@ export function baseMessage(row: Row, role: Role, kind: string, data: Fields): M
     changedFiles: [],
     parts: [],
     bytes: number(row.bytes),
+    queued: false,
   }
 }
 

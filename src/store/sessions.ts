@@ -97,8 +97,7 @@ export function childSessions(store: Store, id: string): Session[] {
   return selectSessions(store, 'WHERE parent_id = ? AND id != parent_id ORDER BY time_created, id', id)
 }
 
-const TOKEN_COLUMNS = ['tokens_input', 'tokens_output', 'tokens_reasoning', 'tokens_cache_read', 'tokens_cache_write']
-const DETAIL_COLUMNS = ['slug', 'version', 'agent', 'model', 'share_url', 'fork_session_id', ...TOKEN_COLUMNS]
+const DETAIL_COLUMNS = ['slug', 'version', 'agent', 'model', 'share_url', 'fork_session_id']
 
 export function sessionDetails(store: Store, id: string): SessionDetails {
   const { db, dialect } = store
@@ -110,13 +109,6 @@ export function sessionDetails(store: Store, id: string): SessionDetails {
     version: text(row.version),
     agent: stored.agent ?? fallback.agent,
     model: stored.model ?? fallback.model,
-    tokens: {
-      input: number(row.tokens_input),
-      output: number(row.tokens_output),
-      reasoning: number(row.tokens_reasoning),
-      cacheRead: number(row.tokens_cache_read),
-      cacheWrite: number(row.tokens_cache_write),
-    },
     shareUrl: optionalText(row.share_url),
     forkOf: optionalText(row.fork_session_id),
   }

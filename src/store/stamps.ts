@@ -3,6 +3,7 @@ import { checksum } from '../support/checksum.ts'
 import { list, number, optionalText, parseJson, text } from '../support/narrow.ts'
 import { rootAbove } from './activity.ts'
 import type { Session } from './model.ts'
+import { ROW_VERSION } from './parse.ts'
 import { realTitle } from './sessions.ts'
 import { JSON_LIST, notBlob } from './sql.ts'
 import type { Store } from './store.ts'
@@ -12,6 +13,11 @@ export function sessionStamp({ db, schema }: Store, id: string): number {
   return schema.has('event_sequence')
     ? number(db.value('SELECT seq FROM event_sequence WHERE aggregate_id = ?', id))
     : 0
+}
+
+/** Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter. */
+export function keepsCounters({ schema, generation }: Store): boolean {
+  return schema.has('event_sequence') && (generation === 'v2' || schema.has('session_input'))
 }
 
 /** The columns of a session's row that our caches depend on. */
@@ -41,19 +47,28 @@ export function messagesIn(sessions: readonly Pick<SessionVersion, 'rows'>[]): n
   return sessions.reduce((sum, { rows }) => sum + rows, 0)
 }
 
+/** The tables of messages and of their parts. */
+export function conversationTables({ schema, generation, dialect }: Store): string[] {
+  return [dialect.messageTable, generation === 'v2' ? 'session_part' : 'part'].filter((table) => schema.has(table))
+}
+
 /** These sessions, or all, in the order in which they were stored. */
-export function sessionVersions({ db, schema, dialect }: Store, ids?: readonly string[]): SessionVersion[] {
+export function sessionVersions(store: Store, ids?: readonly string[]): SessionVersion[] {
+  const { db, schema, dialect } = store
   const columns = STAMPED_COLUMNS.map((name) => notBlob(schema.columnOrNull(dialect.sessionTable, name)))
-  const ofMessages = (sum: string): string => `(SELECT ${sum} FROM ${dialect.messageTable} WHERE session_id = s.id)`
-  const counter = schema.has('event_sequence')
+  const rows = `(SELECT count(*) FROM ${dialect.messageTable} WHERE session_id = s.id)`
+  const counter = keepsCounters(store)
     ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
     : 'NULL'
-  // Releases before the event log keep no counter of writes.
-  const writes = `coalesce(${counter}, ${ofMessages('total(time_updated % 4294967296)')})`
+  // Releases before the event log keep no counter of writes, and change a part without touching its message.
+  const versions = conversationTables(store).map(
+    (table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`,
+  )
+  const writes = `coalesce(${counter}, ${versions.join(' + ')})`
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${dialect.sessionTable} WHERE id IN ${JSON_LIST})` : ''
   // One text crosses from SQLite several times faster than thousands of rows do.
   const lines = db.value(
-    `SELECT group_concat(json_array(${columns.join(', ')}, ${ofMessages('count(*)')}, ${writes}), char(10))
+    `SELECT group_concat(json_array(${columns.join(', ')}, ${rows}, ${writes}), char(10))
      FROM ${dialect.sessionTable} s ${chosen}`,
     ...(ids ? [JSON.stringify(ids)] : []),
   )

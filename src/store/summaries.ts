@@ -3,7 +3,7 @@ import { fs } from '../support/builtins.ts'
 import { type Fields, fields, list, number, parseJson } from '../support/narrow.ts'
 import { cacheDir, isFolder } from '../support/paths.ts'
 import { writePrivate } from '../support/private-files.ts'
-import { ownCost } from './cost.ts'
+import { withCost } from './cost.ts'
 import type { Session } from './model.ts'
 import { readProjects, scopeOf } from './projects.ts'
 import { sessionDetails } from './sessions.ts'
@@ -30,8 +30,7 @@ export function summarize(store: Store, sessions: readonly Session[]): SessionSu
       const messages = store.dialect.messageCount(session.id)
       const project = scopeOf(projects, session).name
       return {
-        ...session,
-        cost: ownCost(store, [session.id]),
+        ...withCost(store, session),
         project,
         missing: !isFolder(session.directory),
         agent,
@@ -59,15 +58,21 @@ class TodoCounts {
   }
 
   of(id: string, version: string): SessionSummary['todos'] {
+    // v1 has a table of todos, which is quick to read, and its older releases count no writes to tell a change by.
+    if (this.#store.generation === 'v1') return this.#count(id)
     const stamp = `${sessionStamp(this.#store, id)}:${version}`
     const [cachedStamp, done, total] = list(this.#cached[id])
     if (cachedStamp === stamp) return { done: number(done), total: number(total) }
 
-    const todos = this.#store.dialect.todos(id)
-    const counts = { done: todos.filter(({ status }) => status === 'completed').length, total: todos.length }
+    const counts = this.#count(id)
     this.#cached[id] = [stamp, counts.done, counts.total]
     this.#changed = true
     return counts
+  }
+
+  #count(id: string): SessionSummary['todos'] {
+    const todos = this.#store.dialect.todos(id)
+    return { done: todos.filter(({ status }) => status === 'completed').length, total: todos.length }
   }
 
   save(): void {

@@ -12,6 +12,7 @@ import {
   ROW_VERSION,
   unreadableMessage,
 } from './parse.ts'
+import { withQueue } from './queued.ts'
 import type { Schema } from './schema.ts'
 import { JSON_LIST, validJson } from './sql.ts'
 import { parseV1Message } from './v1-message.ts'
@@ -29,7 +30,7 @@ const PARTS = `SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER B
 const CLAIM_LIFETIME = DAY
 
 export function v1Dialect(db: Database, schema: Schema): Dialect {
-  return {
+  return withQueue(db, schema, 'v1', {
     sessionTable: 'session',
     messageTable: 'message',
 
@@ -109,5 +110,5 @@ export function v1Dialect(db: Database, schema: Schema): Dialect {
         ),
       )
     },
-  }
+  })
 }

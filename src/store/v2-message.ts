@@ -38,6 +38,11 @@ export function parseV2Message(row: Row, partRows: Row[] = []): Message {
   return message
 }
 
+/** Accepts a message id or a part id. */
+export function messageIdOf(id: string): string {
+  return id.replace(/#\d+$/, '')
+}
+
 function interpret(kind: string, data: Fields): [Role, PartContent[]] {
   switch (kind) {
     case 'user':

@@ -11,9 +11,10 @@ import {
   parseVersion,
   ROW_VERSION,
 } from './parse.ts'
+import { withQueue } from './queued.ts'
 import type { Schema } from './schema.ts'
 import { validJson } from './sql.ts'
-import { parseV2Message } from './v2-message.ts'
+import { messageIdOf, parseV2Message } from './v2-message.ts'
 
 const READABLE = `octet_length(data) <= ${MESSAGE_LIMIT}`
 const JSON_DATA = validJson('data')
@@ -40,7 +41,7 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
     return undefined
   }
 
-  return {
+  return withQueue(db, schema, 'v2', {
     sessionTable: 'session_v2',
     messageTable: 'session_message',
     message,
@@ -56,7 +57,7 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
     },
 
     locate(id) {
-      const messageId = id.replace(/#\d+$/, '')
+      const messageId = messageIdOf(id)
       const sessionId = optionalText(db.value('SELECT session_id FROM session_message WHERE id = ?', messageId))
       return sessionId ? { sessionId, messageId } : undefined
     },
@@ -109,5 +110,5 @@ export function v2Dialect(db: Database, schema: Schema): Dialect {
       const claimed = strings(db.column('SELECT id FROM session_v2 WHERE time_suspended IS NOT NULL'))
       return among ? claimed.filter((id) => among.includes(id)) : claimed
     },
-  }
+  })
 }

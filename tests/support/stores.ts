@@ -7,13 +7,19 @@ export const FIXTURES = join(REPO, 'tests/fixtures')
 
 const FILES = { v1: 'v1.db', v2: 'v2.db', migrated: 'v1-migrated-to-v2.db', running: 'v2-running.db' }
 
+/** The earlier releases that have a store in `fixtures/older`. */
+export const RELEASES = ['1.2.27', '1.14.48', '1.15.13', '1.18.33', '2.1.2'] as const
+
 /** For `describe.each`. */
 export const KINDS = ['v1', 'v2', 'migrated'] as const
 
 /** Copies a fixture, by default to where OpenCode keeps its store, in WAL mode like a live one. */
-export function copyFixture(kind: keyof typeof FILES, path = join(process.env.XDG_DATA_HOME!, 'opencode/opencode.db')) {
+export function copyFixture(
+  kind: keyof typeof FILES | (typeof RELEASES)[number],
+  path = join(process.env.XDG_DATA_HOME!, 'opencode/opencode.db'),
+) {
   mkdirSync(dirname(path), { recursive: true })
-  copyFileSync(join(FIXTURES, FILES[kind]), path)
+  copyFileSync(join(FIXTURES, FILES[kind] ?? `older/${kind}.db`), path)
   chmodSync(path, 0o600)
   sql(path, 'PRAGMA journal_mode = WAL')
   return path

@@ -4,13 +4,14 @@ import { briefSessionDocument } from '../../reports/session-document.ts'
 import { renderText } from '../../reports/text.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
 import { oneLine, printable } from '../../support/text.ts'
+import { standing } from '../../transcript/standing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { displayWidth } from '../table.ts'
 
 const RECENT = 10
 
-function entry({ id, role, created, reverted, text }: ListedMessage): string {
-  const heading = `  ${oneLine(id)}  ${role}${reverted ? ' (reverted)' : ''}  ${formatTime(created)}`
+function entry({ id, role, created, reverted, queued, text }: ListedMessage): string {
+  const heading = `  ${oneLine(id)}  ${role}${standing(queued, reverted)}  ${formatTime(created)}`
   return text ? `${heading}\n${printable(text).replace(/^(?=.)/gm, '    ')}` : heading
 }
 
@@ -31,7 +32,10 @@ export default defineCommand({
     const session = await sessionStats({ store, id }, task)
     const messages = await listMessages({ store, id, limit: options.all ? Infinity : RECENT, raw: options.raw })
     output({ session, messages }, () =>
-      [renderText(briefSessionDocument(session), displayWidth), conversation(messages, session.messages)].join('\n\n'),
+      [
+        renderText(briefSessionDocument(session), displayWidth),
+        conversation(messages, session.messages + session.queued),
+      ].join('\n\n'),
     )
   },
 })

@@ -5,6 +5,7 @@ import { formatCount, formatTime } from '../../support/format.ts'
 import { optionalNumber } from '../../support/narrow.ts'
 import { oneLine } from '../../support/text.ts'
 import { guarded, inputText } from '../../transcript/digest.ts'
+import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
@@ -74,7 +75,7 @@ export function getPart({
     const request = { message, dereference }
     const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, request))
     const text = guarded(joinLines(...bodies, isWhole && message.error !== null && `[error] ${message.error}`))
-    const heading = `${id} · ${message.role} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`
+    const heading = `${id} · ${message.role}${standing(message.queued, false)} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`
     const page = quotedPage(text, offset, (end) => `For the rest, call again with offset ${end}.`)
     return { text: joinLines(sessionLine(session), heading, page), sessions: [session] }
   })

@@ -10,6 +10,7 @@ import { maskSecrets } from '../../support/secrets.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 import { guardedStart, inputText } from '../../transcript/digest.ts'
+import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
@@ -55,7 +56,7 @@ function gist(part: Part): [kind: string, text: string] {
 
 function timelineLines(message: Message, reverted: boolean): string[] {
   const line = (id: string, kind: string, text: string): string => {
-    const head = `${id} ${formatTime(message.created)} ${message.role}${reverted ? ' (reverted)' : ''} ${kind}`
+    const head = `${id} ${formatTime(message.created)} ${message.role}${standing(message.queued, reverted)} ${kind}`
     return `> ${oneLine(head, 250)}${text && `: ${oneLine(guardedStart(text, 4 * EXCERPT), EXCERPT)}`}`
   }
   const lines = message.parts.map((part) => line(part.id, ...gist(part)))

@@ -6,7 +6,7 @@ import { cacheDir } from '../../support/paths.ts'
 import { removeDatabase } from '../../support/private-files.ts'
 
 /** Raise it whenever a message would be indexed differently. An index of another format is built anew. */
-const FORMAT = 2
+const FORMAT = 3
 
 /**
  * Which messages have which runs of three characters, without positions. That is small, finds any part of a word in

@@ -1,9 +1,10 @@
 import { UserError } from '../../support/errors.ts'
-import { type Fields, fields, number, parseJson, text } from '../../support/narrow.ts'
+import { type Fields, fields, parseJson, text } from '../../support/narrow.ts'
+import { recordedSpend } from '../cost.ts'
 import type { Database, Row } from '../driver.ts'
 import type { Generation } from '../model.ts'
 import { quote } from '../sql.ts'
-import { sessionStamp } from '../stamps.ts'
+import { conversationTables, sessionStamp } from '../stamps.ts'
 import type { Store } from '../store.ts'
 import { jsonColumns, type Pieces, StoredJson } from './stored-json.ts'
 
@@ -38,16 +39,13 @@ export function slimSessionRow({ db, schema, dialect }: Store, id: string): Row 
 
 /** Differs after any change to a session. Finding it reads none of the messages' text. */
 export function sessionVersion(store: Store, id: string): string {
-  const tables = store.generation === 'v2' ? ['session_message', 'session_part'] : ['message', 'part']
-  const totals = tables
-    .filter((table) => store.schema.has(table))
-    .map((table) =>
-      store.db.get(
-        `SELECT count(*), sum(octet_length(data)), total(time_updated) FROM ${table} WHERE session_id = ?`,
-        id,
-      ),
-    )
-  return JSON.stringify([slimSessionRow(store, id), sessionStamp(store, id), totals])
+  const totals = conversationTables(store).map((table) =>
+    store.db.get(
+      `SELECT count(*), sum(octet_length(data)), total(time_updated) FROM ${table} WHERE session_id = ?`,
+      id,
+    ),
+  )
+  return JSON.stringify([slimSessionRow(store, id), sessionStamp(store, id), totals, store.dialect.queue.ids(id)])
 }
 
 /** Undefined where the column is empty, or broken, which is reported. */
@@ -74,20 +72,17 @@ export function withoutNulls(members: Fields): Fields {
 }
 
 /** The part of `info` that both generations write alike. */
-export function commonInfo(row: Row, request: ExportRequest): Fields {
+export function commonInfo(store: Store, row: Row, request: ExportRequest): Fields {
+  const { cost, tokens } = recordedSpend(store, row)
+  const { cacheRead, cacheWrite, ...uncached } = tokens
   return {
     id: row.id,
     projectID: row.project_id,
     parentID: request.detached ? null : row.parent_id,
     title: text(row.title).trim() === '' ? request.title : row.title,
     agent: row.agent,
-    cost: number(row.cost),
-    tokens: {
-      input: number(row.tokens_input),
-      output: number(row.tokens_output),
-      reasoning: number(row.tokens_reasoning),
-      cache: { read: number(row.tokens_cache_read), write: number(row.tokens_cache_write) },
-    },
+    cost,
+    tokens: { ...uncached, cache: { read: cacheRead, write: cacheWrite } },
     metadata: parseJson(row.metadata),
   }
 }

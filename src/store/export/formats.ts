@@ -18,9 +18,9 @@ function convertingExporter(store: Store): Exporter {
     *document(request) {
       const conversion = new Conversion(store, request.id, request.onProblem)
       const unfinished: Pieces[] = []
-      yield `{"info":${JSON.stringify(v2Info(conversion.sessionRow(), request))},\n"messages":`
+      yield `{"info":${JSON.stringify(v2Info(store, conversion.sessionRow(), request))},\n"messages":`
       yield* jsonArray(finished(conversion.messages(), request, unfinished))
-      yield* documentEnd(unfinished, request)
+      yield* documentEnd(store, unfinished, request)
     },
   }
 }

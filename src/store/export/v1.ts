@@ -3,6 +3,7 @@ import type { Row } from '../driver.ts'
 import { problemWith } from '../parse.ts'
 import type { Store } from '../store.ts'
 import { bulkyColumn, commonInfo, type Exporter, type ExportRequest, slimSessionRow, withoutNulls } from './exporter.ts'
+import { queuedMember } from './queued.ts'
 import { extended, jsonArray, jsonColumns, leftOpen, type Piece, type Pieces, StoredJson } from './stored-json.ts'
 
 const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`
@@ -15,6 +16,7 @@ export function v1Exporter(store: Store): Exporter {
       yield* info(store, request)
       yield ',\n"messages":'
       yield* jsonArray(messages(store, request))
+      yield* queuedMember(store, request)
       yield '}\n'
     },
   }
@@ -23,7 +25,7 @@ export function v1Exporter(store: Store): Exporter {
 function* info(store: Store, request: ExportRequest): Generator<Piece> {
   const row = slimSessionRow(store, request.id)
   const plain = withoutNulls({
-    ...commonInfo(row, request),
+    ...commonInfo(store, row, request),
     slug: row.slug,
     workspaceID: row.workspace_id,
     directory: row.directory,

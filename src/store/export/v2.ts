@@ -5,6 +5,7 @@ import { problemWith } from '../parse.ts'
 import type { Store } from '../store.ts'
 import { bulkyColumn, commonInfo, type Exporter, type ExportRequest, slimSessionRow, withoutNulls } from './exporter.ts'
 import { withMedia } from './media.ts'
+import { queuedMember } from './queued.ts'
 import {
   extended,
   ifParsable,
@@ -28,7 +29,7 @@ export function v2Exporter(store: Store): Exporter {
     *document(request) {
       const row = slimSessionRow(store, request.id)
       yield '{"info":'
-      yield* leftOpen([JSON.stringify(v2Info(row, request))])
+      yield* leftOpen([JSON.stringify(v2Info(store, row, request))])
       const revert = bulkyColumn(store, row, 'revert', request)
       if (revert) yield ',"revert":'
       if (revert) yield* revert.content ? [JSON.stringify(currentRevert(revert.parsed()))] : revert.slices()
@@ -36,13 +37,14 @@ export function v2Exporter(store: Store): Exporter {
       const unfinished: Pieces[] = []
       yield '},\n"messages":'
       yield* jsonArray(finishedMessages(store, request, unfinished))
-      yield* documentEnd(unfinished, request)
+      yield* documentEnd(store, unfinished, request)
     },
   }
 }
 
 /** The host neither exports nor imports a reply that never ended. Ours keeps it, under a key that imports ignore. */
-export function* documentEnd(unfinished: Pieces[], { id, onProblem }: ExportRequest): Generator<Piece> {
+export function* documentEnd(store: Store, unfinished: Pieces[], request: ExportRequest): Generator<Piece> {
+  const { id, onProblem } = request
   if (unfinished.length > 0) {
     onProblem(
       `The file of ${id} holds ${plural(unfinished.length, 'unfinished message')}, which OpenCode will not import.`,
@@ -50,15 +52,16 @@ export function* documentEnd(unfinished: Pieces[], { id, onProblem }: ExportRequ
     yield ',\n"unfinished":'
     yield* jsonArray(unfinished)
   }
+  yield* queuedMember(store, request)
   yield '}\n'
 }
 
 /** From a row of `session_v2`, without its `revert`. */
-export function v2Info(row: Row, request: ExportRequest): Fields {
+export function v2Info(store: Store, row: Row, request: ExportRequest): Fields {
   const model = parseJson(row.model)
   const boundary = parseJson(row.fork_boundary)
   return withoutNulls({
-    ...commonInfo(row, request),
+    ...commonInfo(store, row, request),
     fork: row.fork_session_id && boundary ? { sessionID: row.fork_session_id, boundary } : null,
     model: isFields(model) ? { id: model.id, providerID: model.providerID, variant: model.variant ?? 'default' } : null,
     location: withoutNulls({ directory: row.directory, workspaceID: row.workspace_id }),

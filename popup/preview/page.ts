@@ -63,7 +63,8 @@ export function readPage({ source, sessionId, at, query }: PageRequest): Promise
       if (!message || pieces.length === 0) continue
       const goesOn = message.role === 'assistant' && messages.at(-1)?.role === 'assistant' && index !== revertedFrom
       const details = [message.role === 'assistant' && message.model, formatTime(message.created)]
-      if (index >= revertedFrom) details.push('reverted')
+      if (message.queued) details.push('queued')
+      else if (index >= revertedFrom) details.push('reverted')
       const detail = oneLine(details.filter(Boolean).join(' · '))
       messages.push({
         index,

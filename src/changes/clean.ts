@@ -1,3 +1,4 @@
+import { withCost } from '../store/cost.ts'
 import { hasQueuedPrompt, lastMessageTime } from '../store/last-use.ts'
 import { listSessions } from '../store/listing.ts'
 import { countMessages } from '../store/message-count.ts'
@@ -72,7 +73,7 @@ function matching(store: Store, { action, before, empty, project, ids }: CleanRe
     const lastUsed = startsAfresh ? session.created : lastMessage
     if (before !== undefined && lastUsed >= before) return []
     const messages = countMessages(store, tree)
-    return { ...session, lastUsed, messages, subagents: tree.length - 1 }
+    return { ...withCost(store, session), lastUsed, messages, subagents: tree.length - 1 }
   })
 }
 

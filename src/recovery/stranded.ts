@@ -1,6 +1,7 @@
 import { basename } from 'node:path'
 import { heldIds } from '../changes/held.ts'
 import { readUndoFile } from '../changes/undo-file.ts'
+import { withCost } from '../store/cost.ts'
 import { countMessages } from '../store/message-count.ts'
 import type { Generation, Session } from '../store/model.ts'
 import { hasSession, requireSession } from '../store/sessions.ts'
@@ -61,7 +62,7 @@ export function listStranded(
 export function describeFind(target: Store, find: Find, held: ReadonlySet<string>): StrandedSession {
   const { store } = find.source
   return {
-    ...requireSession(store, find.id),
+    ...withCost(store, requireSession(store, find.id)),
     source: { store: store.path, generation: store.generation },
     ...cause(target, find),
     messages: countMessages(store, find.members),

@@ -1,4 +1,5 @@
 // Stores of earlier OpenCode releases lack columns and counters that later ones keep.
+import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -24,6 +25,15 @@ describe.each(RELEASES)('a store of OpenCode %s', (release) => {
       const { info } = readJson(cliJson('export', alpha, ...format).open)
       expect(info).toMatchObject({ cost: 3, tokens: { input: 20, output: 10, cache: { read: 0, write: 0 } } })
     }
+  })
+
+  test('has that cost in the plans of clean and move, and when it is stranded', () => {
+    const { store, alpha } = pricedFixture(release)
+    const costIn = (sessions) => sessions.find(({ id }) => id === alpha).cost
+    expect(costIn(cliJson('clean', '--older-than', '2099-01-01', '--archive', '--dry-run').sessions)).toBe(3)
+    expect(cliJson('move', alpha, '--to', home(), '--dry-run')[0].session.cost).toBe(3)
+    const inUse = copyFixture('v2', join(dirname(store), 'opencode-dev.db'))
+    expect(costIn(cliJson('stranded', '--db', inUse))).toBe(3)
   })
 
   test("adds a sub-agent's cost to its parent's", () => {

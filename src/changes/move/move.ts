@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path'
+import { withCost } from '../../store/cost.ts'
 import type { Session } from '../../store/model.ts'
 import { requireSession, requireSessions, selectSessions } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
@@ -35,7 +36,7 @@ function findMoves(store: Store, request: MoveRequest): Move[] {
     if (moves.has(root.id)) continue
     const from = 'from' in request ? request.from : root.directory
     for (const session of treeIds(store, root.id).map((id) => requireSession(store, id))) {
-      moves.set(session.id, { session, to: newDirectory(session.directory, from, to) })
+      moves.set(session.id, { session: withCost(store, session), to: newDirectory(session.directory, from, to) })
     }
   }
   return [...moves.values()].filter((move) => move.to !== move.session.directory)

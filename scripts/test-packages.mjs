@@ -3,6 +3,8 @@ const NAMES = /** @type {const} */ ([
   // Real OpenCode, which would download ripgrep if it found none.
   ['git', 'git'],
   ['ripgrep', 'ripgrep'],
+  // The other version control that OpenCode 2 knows.
+  ['mercurial', 'mercurial'],
   // Displays, and the means to click, type and look.
   ['xvfb', 'xorg-server-xvfb'],
   ['xauth', 'xorg-xauth'],

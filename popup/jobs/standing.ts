@@ -1,4 +1,4 @@
-import { readProtections } from '../../src/changes/guard.ts'
+import { protectionsOf, readProtections } from '../../src/changes/guard.ts'
 import { isSnapshot } from '../../src/changes/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/changes/trash/entries.ts'
 import type { Generation } from '../../src/store/model.ts'
@@ -38,7 +38,7 @@ export function standing({ db, current }: { db: string; current: string | undefi
   return withStore(db, async (store) => {
     // Asked without the current session, which would hide that it is running as well.
     const live = await readProtections(store, {})
-    const all = current === undefined ? live : await readProtections(store, { current })
+    const all = current === undefined ? live : [...live, ...protectionsOf(store, new Map([[current, 'current']]))]
     return {
       generation: store.generation,
       snapshot: isSnapshot(store.path),

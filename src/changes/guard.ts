@@ -1,19 +1,21 @@
+import { type Claim, workClaims } from '../store/live-work.ts'
 import type { Session } from '../store/model.ts'
 import type { Store } from '../store/store.ts'
 import { ancestorIds, treeIds } from '../store/tree.ts'
 import { UserError } from '../support/errors.ts'
-import { hostProcesses } from '../support/processes.ts'
-import { connectHost, type Host } from './host/host.ts'
+import { DAY } from '../support/format.ts'
+import { hostProcesses, startTime } from '../support/processes.ts'
+import { connectHost, connectOtherHosts, type Host } from './host/host.ts'
 import { nameOf } from './result.ts'
 
 export interface GuardOptions {
   /** The session that the request comes from. */
   current?: string
-  /** Overrides a run claim that no host confirms, and nothing else. */
+  /** Overrides a claim that no host confirms, and nothing else. */
   force?: boolean
 }
 
-export type Liveness = 'current' | 'running' | 'claimed'
+export type Liveness = 'current' | 'running' | 'shell' | 'claimed'
 
 export interface Protection {
   cause: Liveness
@@ -34,10 +36,27 @@ const REASONS: Record<Liveness, { own: string; inherited: string }> = {
     own: 'it is running; wait for it to finish, or stop it',
     inherited: 'one of its sub-agents is running; wait for it to finish, or stop it',
   },
+  shell: {
+    own: 'it is running a shell command; wait for it to finish, or stop it',
+    inherited: 'one of its sub-agents is running a shell command; wait for it to finish, or stop it',
+  },
   claimed: {
     own: `it is marked as running; ${STALE_CLAIM_FIX}`,
     inherited: `one of its sub-agents is marked as running; ${STALE_CLAIM_FIX}`,
   },
+}
+
+/** A host never clears the mark of a command that died with it, so one that no open host can have made lapses. */
+const WORK_CLAIM_LIFETIME = DAY
+
+/** Live sessions protect themselves and every session above them. */
+export function protectionsOf(store: Store, live: Map<string, Liveness>): Map<string, Protection> {
+  const found = new Map<string, Protection>()
+  for (const [liveId, cause] of live) {
+    for (const id of ancestorIds(store, liveId)) found.set(id, { cause, liveId, reason: REASONS[cause].inherited })
+  }
+  for (const [liveId, cause] of live) found.set(liveId, { cause, liveId, reason: REASONS[cause].own })
+  return found
 }
 
 /** Knows which sessions must not be archived, deleted or moved. */
@@ -45,7 +64,10 @@ export class Guard {
   readonly #store: Store
   readonly #host: Host | undefined
   readonly #options: GuardOptions
-  #running: string[] = []
+  #otherHosts: Promise<Host[]> | undefined
+  #claimsSince: number | undefined
+  /** By session, the work that a host has confirmed. */
+  #confirmed = new Map<string, Liveness>()
   #staleClaims = new Set<string>()
 
   constructor(store: Store, host: Host | undefined, options: GuardOptions) {
@@ -54,33 +76,50 @@ export class Guard {
     this.#options = options
   }
 
-  /** Asks the host what it is running, in the trees of `ids` or everywhere. */
+  /** Asks the hosts what they are running, in the trees of `ids` or everywhere. */
   async refresh(ids?: readonly string[]): Promise<void> {
-    const host = this.#host
-    if (!host) return
-    const claimed = this.#claims(ids)
-    const running = await host.runningIds(claimed)
-    this.#running = running ?? this.#running
-    // A host knows only its own runs: while another uses the store, a claim may be that one's.
-    const speaksForAll = (): boolean => hostProcesses(this.#store.path)?.every((pid) => pid === host.pid) === true
-    this.#staleClaims = new Set(running && claimed.length > 0 && speaksForAll() ? claimed : [])
+    const claims = this.#claims(ids)
+    const hosts = this.#host ? [this.#host] : []
+    // A host knows only its own work: while another uses the store, a claim may be that one's.
+    if (claims.length > 0) {
+      this.#otherHosts ??= connectOtherHosts(this.#store, this.#host)
+      hosts.push(...(await this.#otherHosts))
+    }
+    if (hosts.length === 0) return
+
+    const claimed = (kind: Claim['kind']): Claim[] => claims.filter((claim) => claim.kind === kind)
+    const turnIds = claimed('turn').map(({ sessionId }) => sessionId)
+    const answers = await Promise.all(
+      hosts.map(async (host) => ({
+        pid: host.pid,
+        turn: await host.runningIds(turnIds),
+        shell: claimed('shell').length > 0 ? await host.shellSessionIds() : [],
+      })),
+    )
+
+    // What a host confirmed stands until it answers otherwise.
+    if (answers.every(({ turn, shell }) => turn && shell)) this.#confirmed.clear()
+    for (const id of answers.flatMap(({ shell }) => shell ?? [])) this.#confirmed.set(id, 'shell')
+    for (const id of answers.flatMap(({ turn }) => turn ?? [])) this.#confirmed.set(id, 'running')
+
+    const open = claims.length > 0 ? hostProcesses(this.#store.path) : undefined
+    const answeredByAll = (kind: 'turn' | 'shell'): boolean =>
+      open?.every((pid) => answers.some((answer) => answer.pid === pid && answer[kind])) === true &&
+      answers.every((answer) => answer[kind])
+    const settled = (['turn', 'shell'] as const).filter(answeredByAll).flatMap(claimed)
+    this.#staleClaims = new Set(settled.map(({ id }) => id))
   }
 
   /** Reads the store's claims anew and does not wait, so it can be the last check inside a write transaction. */
   protections(ids?: readonly string[]): Map<string, Protection> {
     const { current, force } = this.#options
     const live = new Map<string, Liveness>()
-    for (const id of force ? [] : this.#claims(ids)) if (!this.#staleClaims.has(id)) live.set(id, 'claimed')
-    for (const id of this.#running) live.set(id, 'running')
+    for (const { id, sessionId } of force ? [] : this.#claims(ids))
+      if (!this.#staleClaims.has(id)) live.set(sessionId, 'claimed')
+    for (const [id, cause] of this.#confirmed) live.set(id, cause)
     if (current) live.set(current, 'current')
 
-    const found = new Map<string, Protection>()
-    for (const [liveId, cause] of live) {
-      for (const id of ancestorIds(this.#store, liveId))
-        found.set(id, { cause, liveId, reason: REASONS[cause].inherited })
-    }
-    for (const [liveId, cause] of live) found.set(liveId, { cause, liveId, reason: REASONS[cause].own })
-    return found
+    return protectionsOf(this.#store, live)
   }
 
   /** Refuses the whole batch if one session in it is protected. */
@@ -97,8 +136,17 @@ export class Guard {
     this.check(sessions, verb)
   }
 
-  #claims(ids?: readonly string[]): string[] {
-    return this.#store.dialect.claimedIds(ids?.flatMap((id) => treeIds(this.#store, id)))
+  #claims(ids?: readonly string[]): Claim[] {
+    const store = this.#store
+    const among = ids?.flatMap((id) => treeIds(store, id))
+    this.#claimsSince ??= Math.min(
+      Date.now() - WORK_CLAIM_LIFETIME,
+      ...(hostProcesses(store.path) ?? []).flatMap((pid) => startTime(pid) ?? []),
+    )
+    return [
+      ...store.dialect.claimedIds(among).map((id): Claim => ({ id, sessionId: id, kind: 'turn' })),
+      ...workClaims(store, this.#claimsSince, among),
+    ]
   }
 }
 

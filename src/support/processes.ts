@@ -37,6 +37,18 @@ export function hostProcesses(storePath: string): number[] | undefined {
   return processIds()?.filter((pid) => /opencode|^bun$/im.test(nameOf(pid)) && writesTo(pid, storePath))
 }
 
+const TICK_MS = 10
+const START_TICKS_FIELD = 19
+
+/** When a process began, in epoch milliseconds. */
+export function startTime(pid: number): number | undefined {
+  const status = inspect(() => fs.readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? ''
+  // The fields are counted from after its name, which may hold spaces.
+  const ticks = Number(status.slice(status.lastIndexOf(')') + 2).split(' ')[START_TICKS_FIELD])
+  const boot = Date.now() - process.getBuiltinModule('node:os').uptime() * 1000
+  return Number.isFinite(ticks) ? boot + ticks * TICK_MS : undefined
+}
+
 const LISTENING = '0A'
 const REACHED_ON_LOOPBACK = ['0100007F', '00000000']
 

@@ -1,6 +1,6 @@
 import { locateStore } from '../store/locate.ts'
 import { describeError, UsageError } from '../support/errors.ts'
-import { maskSecrets } from '../support/secrets.ts'
+import { maskData, maskSecrets } from '../support/secrets.ts'
 import { chooseCommand, parseArguments } from './arguments.ts'
 import { loadCommand } from './commands.ts'
 import { clearProgress, print, printJson, terminalTask, warn } from './terminal.ts'
@@ -24,7 +24,7 @@ async function dispatch(argv: string[]): Promise<void> {
     return print(name ? commandHelp(command) : await overallHelp())
   }
 
-  const guard = 'raw' in command.options && !options.raw ? maskSecrets : (text: string): string => text
+  const masks = 'raw' in command.options && !options.raw
   await command.run({
     args,
     options,
@@ -34,8 +34,8 @@ async function dispatch(argv: string[]): Promise<void> {
       return locateStore(options.db)
     },
     output(value, text) {
-      if (!options.json) print(guard(text()))
-      else printJson(JSON.stringify(value, (_, field) => (typeof field === 'string' ? guard(field) : field), 2))
+      if (!options.json) print(masks ? maskSecrets(text()) : text())
+      else printJson(JSON.stringify(masks ? maskData(value) : value, null, 2))
     },
   })
 }

@@ -1,7 +1,7 @@
 import { readOutline } from '../store/conversation.ts'
 import type { Message, Part, Role } from '../store/model.ts'
 import { withStore } from '../store/store.ts'
-import { maskSecrets } from '../support/secrets.ts'
+import { maskData, maskSecrets } from '../support/secrets.ts'
 import { toolSummary } from '../transcript/tool-summary.ts'
 
 export interface ListedMessage {
@@ -42,7 +42,8 @@ export function listMessages(request: {
 }
 
 function textOf({ parts, error }: Message, raw = false): string {
-  return [...parts.map((part) => partText(part, raw)), error && `[error] ${error}`].filter(Boolean).join('\n')
+  const lines = [...parts.map((part) => partText(part, raw)), error && `[error] ${error}`]
+  return lines.flatMap((line) => (line ? [raw ? line : maskSecrets(line)] : [])).join('\n')
 }
 
 function partText(part: Part, raw: boolean): string | null {
@@ -50,7 +51,7 @@ function partText(part: Part, raw: boolean): string | null {
     case 'text':
       return part.text.trim()
     case 'tool':
-      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(part, raw ? undefined : maskSecrets)}`
+      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(raw ? part : { ...part, input: maskData(part.input) })}`
     case 'file':
       return `[file] ${part.name ?? part.mime}`
     case 'other':

@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { touchedFiles } from '../reports/touched-files.ts'
 import type { Place } from '../store/activity.ts'
 import type { Message, Part, ToolCall } from '../store/model.ts'
-import { namesSecret } from '../support/secrets.ts'
+import { fieldName, namesSecret } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 
 /** Best first. */
@@ -31,9 +31,9 @@ function valuesIn(input: unknown): string {
     const [key, value] = next
     // Often only its name gives a secret away, so such a name stays with its value.
     if (typeof value === 'string' || typeof value === 'number')
-      found.push(namesSecret(key) ? `${key}: "${value}"` : String(value))
+      found.push(namesSecret(key) ? `${key}: ${JSON.stringify(String(value))}` : String(value))
     else if (typeof value === 'object' && value !== null)
-      for (const entry of Object.entries(value).reverse()) pending.push(entry)
+      for (const [name, inner] of Object.entries(value).reverse()) pending.push([fieldName(value, name, key), inner])
   }
   return found.join('\n')
 }

@@ -1,4 +1,4 @@
-import { maskSecrets } from '../support/secrets.ts'
+import { MASK, maskSecrets } from '../support/secrets.ts'
 import { printable } from '../support/text.ts'
 import { collapseSpace, type Query, type Span } from './query.ts'
 
@@ -12,7 +12,7 @@ export function makeSnippet(whole: string, query: Query, masked: boolean): Snipp
   // Masked before it is cut: half a secret is no longer recognisable.
   const text = masked ? maskSecrets(whole) : whole
   const spans = query.spans(text)
-  const focus = spans[0]?.[0] ?? Math.max(0, text.indexOf('[masked]'))
+  const focus = spans[0]?.[0] ?? Math.max(0, text.indexOf(MASK))
 
   let start = Math.max(0, focus - BEFORE)
   if (start > 0) start += text.slice(start, focus).search(/(?<=\s)\S|$/) % (focus - start)

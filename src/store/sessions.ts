@@ -39,7 +39,7 @@ function toSession(store: Store, row: Row): Session {
   const title = realTitle(row.title)
   return {
     id,
-    label: title === null ? promptLabel(store, id) : oneLine(title, TITLE_LABEL_LENGTH),
+    label: title === null ? promptLabel(store, id) : titleLabel(title),
     title,
     projectId: text(row.project_id),
     parentId: optionalText(row.parent_id),
@@ -54,6 +54,12 @@ function toSession(store: Store, row: Row): Session {
 /** Null where there is none, or only the host's placeholder. */
 export function realTitle(stored: unknown): string | null {
   return typeof stored !== 'string' || stored.trim() === '' || PLACEHOLDER_TITLE.test(stored) ? null : stored
+}
+
+function titleLabel(title: string): string {
+  const label = oneLine(title, TITLE_LABEL_LENGTH)
+  // A title that has to be cut or joined into one line is masked first, as no later mask might recognise what is left.
+  return label === title.trim() ? label : oneLine(maskSecrets(title), TITLE_LABEL_LENGTH)
 }
 
 function promptLabel(store: Store, id: string): string {

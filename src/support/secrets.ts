@@ -1,82 +1,78 @@
-const MASK = '[masked]'
+// Finds and hides keys, tokens and passwords. docs/masking.md says what is covered.
+import { fields } from './narrow.ts'
+import { isSecretValue, MASK, namesSecret, strengthOf } from './secrets/judge.ts'
+import { RULES, type Secret } from './secrets/rules.ts'
 
-/** Its body is base64, headers and line breaks, escaped or not. One that was cut short has no last line. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\[nr]){1,20}(?:\d+[:|]\s*)?[A-Za-z0-9+/=]{16,}){1,300})/g
+export { MASK, namesSecret, type Secret }
 
-/** Tokens that announce themselves by their issuer's prefix. An escaped newline or tab may stand before one. */
-const ISSUED_TOKEN = new RegExp(
-  `(?:\\b(?<!-)|(?<=\\\\[nrt]))(?:${[
-    /sk-[\w-]{20,}/,
-    /[sr]k_(?:live|test)_\w{16,}/,
-    /whsec_\w{20,}/,
-    /gh[pousr]_\w{20,}/,
-    /github_pat_\w{20,}/,
-    /glpat-[\w-]{16,}/,
-    /xox[abeprs]-[\w-]{10,}/,
-    /xapp-[\w-]{10,}/,
-    /(?:AKIA|ASIA)[0-9A-Z]{16}/,
-    /AIza[\w-]{30,}/,
-    /ya29\.[\w.-]{20,}/,
-    /(?:npm|hf|gsk|r8|dop_v1)_[A-Za-z0-9]{30,}/,
-    /(?:xai|pplx)-[A-Za-z0-9]{30,}/,
-    /pypi-[\w-]{40,}/,
-    /SG\.[\w-]{16,}\.[\w-]{16,}/,
-    /AGE-SECRET-KEY-1[0-9A-Z]{40,}/,
-    /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
-  ]
-    .map((pattern) => pattern.source)
-    .join('|')})`,
-  'g',
-)
+/** A colour code, whether real, escaped or made printable; or an escaped line break or tab. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
+const DISGUISE = /(?:[\x1b\ufffd]|\\{1,4}(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK]|\\{1,4}([nrt])/g
 
-const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,200}:)(?!\d+\/)[^\s"']{1,500}?(?=@[^\s@/"']*(?:[\s/"']|$))/g
-const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g
-const AUTHORIZATION = /(\bBearer |\bAuthorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:Basic|Token) )[\w.~+/=-]{12,}/gi
-
-const SECRET_NAME =
-  /passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret|account|encryption|signing|master)[_-]?key/.source
-const VALUE = /(?<quote>\\?["'])((?:(?!\k<quote>)[^\n]){4,300})(?=\k<quote>)|([^\s"'`\\,;&]{6,})/.source
-const ASSIGNMENT = new RegExp(`((?:${SECRET_NAME})\\\\?["']?[ \\t]{0,3}[:=][ \\t]{0,3})(?:${VALUE})`, 'gi')
-/** In an environment variable's name the telling word can stand anywhere. */
-const VARIABLE = new RegExp(
-  `((?<![A-Z])(?:SECRET|PASS(?:WORD|WD)?|(?<=_)PWD|TOKEN|APIKEY|(?<=_)KEY)(?:_[A-Z0-9_]{1,30})?=)(?:${VALUE})`,
-  'g',
-)
-
-const FLAG = new RegExp(`(--(?:[a-z]+-){0,2}(?:${SECRET_NAME}) )(?!-)(?:${VALUE})`, 'gi')
-const LOGIN_FLAG =
-  /(\bcurl\b[^\n|;]{0,300}? (?:-u|--user) ["']?[^\s:"']{1,100}:|\b(?:mysql|mariadb)[a-z]{0,5} (?:[^\n|;]{0,300}? )?-p)(?![$<])[^\s"']{4,}/g
-
-const SECRET_KEY = new RegExp(`${SECRET_NAME}|authorization`, 'i')
-
-/** Whether a value stored under this name is likely to be a secret. */
-export function namesSecret(name: string): boolean {
-  return SECRET_KEY.test(name)
+/** The text as a terminal would show it, and for each piece of that its start and how far it has moved. */
+function undisguised(text: string): { plain: string; shifts: [start: number, by: number][] } {
+  const shifts: [number, number][] = []
+  let by = 0
+  const plain = text.replace(DISGUISE, (whole: string, letter: string | undefined, at: number) => {
+    // A vertical tab ends a line, but unlike a real line break it does not end a quoted string.
+    const shown = letter === undefined ? '' : letter === 't' ? '\t' : '\v'
+    by += whole.length - shown.length
+    shifts.push([at + whole.length - by, by])
+    return shown
+  })
+  return { plain, shifts }
 }
 
-/** `token = readToken()` is code and `password: string` a type; neither hides anything. */
-function looksLikeSecret(assignment: string, bare: string): boolean {
-  if (/[()[\]]/.test(bare)) return false
-  if (/\d/.test(bare) || /^[A-Z_]+=$/.test(assignment)) return true
-  return /^pass/i.test(assignment) && !/pass|\.|^(string|number|boolean|undefined|required|optional)\b/i.test(bare)
+/** In order, and never overlapping. What is masked already is not found again. */
+export function findSecrets(text: string): Secret[] {
+  const { plain, shifts } = undisguised(text)
+  const found = RULES.flatMap(({ hint, find }) => (hint.test(plain) ? [...find(plain)] : []))
+  const secrets: Secret[] = []
+  for (const secret of found.sort((a, b) => a.start - b.start)) {
+    const last = secrets.at(-1)
+    if (!last || secret.start > last.end) secrets.push(secret)
+    else
+      Object.assign(last, secret.sure && !last.sure ? { kind: secret.kind, sure: true } : {}, {
+        end: Math.max(last.end, secret.end),
+      })
+  }
+
+  let next = 0
+  const original = (at: number): number => {
+    while ((shifts[next]?.[0] ?? Infinity) <= at) next++
+    return at + (shifts[next - 1]?.[1] ?? 0)
+  }
+  return secrets.map((secret) => ({ ...secret, start: original(secret.start), end: original(secret.end - 1) + 1 }))
 }
 
-function maskAssigned(whole: string, assignment: string, quote = '', quoted?: string, bare = ''): string {
-  if (/^(\[masked\]|[$<{%=]|~?\/\w+\/)/.test(quoted ?? bare)) return whole
-  return quoted !== undefined || looksLikeSecret(assignment, bare) ? assignment + quote + MASK : whole
-}
-
-/** Hides recognisable keys, tokens and passwords. Mask before cutting: half a secret is no longer recognisable. */
+/** Mask the original text: once it is quoted, serialised or cut, a secret may no longer be recognisable. */
 export function maskSecrets(text: string): string {
-  return text
-    .replace(PRIVATE_KEY, MASK)
-    .replace(ISSUED_TOKEN, MASK)
-    .replace(URL_PASSWORD, `$1${MASK}`)
-    .replace(WEBHOOK, `$1${MASK}`)
-    .replace(AUTHORIZATION, `$1${MASK}`)
-    .replace(ASSIGNMENT, maskAssigned)
-    .replace(VARIABLE, maskAssigned)
-    .replace(FLAG, maskAssigned)
-    .replace(LOGIN_FLAG, `$1${MASK}`)
+  let masked = ''
+  let at = 0
+  for (const { start, end } of findSecrets(text)) {
+    masked += text.slice(at, start) + MASK
+    at = end
+  }
+  return masked + text.slice(at)
+}
+
+/** What a field is called: its key, or for `{ name, value }` the name, or for a list's item the list's own name. */
+export function fieldName(holder: object, key: string, holderName: string): string {
+  if (Array.isArray(holder)) return holderName
+  const label = key === 'value' ? (fields(holder).name ?? fields(holder).key) : undefined
+  return typeof label === 'string' ? label : key
+}
+
+/** A copy of JSON data with each string masked, and with no value left whose name gives it away. */
+export function maskData<Data>(data: Data, mask = maskSecrets): Data {
+  const names = new WeakMap<object, string>()
+  const json = JSON.stringify(data, function (this: object, key: string, value: unknown) {
+    const name = fieldName(this, key, names.get(this) ?? '')
+    if (typeof value === 'object' && value !== null) names.set(value, name)
+    if (typeof value !== 'string' && typeof value !== 'number') return value
+    const strength = strengthOf(name)
+    if (strength && isSecretValue(String(value), name, strength)) return MASK
+    return typeof value === 'string' ? mask(value) : value
+  })
+  return json === undefined ? data : JSON.parse(json)
 }

@@ -1,3 +1,5 @@
+import { maskSecrets } from '../support/secrets.ts'
+
 /** File systems allow 255 bytes; the rest is room for a suffix and an extension. */
 const NAME_BYTES = 180
 
@@ -5,9 +7,9 @@ const NAME_BYTES = 180
 const UNSAFE = /[\p{Cc}\p{Cs}/\\:*?"<>|\u202a-\u202e\u2066-\u2069]/gu
 const DEVICE_NAME = /^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)/i
 
-/** Any title as the stem of a visible file, in its own script. */
+/** Any title as the stem of a visible file, in its own script. Secrets are masked, as a name is seen in far more places than a file's content. */
 export function fileName(title: string): string {
-  const cleaned = title
+  const cleaned = maskSecrets(title)
     .normalize('NFC')
     .replace(UNSAFE, ' ')
     .replace(/\s+/g, ' ')

@@ -4,7 +4,7 @@ import { UserError } from '../../support/errors.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
 import { optionalNumber } from '../../support/narrow.ts'
 import { oneLine } from '../../support/text.ts'
-import { guarded, inputText } from '../../transcript/digest.ts'
+import { guarded, guardedInput, guardedJson } from '../../transcript/digest.ts'
 import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
@@ -23,28 +23,28 @@ function toolText(call: ToolCall, { message, dereference }: Request): string {
   const output = moved && dereference ? readMovedOutput(moved) : call.output
   const exit = optionalNumber(call.metadata.exit)
   return joinLines(
-    `[tool ${call.name}, ${call.status}${exit ? `, exit ${exit}` : ''}] ${inputText(call)}`,
+    `[tool ${call.name}, ${call.status}${exit ? `, exit ${exit}` : ''}] ${guardedInput(call)}`,
     call.childId !== null && `[sub-agent session ${call.childId}]`,
     moved && !dereference && '[the host cut this output; dereference_output_path true reads all of it]',
     !moved && dereference && call.metadata.truncated === true && '[the host cut this output, and kept no copy]',
-    output && `[output]\n${output}`,
-    call.error !== null && `[failed] ${call.error}`,
-    ...call.attachments.map(({ name, mime }) => `[attached: ${name ?? mime}]`),
+    output && `[output]\n${guarded(output)}`,
+    call.error !== null && `[failed] ${guarded(call.error)}`,
+    ...call.attachments.map(({ name, mime }) => `[attached: ${guarded(name ?? mime)}]`),
   )
 }
 
 function fullText(part: Part, request: Request): string {
   switch (part.type) {
     case 'text':
-      return part.text
+      return guarded(part.text)
     case 'reasoning':
-      return `[reasoning]\n${part.text}`
+      return `[reasoning]\n${guarded(part.text)}`
     case 'tool':
       return toolText(part, request)
     case 'file':
-      return `[attached: ${part.name ?? 'a file'}, ${part.mime}]`
+      return `[attached: ${guarded(part.name ?? 'a file')}, ${part.mime}]`
     case 'other':
-      return `[${part.kind}] ${JSON.stringify(part.data)}`
+      return `[${part.kind}] ${guardedJson(part.data)}`
     case 'marker':
       return `[${part.kind}]`
     case 'unreadable':
@@ -74,7 +74,7 @@ export function getPart({
     const session = requireSession(store, message.sessionId)
     const request = { message, dereference }
     const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, request))
-    const text = guarded(joinLines(...bodies, isWhole && message.error !== null && `[error] ${message.error}`))
+    const text = joinLines(...bodies, isWhole && message.error !== null && `[error] ${guarded(message.error)}`)
     const heading = `${id} · ${message.role}${standing(message.queued, false)} · ${formatTime(message.created)} · ${formatCount(text.length)} characters`
     const page = quotedPage(text, offset, (end) => `For the rest, call again with offset ${end}.`)
     return { text: joinLines(sessionLine(session), heading, page), sessions: [session] }

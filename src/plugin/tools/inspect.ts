@@ -6,10 +6,10 @@ import type { Message, Part, Session } from '../../store/model.ts'
 import { childSessions, requireSession } from '../../store/sessions.ts'
 import type { Store } from '../../store/store.ts'
 import { formatTime } from '../../support/format.ts'
-import { maskSecrets } from '../../support/secrets.ts'
+import { maskData, maskSecrets } from '../../support/secrets.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
-import { guardedStart, inputText } from '../../transcript/digest.ts'
+import { guarded, guardedInput } from '../../transcript/digest.ts'
 import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
@@ -29,7 +29,7 @@ export function inspect(
 
     const children = childSessions(store, id)
     const summary = joinLines(
-      renderText(sessionDocument(await sessionStats({ store: store.path, id }, task))),
+      renderText(sessionDocument(maskData(await sessionStats({ store: store.path, id }, task)))),
       children.length > 0 && '\nSub-agents',
       children.map((child) => `  ${sessionLine(child)}`).join('\n'),
     )
@@ -37,15 +37,15 @@ export function inspect(
   })
 }
 
-function gist(part: Part): [kind: string, text: string] {
+function gist(part: Part): [kind: string, masked: string] {
   switch (part.type) {
     case 'text':
     case 'reasoning':
-      return [part.type, part.text]
+      return [part.type, guarded(part.text)]
     case 'tool':
-      return [`${part.name} (${part.status})`, inputText(part)]
+      return [`${part.name} (${part.status})`, guardedInput(part)]
     case 'file':
-      return ['file', part.name ?? part.mime]
+      return ['file', guarded(part.name ?? part.mime)]
     case 'marker':
     case 'other':
       return [part.kind, '']
@@ -57,10 +57,10 @@ function gist(part: Part): [kind: string, text: string] {
 function timelineLines(message: Message, reverted: boolean): string[] {
   const line = (id: string, kind: string, text: string): string => {
     const head = `${id} ${formatTime(message.created)} ${message.role}${standing(message.queued, reverted)} ${kind}`
-    return `> ${oneLine(head, 250)}${text && `: ${oneLine(guardedStart(text, 4 * EXCERPT), EXCERPT)}`}`
+    return `> ${oneLine(head, 250)}${text && `: ${oneLine(text.slice(0, 40 * EXCERPT), EXCERPT)}`}`
   }
   const lines = message.parts.map((part) => line(part.id, ...gist(part)))
-  return message.error ? [...lines, line(message.id, 'error', message.error)] : lines
+  return message.error ? [...lines, line(message.id, 'error', guarded(message.error))] : lines
 }
 
 function timeline(store: Store, session: Session, cursor: string | undefined): string {

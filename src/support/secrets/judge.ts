@@ -6,11 +6,12 @@ export const MASK = '[masked]'
 export type Strength = 'password' | 'secret' | 'weak'
 
 /** Every name that announces a secret has one of these in it. */
-export const TELLING = /pass|pw|secret|token|key|cred|auth|salt|sess|[_.]pat\b|\bsig\b|signature|mnemonic/i
+export const TELLING = /pass|pw|psk|secret|token|key|cred|auth|salt|sess|[_.]pat\b|\bsig\b|signature|mnemonic/i
 
 const SUFFIX =
   /(?: (?:\d+|value|val|base|b|hex|raw|plain|str|string|data|prod|production|dev|staging|test|live|old|new|confirm|confirmation))+$/
-const PASSWORD = /(?:pass ?(?:word|wd|phrase|code)|(?:^| )(?:pwd?|mnemonic)|(?:db|pg|ssh|smtp|key|store)pass)$/
+const PASSWORD =
+  /(?:pass ?(?:word|wd|phrase|code)|(?:^| )(?:pwd?|psk|mnemonic)|(?:db|pg|ssh|smtp|key|store|require)pass)$/
 const OTHER_PASS =
   /(?:^| )(?:first|second|third|last|next|single|multi|one|two|render|shader|compute|by|proxy|should|must|did|will|to|is|all|tests?|per|low|high|band|max|num) pass$/
 const SECRET =
@@ -70,8 +71,20 @@ export function looksGenerated(value: string): boolean {
   return /\d/.test(start) ? joins >= 3 && letters / pieces.length < 3.6 : joins >= 6 && letters / pieces.length < 2.8
 }
 
+/** A password generator's mix of letters and punctuation, which no variable, call or template looks like. */
+export function looksScrambled(value: string): boolean {
+  if (
+    !/^[!#-&(-[\]-_a-~]{10,128}$/.test(value) ||
+    /\[masked\]|^\W{1,3}[\w.:-]+[)}>%]{1,2}[,;]?$|^\/.*\/\w*[,;]?$/.test(value)
+  )
+    return false
+  if (!/[a-z]/.test(value) || !/[A-Z]/.test(value) || !/[^\w.,;:()[\]/-]|[([]\w*$/.test(value)) return false
+  return value.length / (value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+|./g)?.length ?? 1) < 1.9
+}
+
 /** For a value that is known to be data: it was quoted, or is a JSON field. */
 export function isSecretValue(value: string, name: string, strength: Strength): boolean {
+  if (!/^key$/i.test(name) && looksScrambled(value)) return true
   if (value.length < 4 || isPlaceholder(value)) return false
   const start = value.slice(0, 200)
   if (strength === 'weak') {

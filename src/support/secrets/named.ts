@@ -4,6 +4,7 @@ import {
   isSecretValue,
   isUpperCase,
   looksGenerated,
+  looksScrambled,
   type Strength,
   strengthOf,
   TELLING,
@@ -46,18 +47,24 @@ const FORMS: Form[] = [
   { link: /\\{0,3}["'`]?\]?[ \t]{0,80}(?:=>|<-|[:?|]{1,2}=|=(?![=~])|:(?!:))[ \t]{0,80}/y, bare: 'assigned' },
   // The value on the next line.
   { link: /\\{0,3}["']?[ \t]{0,40}(?:=|:(?: [|>][+-]?)?)[ \\(]{0,3}\r?[\n\v]{1,2}[ \t]{1,80}/y, bare: 'assigned' },
+  // A label in Markdown.
+  { before: /\*\*[\w ]*$/, link: /(?::\*\*|\*\*:) /y, bare: 'assigned' },
   // A default or a comparison: `env.KEY || "…"`, `password == "…"`.
   { link: /(?:\\?["'][\])])? ?(?:\|\||\?\?|or|[=!]==?) ?/y },
   { before: /(?:^|[\s"'])--?$/, link: /\\?["'], ?/y },
   { before: /(?:define|env|set|put|add|get|header|property)\w*\(\s*\\*["']$/i, link: /\\{0,3}["'], ?/y },
   { before: /\.(?:set|with)?$|^\s*$/, link: /\((?=\\?["'][^\n"']{4,200}["']\))/y },
-  { before: /(?:^|[\s"'])--$|(?:\bENV|\bsetenv|\bset(?: -\w+)?|\blogin \S+) +$/, link: / {1,40}(?!-)/y, bare: 'word' },
+  {
+    before: /(?:^|[\s"'])--$|(?:\bENV|\bsetenv|\bsetx?(?: -\w+)?|\blogin \S+) +$/,
+    link: / {1,40}(?!-)/y,
+    bare: 'word',
+  },
   { before: /(?:#\s*define |\b(?:with|encrypted|login) |(?:^|[\s{])[:@]|^\s*)$/i, link: /[ \t]{1,40}(?!`)/y },
 ]
 
 const OPENING = /(?:(?:[bruf@LN]|\[\]byte\(|Some\(|SecretStr\()(?=\\*["']))?(\\{0,7})("""|'''|["'`])/y
 const TYPE_OR_KEYWORD =
-  /^(?:string|number|boolean|bool|bytes|object|unknown|never|await|async|function|yield|typeof|return|default|missing|invalid|incorrect|expired|secret|value|input|unset|changed|enabled|disabled|varchar)$|pass|token|key/i
+  /^(?:string|buffer|option|number|boolean|bool|bytes|object|unknown|never|await|async|function|yield|typeof|return|default|missing|invalid|incorrect|expired|secret|value|input|unset|changed|enabled|disabled|varchar)$|pass|token|key/i
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at
@@ -113,13 +120,8 @@ function isCode(value: string): boolean {
   )
 }
 
-function bareValue(
-  text: string,
-  start: number,
-  { name, strength, before }: Name,
-  link: string,
-  bare: Form['bare'],
-): Span | undefined {
+function bareValue(text: string, start: number, named: Name, link: string, bare: Form['bare']): Span | undefined {
+  const { name, before } = named
   const startsLine = /^[\s>#+-]*(?:\d+[:|\t]\s*)?(?:export )?$/.test(before)
   const isVariable = link === '=' && isUpperCase(name)
   const inString = /["'`]/.test(before) || text.slice(start, start + 200).includes('\v')
@@ -127,47 +129,69 @@ function bareValue(
   const stop = startsLine && !inString ? /\s/g : isVariable ? /[\s"'`]|\\{1,7}["']/g : /[\s"'`,;&]|\\{1,7}["']/g
   const ahead = text.slice(start, start + 200)
   const length = matchAt(stop, ahead, 0)?.index ?? ahead.length
-  const value = ahead.slice(0, length).replace(isVariable && startsLine ? /[,;]$/ : /[,;)}\].]{1,4}$/, '')
+  const word = ahead.slice(0, length)
+  if (startsLine && !/^key$/i.test(name) && looksScrambled(word)) return [start, start + length]
+  const value = word.replace(isVariable && startsLine ? /[,;]$/ : /[,;)}\].]{1,4}$/, '')
   if (
     value.length < 4 ||
     isPlaceholder(value) ||
-    isPlaceholder(ahead.slice(0, length)) ||
+    isPlaceholder(word) ||
     /^(?:[$<{]$|[{[](?:["'{[]|\w+[:,]))|:$/.test(value)
   )
     return undefined
 
   const endsLine = /^[ \t]*(?:$|[\r\n\v]|#)/.test(ahead.slice(value.length))
-  let isSecret: boolean
-  if (/^[\d._]+$/.test(value))
-    isSecret = strength !== 'weak' && value.length >= (isVariable ? 4 : 6) && !/^pass$/i.test(name)
-  else if (bare === 'field') isSecret = !/^[a-z]+[.(]/.test(value) && isSecretValue(value, name, strength)
-  else if (isVariable) {
-    const isExpression = /^[A-Za-z_.]{3,}[([](?:$|["']|[A-Za-z_.]*[)\]]?$)|^[a-z]+\.[A-Za-z_.]+$/.test(value)
-    const weakWord =
-      /(?:KEY|TOKEN)$/.test(name) && name !== 'KEY' && !/^[A-Za-z]+(?:[_-][A-Za-z]+)+$/.test(value) && value.length >= 8
-    isSecret = !isExpression && (weakWord || isSecretValue(value, name, strength))
-  } else if (bare === 'word' || /(?:^|\s)--$/.test(before)) {
-    isSecret =
-      strength === 'weak'
-        ? looksGenerated(value)
-        : /[^A-Za-z<>[\]|-]/.test(value) || (endsLine && /^[a-z]{8,}$/.test(value))
-  } else if (isCode(value.split(/[,;]/)[0] ?? '')) {
-    // A lone plain word is a password in a configuration file, and a variable in code.
-    const isSetting = startsLine || (/[;?&]$/.test(before) && link === '=')
-    const plain = isUpperCase(name) && link.includes(':') ? /^[A-Za-z][a-z_-]{5,}$/ : /^[a-z]{6,}$/
-    isSecret =
-      strength !== 'weak' && isSetting && (endsLine || !startsLine) && plain.test(value) && !TYPE_OR_KEYWORD.test(value)
-  } else {
-    const isProse =
-      /^[\p{L}'’/*-]+$/u.test(value) && !looksGenerated(value) && !(startsLine && endsLine && value.includes('-'))
-    isSecret = value.length >= 6 && !isProse && isSecretValue(value, name, strength)
-  }
-  if (!isSecret) return undefined
+  if (!isBareSecret(value, named, { link, bare, isVariable, startsLine, endsLine })) return undefined
   return [start, length < 200 ? start + value.length : (matchAt(stop, text, start)?.index ?? text.length)]
 }
 
+/** How a value without quotes stands on its line. */
+interface Setting {
+  link: string
+  bare: Form['bare']
+  /** As in `NAME=value`. */
+  isVariable: boolean
+  startsLine: boolean
+  endsLine: boolean
+}
+
+function isBareSecret(value: string, { name, strength, before }: Name, setting: Setting): boolean {
+  const { link, bare, isVariable, startsLine, endsLine } = setting
+  const isOwnLine = startsLine && endsLine
+  // Test runners print this before a test's name.
+  if (name === 'PASS' && !isVariable) return false
+  if (/^[\d._]+$/.test(value)) return strength !== 'weak' && value.length >= (isVariable ? 4 : 6) && name !== 'pass'
+  if (bare === 'field') return !/^[a-z]+[.(]/.test(value) && isSecretValue(value, name, strength)
+  if (isVariable) {
+    if (/^[A-Za-z_.]{3,}[([](?:$|["']|[A-Za-z_.]*[)\]]?$)|^[a-z]+\.[A-Za-z_.]+$/.test(value)) return false
+    const isOneWord = value.length >= 8 && !/^[A-Za-z]+(?:[_-][A-Za-z]+)+$/.test(value)
+    return (isOneWord && /.KEY$|TOKEN$/.test(name)) || isSecretValue(value, name, strength)
+  }
+  if (bare === 'word' || /(?:^|\s)--$/.test(before)) {
+    if (strength === 'weak') return looksGenerated(value)
+    return /[^A-Za-z<>[\]|-]/.test(value) || (endsLine && /^[a-z]{8,}$/.test(value))
+  }
+  if (isCode(value.split(/[,;]/)[0] ?? '')) {
+    if (strength === 'weak' || TYPE_OR_KEYWORD.test(value)) return false
+    // A lone plain word is a password in a configuration file or a sentence, and a variable in code.
+    if (isOwnLine)
+      return (
+        isUpperCase(name) && link.includes(':') ? /^[A-Za-z][a-z_-]{5,}$/ : /^[A-Za-z][a-z]{5,}$|^[A-Z][A-Za-z.]+\d+$/
+      ).test(value)
+    if (link === '=' && /[;?&=]$/.test(before)) return /^[a-z]{6,}$/.test(value)
+    return strength === 'password' && /^[\w ]+ $/.test(before) && link === ': ' && /^[a-z]{8,}$/.test(value)
+  }
+  const isProse = /^[\p{L}'’/*-]+$/u.test(value) && !looksGenerated(value) && !(isOwnLine && value.includes('-'))
+  return value.length >= 6 && !isProse && isSecretValue(value, name, strength)
+}
+
 function elementValue(text: string, start: number, { name, strength }: Name): Span | undefined {
-  const value = matchAt(/[^<\]\n]*(?=\s{0,80}(?:<\/|\]\]>))/y, text.slice(start, start + 4000), 0)?.[0].trimEnd() ?? ''
+  const value =
+    matchAt(
+      /[^\n]{0,200}?(?=\]\]><)|[^<\n]*(?=(?:\n\s{0,80})?<\/)/y,
+      text.slice(start, start + 4000),
+      0,
+    )?.[0].trimEnd() ?? ''
   return isSecretValue(value, name, strength) ? [start, start + value.length] : undefined
 }
 
@@ -199,7 +223,7 @@ export function* findNamed(text: string): Generator<Secret> {
   const telling = new RegExp(`(?:${TELLING.source})[\\w-]*`, 'gi')
   for (let match = telling.exec(text); match; match = telling.exec(text)) {
     const end = telling.lastIndex
-    if (!/[\s=:"'`\\<>([?|!]/.test(text[end] ?? '')) continue
+    if (!/[\s=:"'`\\<>([?|!*]/.test(text[end] ?? '')) continue
     let start = match.index
     while (start > match.index - 100 && /[\w-]/.test(text[start - 1] ?? '')) start--
     while (text[start] === '-') start++

@@ -104,6 +104,9 @@ const PASSWORD_ARGUMENTS: [program: RegExp, lead: RegExp][] = [
   ],
   [/^(?:mysql|mariadb)/, /\s-p(?=\S)/],
   [/^(?:sshpass|mongo|(?:docker|podman|az|oc|registry) login)/, /\s-p ?(?=[^\s-])/],
+  [/^ssh-keygen/, /\s-[NP] /],
+  [/^ConvertTo/, /SecureString (?:-String )?(?=\\?["'])/],
+  [/^gh secret/, /\s(?:-b|--body) /],
   [/^redis-cli/, /\s-a /],
   [/^(?:sqlcmd|zip|unzip)/, /\s-P /],
   [/^ldap/, /\s-w /],
@@ -112,7 +115,7 @@ const PASSWORD_ARGUMENTS: [program: RegExp, lead: RegExp][] = [
   [/^htpasswd/, /\s-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} \S{1,100} \S{1,100} /],
 ]
 const PROGRAM =
-  /\b(?:curl|https?|xh|(?:mysql|mariadb|mongo|ldap)[a-z-]{0,8}|sshpass|(?:docker|podman|az|oc|registry) login|redis-cli|sqlcmd|(?:un)?zip|openssl|keytool|jarsigner|htpasswd)(?= )/g
+  /\b(?:curl|https?|xh|(?:mysql|mariadb|mongo|ldap)[a-z-]{0,8}|sshpass|(?:docker|podman|az|oc|registry) login|ssh-keygen|ConvertTo-SecureString|gh secret|redis-cli|sqlcmd|(?:un)?zip|openssl|keytool|jarsigner|htpasswd)(?= )/g
 
 function* findArguments(text: string): Generator<Secret> {
   let done = 0
@@ -180,6 +183,8 @@ export const RULES: Rule[] = [
     /^(?=.*\d)(?=.*[a-z])(?!.*-[a-z]+$)/i.test(value),
   ),
   after('password hash', /\$\w{1,8}\$/, /(\$(?:2[abxy]|[156y]|apr1|argon2id?)\$[\w$./+=,]{28,})/g),
+  after('password', /sudo -S/, /\becho \\?["']?([^\s"'\\]{3,200})(?=\\?["']? ?\| ?sudo -S)/g),
+  after('password', /auth/i, /(?:\bauth ?= ?|BasicAuth)\([^\n,()]{1,100}, ?\\?["']([^\n"'\\]{3,200})(?=\\?["'])/g),
   { hint: /\s-/, find: findArguments },
   { hint: /cookie|\s-b /i, find: findCookies },
   { hint: TELLING, find: findNamed },

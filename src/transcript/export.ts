@@ -74,7 +74,7 @@ function save(store: Store, { ids = [], all = false, format, out }: ExportSessio
 
 const holdsSecret = (text: string): boolean => maskSecrets(text) !== text
 
-const maskedName = (name: string): string => (holdsSecret(name) ? fileName(maskSecrets(name)) : name)
+const maskedName = (name: string): string => (holdsSecret(name) ? fileName(name) : name)
 
 function everyRoot(store: Store): Session[] {
   const topLevel = selectSessions(store, 'WHERE parent_id IS NULL ORDER BY time_created, id')
@@ -120,7 +120,7 @@ function places({ store, own, exporter, all }: Job, { root, members }: Tree): { 
   const top = own.choose({
     ...wanted(root),
     folder: own.folder,
-    name: maskedName(fileName(root.label)),
+    name: fileName(root.label),
     companion: SUBAGENTS,
     // A file name drops the punctuation by which some secrets are known, so the title is asked too.
     mayKeep: all ? (name) => !holdsSecret(name) && !holdsSecret(root.label) : undefined,

@@ -7,7 +7,8 @@ import { move } from '../../src/changes/move/move.ts'
 import { deleteSessions } from '../../src/changes/trash/delete.ts'
 import { undo } from '../../src/changes/undo.ts'
 import { readMessages, readOutline } from '../../src/store/conversation.ts'
-import { selectSessions, sessionDetails } from '../../src/store/sessions.ts'
+import { ownSpend } from '../../src/store/cost.ts'
+import { selectSessions } from '../../src/store/sessions.ts'
 import { quote } from '../../src/store/sql.ts'
 import { withStore } from '../../src/store/store.ts'
 import { home } from '../support/home.ts'
@@ -43,7 +44,7 @@ test.each(KINDS)('the readers give every message of a damaged %s store, in the t
         expect(dialect.messageVersions(id)).toHaveLength(stored.length)
 
         const parts = messages.flatMap(({ parts }) => parts)
-        const numbers = [created, updated, cost, ...Object.values(sessionDetails(store, id).tokens)]
+        const numbers = [created, updated, cost, ...Object.values(ownSpend(store, [id]).tokens)]
         numbers.push(
           ...messages.flatMap(({ created, cost, tokens }) => [created, cost, ...Object.values(tokens ?? {})]),
         )

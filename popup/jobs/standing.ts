@@ -2,6 +2,7 @@ import { protectionsOf, readProtections } from '../../src/changes/guard.ts'
 import { isSnapshot } from '../../src/changes/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/changes/trash/entries.ts'
 import type { Generation } from '../../src/store/model.ts'
+import { type Projects, readProjects, scopeOf } from '../../src/store/projects.ts'
 import { type Store, withStore } from '../../src/store/store.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { plural } from '../../src/support/format.ts'
@@ -19,16 +20,18 @@ export interface Standing {
   trashError?: string
 }
 
-function trashItem(session: TrashedSession): Item {
+function trashItem(session: TrashedSession, projects: Projects): Item {
   const { deleted, messages, subagents } = session
   const note = plural(messages, 'message') + (subagents > 0 ? `, ${plural(subagents, 'sub-agent')}` : '')
-  return { ...newItem({ ...session, created: deleted, updated: deleted }, 'trash'), note }
+  const project = scopeOf(projects, { projectId: '', directory: session.directory }).directory
+  return { ...newItem({ ...session, created: deleted, updated: deleted }, 'trash'), note, project }
 }
 
 /** A damaged undo file must not take the list of sessions down with it. */
 function readTrash(store: Store): Pick<Standing, 'trash' | 'trashError'> {
   try {
-    return { trash: listTrash(store).map(trashItem) }
+    const projects = readProjects(store)
+    return { trash: listTrash(store).map((session) => trashItem(session, projects)) }
   } catch (error) {
     return { trash: [], trashError: describeError(error) }
   }

@@ -1,28 +1,28 @@
 import { withCost } from '../store/cost.ts'
-import { hasQueuedPrompt, lastMessageTime } from '../store/last-use.ts'
+import type { Database } from '../store/driver.ts'
+import { lastUse, scheduledIds } from '../store/last-use.ts'
 import { listSessions } from '../store/listing.ts'
-import { countMessages } from '../store/message-count.ts'
+import { storedMessageCount } from '../store/message-count.ts'
 import type { Session } from '../store/model.ts'
-import { projectMatcher, sessionPlaces } from '../store/projects.ts'
-import { sessionDetails } from '../store/sessions.ts'
+import { projectMatcher } from '../store/projects.ts'
 import { type Store, withStore } from '../store/store.ts'
-import { ancestorIds, treeIds } from '../store/tree.ts'
-import { UsageError, UserError } from '../support/errors.ts'
-import { strings } from '../support/narrow.ts'
-import { isFolder } from '../support/paths.ts'
+import { ancestorIds, treeWithV1Remains } from '../store/tree.ts'
+import { UsageError } from '../support/errors.ts'
+import { number, strings, text } from '../support/narrow.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { setArchived } from './archive.ts'
 import { runChange } from './change.ts'
 import { type Guard, openGuard } from './guard.ts'
-import { readPins, SELECT_PINS } from './pinned.ts'
+import { SELECT_PINS } from './pinned.ts'
 import { type ChangeResult, nameOf } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
+import { readUndoFile } from './undo-file.ts'
 import type { ChangeRequest } from './workspace.ts'
 
 /** A session must meet every condition that is given. */
 export interface CleanRequest extends ChangeRequest {
   action: 'archive' | 'delete'
-  /** Last used before this time, by the newest message of the session and its sub-agents. */
+  /** Last used before this time, its sub-agents included. */
   before?: number
   /** Without messages. */
   empty?: boolean
@@ -44,20 +44,31 @@ export interface CleanPlan {
   skipped: { session: Cleanable; reason: string }[]
 }
 
-/** On v1 only its title marks a fork. */
-function isFork(store: Store, { id, label }: Session): boolean {
-  return /\(fork #\d+\)/.test(label) || sessionDetails(store, id).forkOf !== null
+/** What our own undo file knows of the user's interest in sessions. */
+interface Marks {
+  pins: string[]
+  /** When each was last restored, undeleted or recovered, which leaves all its times in the store as they were. */
+  returned: Map<string, number>
 }
 
-function matching(store: Store, { action, before, empty, project, ids }: CleanRequest, task: Task): Cleanable[] {
+const SELECT_RETURNED = `SELECT session, max(time) AS time FROM undo.change
+  JOIN (SELECT change, session FROM undo.change_tree UNION ALL SELECT change, session FROM undo.change_value) ON change = id
+  WHERE kind IN ('restore', 'undelete', 'recover') AND state != 'undone' GROUP BY session`
+
+function readMarks(db: Database): Marks {
+  return {
+    pins: strings(db.column(SELECT_PINS)),
+    returned: new Map(db.all(SELECT_RETURNED).map((row) => [text(row.session), number(row.time)])),
+  }
+}
+
+function matching(store: Store, { returned }: Marks, request: CleanRequest, task: Task): Cleanable[] {
+  const { action, before, empty, project, ids } = request
   if (before === undefined && !empty && project === undefined) {
     throw new UsageError('Say which sessions to clean: by age, by emptiness or by project.')
   }
   const shown = ids && new Set(ids)
   const inProject = project === undefined ? undefined : projectMatcher(store, project)
-  if (project !== undefined && !isFolder(project) && !sessionPlaces(store).some((place) => inProject?.(place))) {
-    throw new UserError(`There is no folder ${project}, and no session was ever in it; check its spelling.`)
-  }
   const { sessions } = listSessions(store, {
     state: action === 'archive' ? 'working' : 'all',
     filter: (session) => (shown?.has(session.id) ?? true) && (inProject?.(session) ?? true),
@@ -65,25 +76,25 @@ function matching(store: Store, { action, before, empty, project, ids }: CleanRe
 
   return sessions.flatMap((session, index) => {
     task.progress('Looking at sessions', index, sessions.length)
-    const tree = treeIds(store, session.id)
-    const lastMessage = lastMessageTime(store, tree)
-    if (empty && (lastMessage !== null || hasQueuedPrompt(store, tree))) return []
-    // A fork's messages are copies, older than the fork itself.
-    const startsAfresh = lastMessage === null || (lastMessage < session.created && isFork(store, session))
-    const lastUsed = startsAfresh ? session.created : lastMessage
-    if (before !== undefined && lastUsed >= before) return []
-    const messages = countMessages(store, tree)
+    const tree = treeWithV1Remains(store, session.id)
+    const use = lastUse(store, tree)
+    const lastUsed = tree.reduce((time, id) => Math.max(time, returned.get(id) ?? 0), use.time)
+    if ((empty && !use.empty) || (before !== undefined && lastUsed >= before)) return []
+    const messages = storedMessageCount(store, tree)
     return { ...withCost(store, session), lastUsed, messages, subagents: tree.length - 1 }
   })
 }
 
-async function plan(store: Store, guard: Guard, pins: string[], request: CleanRequest, task: Task): Promise<CleanPlan> {
-  const found = store.db.transaction(() => matching(store, request, task))
+async function plan(store: Store, guard: Guard, marks: Marks, request: CleanRequest, task: Task): Promise<CleanPlan> {
+  const found = store.db.transaction(() => matching(store, marks, request, task))
   await guard.refresh()
   const reasons = new Map([...guard.protections()].map(([id, { reason }]) => [id, reason]))
-  for (const id of pins)
-    for (const ancestor of ancestorIds(store, id)) reasons.set(ancestor, 'one of its sub-agents is pinned')
-  for (const id of pins) reasons.set(id, 'it is pinned')
+  const spare = (ids: string[], why: string): void => {
+    for (const id of ids.flatMap((id) => ancestorIds(store, id))) reasons.set(id, `one of its sub-agents ${why}`)
+    for (const id of ids) reasons.set(id, `it ${why}`)
+  }
+  spare(scheduledIds(store), 'has an active schedule')
+  spare(marks.pins, 'is pinned')
   return {
     sessions: found.filter(({ id }) => !reasons.has(id)),
     skipped: found.flatMap((session) => {
@@ -95,7 +106,13 @@ async function plan(store: Store, guard: Guard, pins: string[], request: CleanRe
 
 export function planClean(request: CleanRequest, task: Task = UNWATCHED): Promise<CleanPlan> {
   return withStore(request.store, async (store) =>
-    plan(store, await openGuard(store, request), readPins(store), request, task),
+    plan(
+      store,
+      await openGuard(store, request),
+      readUndoFile(store, readMarks) ?? { pins: [], returned: new Map() },
+      request,
+      task,
+    ),
   )
 }
 
@@ -107,7 +124,7 @@ export function skippedLines({ skipped }: CleanPlan): string[] {
 export function clean(request: CleanRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
     const { store, guard, db, notes } = workspace
-    const due = await plan(store, guard, strings(db.column(SELECT_PINS)), request, task)
+    const due = await plan(store, guard, readMarks(db), request, task)
     notes.push(...skippedLines(due))
     if (due.sessions.length === 0) return { changeId: null, summary: 'There is nothing to clean.', ids: [] }
     return request.action === 'archive'

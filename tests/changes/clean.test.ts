@@ -6,14 +6,13 @@ import { DAY } from '../../src/support/format.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { makeRepository } from '../support/host.ts'
-import { copyFixture, dumpTables, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
+import { age, copyFixture, dumpTables, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
 
 /** A store in which everything happened 100 days ago. */
 function agedStore(kind) {
   const store = copyFixture(kind)
   const messages = kind === 'v1' ? 'message' : 'session_message'
-  for (const table of [sessionTable(store), messages])
-    sql(store, `UPDATE ${table} SET time_created = ?`, Date.now() - 100 * DAY)
+  age(store, 100)
   const use = (id) => sql(store, `UPDATE ${messages} SET time_created = ? WHERE session_id = ?`, Date.now() - DAY, id)
   return { store, use }
 }
@@ -84,7 +83,7 @@ test('--project takes a whole repository only for a folder that is really in it'
   const store = copyFixture('v2')
   const repository = makeRepository(join(home(), 'alpha'))
   mkdirSync(join(repository, 'src'))
-  sql(store, `UPDATE project SET worktree = ? WHERE worktree LIKE '%alpha'`, repository)
+  sql(store, `UPDATE session_v2 SET directory = ? WHERE directory LIKE '%alpha'`, repository)
   const found = (folder) => cliJson('clean', '--project', join(repository, folder), '--delete', '--dry-run').sessions
   expect(found('src')).toHaveLength(7)
   expect(() => found('typo')).toThrow('There is no folder')

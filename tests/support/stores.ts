@@ -72,3 +72,13 @@ export function dumpTables(path) {
     db.close()
   }
 }
+
+/** Makes all that is in a store this many days older. */
+export function age(path, days) {
+  const tables = sql(
+    path,
+    `SELECT name FROM sqlite_schema WHERE name IN ('session', 'session_v2', 'message', 'session_message')`,
+  )
+  const earlier = (column) => `${column} = ${column} - ${days * 86_400_000}`
+  for (const { name } of tables) sql(path, `UPDATE ${name} SET ${earlier('time_created')}, ${earlier('time_updated')}`)
+}

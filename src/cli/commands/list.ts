@@ -71,7 +71,7 @@ export default defineCommand({
     const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     return withStore(path, (store) => {
-      const inProject = project === undefined ? undefined : projectMatcher(store, absolutePath(project))
+      const inProject = project === undefined ? undefined : projectMatcher(store, project && absolutePath(project))
       const filter = missing
         ? (session: Session): boolean => !isFolder(session.directory) && (inProject?.(session) ?? true)
         : inProject

@@ -1,6 +1,6 @@
 import type { ChangeResult } from '../src/changes/result.ts'
 import type { Background, JobOptions } from '../src/support/background.ts'
-import { describeError } from '../src/support/errors.ts'
+import { Cancelled, describeError } from '../src/support/errors.ts'
 import type { App } from './app.ts'
 import type * as ChangingJobs from './jobs/changing.ts'
 import type { Work } from './work.ts'
@@ -47,14 +47,18 @@ export class Changer {
     return result
   }
 
-  /** Makes a change, and says what it did in a toast that can undo it. */
-  async change(title: string, job: Job<ChangeResult>): Promise<ChangeResult> {
+  /** Makes a change, and says what it did in a toast that can undo it, even where it was cancelled part of the way. */
+  async change(title: string, job: Job<ChangeResult>, undoLabel = 'Undo'): Promise<ChangeResult> {
     this.#app.header.typedLast = false
     const result = this.run(title, async (thread, request, options) => {
-      const outcome = await job(thread, request, options)
+      const outcome = await job(thread, request, options).catch((error) => {
+        // Unsaid, it would leave the user to press Ctrl+Z, and so to undo the change before this one.
+        if (error instanceof Cancelled) void this.#app.shell.notify({ text: 'Cancelled; nothing was changed.' })
+        throw error
+      })
       const made = outcome.changeId === null ? undefined : { store: request.store, changeId: outcome.changeId }
       if (made) this.#made.push(made)
-      const action = made && { label: 'Undo', run: () => this.undo(made) }
+      const action = made && { label: undoLabel, run: () => this.undo(made) }
       void this.#app.shell.notify({ text: outcome.summary, notes: outcome.notes, failed: outcome.incomplete, action })
       return outcome
     })
@@ -67,14 +71,22 @@ export class Changer {
   /** Undoes the given change, or else this window's latest. Changes made elsewhere are never undone from here. */
   async undo(chosen?: Made): Promise<void> {
     let attempted = chosen
-    await this.change('Undoing', async (thread, { current }, options) => {
+    const job: Job<ChangeResult> = async (thread, { current }, options) => {
       const made = chosen ?? this.#made.at(-1)
       if (!made) return { changeId: null, summary: 'This window has no change to undo.', ids: [], notes: [] }
       attempted = made
       // One that is refused leaves the stack too, so that it does not block those before it.
-      this.#made = this.#made.filter((other) => other !== made)
-      return thread.run('undo', { ...made, current }, options)
-    }).catch((error) => {
+      const stack = this.#made
+      this.#made = stack.filter((other) => other !== made)
+      const outcome = await thread.run('undo', { ...made, current }, options).catch((error) => {
+        if (error instanceof Cancelled) this.#made = stack
+        throw error
+      })
+      // One that was undone in part is next again.
+      return outcome.incomplete ? { ...outcome, changeId: made.changeId } : outcome
+    }
+    await this.change('Undoing', job, 'Undo the rest').catch((error) => {
+      if (error instanceof Cancelled) return
       const action = { label: 'Try again', run: () => this.undo(attempted) }
       return this.#app.shell.notify({ text: describeError(error), failed: true, action })
     })

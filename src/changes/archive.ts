@@ -34,10 +34,12 @@ export async function setArchived(workspace: Workspace, sessions: Session[], arc
 
   const now = Date.now()
   const set = { time_archived: archived ? now : null, time_updated: now }
-  const changeId = await applyEdits(
+  const made = await applyEdits(
     workspace,
     archived ? 'archive' : 'restore',
     due.map((session) => ({ session, set })),
   )
-  return { changeId, summary: `${archived ? 'Archived' : 'Restored'} ${subject(due)}.`, ids: due.map(({ id }) => id) }
+  const changed = new Set(made.ids)
+  const what = subject(due.filter(({ id }) => changed.has(id)))
+  return { ...made, summary: `${archived ? 'Archived' : 'Restored'} ${what}.` }
 }

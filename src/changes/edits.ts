@@ -1,10 +1,12 @@
 // Changes to columns of a session's row. The old values are on the disk before the new ones are written.
 import type { SqlValue } from '../store/driver.ts'
 import { quote } from '../store/sql.ts'
+import { describeError } from '../support/errors.ts'
+import { plural } from '../support/format.ts'
 import { text } from '../support/narrow.ts'
 import { type EditKind, recordChange, setChangeState } from './history.ts'
 import type { ColumnValues } from './host/host.ts'
-import type { Named } from './result.ts'
+import type { Named, Outcome } from './result.ts'
 import type { Workspace } from './workspace.ts'
 
 export interface Edit {
@@ -50,13 +52,13 @@ export async function requireUnprotected({ guard }: Workspace, edits: readonly E
   }
 }
 
-/** Returns the change's id. `beforeWriting` runs once the edits are allowed and recorded. */
+/** Makes the edits, or as many as it can before it is stopped. `beforeWriting` runs once they are allowed and recorded. */
 export async function applyEdits(
   workspace: Workspace,
   kind: EditKind,
   edits: readonly Edit[],
   beforeWriting?: (changeId: number) => void,
-): Promise<number> {
+): Promise<Omit<Outcome, 'summary'>> {
   const { db } = workspace
   await requireUnprotected(workspace, edits)
   workspace.prepare()
@@ -72,47 +74,86 @@ export async function applyEdits(
     return id
   })
 
+  let failure: unknown
   try {
     beforeWriting?.(changeId)
-    await writeEdits(workspace, edits, { exact: kind === 'move' })
-  } finally {
-    settleEdits(workspace, changeId)
+    // A move is no use of the session, so the time that the host sets is put back.
+    await writeEdits(workspace, edits, (column) => kind === 'move' && column === TOUCHED)
+  } catch (error) {
+    failure = error
   }
-  return changeId
+  settleEdits(workspace, changeId)
+  if (!failure) return { changeId, ids: edits.map(({ session }) => session.id) }
+  const ids = savedEdits(workspace, changeId).map(({ id }) => id)
+  notePartWay(workspace, ids.length, edits.length, failure)
+  return { changeId, ids, incomplete: true }
 }
 
-/** Through the host where it can, else in SQL. `exact` also corrects the times that the host chose for itself. */
+/** Says why a change stopped before its end. If it had done nothing, the failure is all there is, and is thrown. */
+export function notePartWay({ notes }: Workspace, done: number, total: number, failure: unknown): void {
+  if (done === 0) throw failure
+  notes.push((done < total ? `${plural(total - done, 'session')} stayed unchanged: ` : '') + describeError(failure))
+}
+
+export function isWritten(workspace: Workspace, { session, set }: Edit): boolean {
+  return agree(readValues(workspace, session.id, set), set)
+}
+
+const PROGRESS = 'Updating sessions'
+
+/**
+ * Through the host where it can, else in SQL. The host writes values of its own, and `corrects` picks the columns in which
+ * ours replace them, even if the change is cancelled meanwhile.
+ */
 export async function writeEdits(
   workspace: Workspace,
   edits: readonly Edit[],
-  { exact }: { exact: boolean },
+  corrects: (column: string) => boolean,
 ): Promise<void> {
-  const { db, host, guard, store, task } = workspace
-  const told = new Set<Edit>()
-  for (const [index, edit] of host ? edits.entries() : []) {
-    task.progress('Updating sessions', index, edits.length)
-    if (await host?.update(edit.session.id, edit.set)) told.add(edit)
+  const { host, guard, task, writer } = workspace
+  const check = ({ session, set }: Edit): void => {
+    const verb = guardedVerb(set)
+    if (verb) guard.check([session], verb)
   }
 
-  const direct = edits.filter((edit) => exact || !told.has(edit))
-  const steps = direct.map(({ session, set }) => ({
+  const told = new Set<Edit>()
+  try {
+    for (const edit of host ? edits : []) {
+      task.progress(PROGRESS, told.size, edits.length)
+      check(edit)
+      if (await host?.update(edit.session.id, edit.set)) told.add(edit)
+    }
+  } finally {
+    const corrections = [...told]
+      .map(({ session, set }) => ({ id: session.id, values: Object.entries(set).filter(([name]) => corrects(name)) }))
+      .filter(({ values }) => values.length > 0)
+    await writer.run(corrections.map(({ id, values }) => ({ bytes: 0, run: () => update(workspace, id, values) })))
+  }
+
+  const direct = edits.filter((edit) => !told.has(edit))
+  const steps = direct.map((edit) => ({
     bytes: 0,
     run(): void {
-      const verb = guardedVerb(set)
-      if (verb) guard.check([session], verb)
-      const assignments = Object.keys(set).map((name) => `${quote(name)} = ?`)
-      db.run(
-        `UPDATE main.${store.dialect.sessionTable} SET ${assignments.join(', ')} WHERE id = ?`,
-        ...Object.values(set),
-        session.id,
-      )
+      check(edit)
+      update(workspace, edit.session.id, Object.entries(edit.set))
     },
   }))
-  await workspace.writer.run(steps)
-
-  for (const edit of direct) {
-    if (!told.has(edit) && !(await host?.announce(edit.session.id))) workspace.unannounced = true
+  try {
+    await writer.run(steps, (stepsDone) => task.progress(PROGRESS, told.size + stepsDone, edits.length))
+  } finally {
+    for (const edit of direct) {
+      if (isWritten(workspace, edit) && !(await host?.announce(edit.session.id))) workspace.unannounced = true
+    }
   }
+}
+
+function update({ db, store }: Workspace, id: string, values: [column: string, value: SqlValue][]): void {
+  const assignments = values.map(([name]) => `${quote(name)} = ?`)
+  db.run(
+    `UPDATE main.${store.dialect.sessionTable} SET ${assignments.join(', ')} WHERE id = ?`,
+    ...values.map(([, value]) => value),
+    id,
+  )
 }
 
 export function savedEdits({ db }: Workspace, changeId: number): SavedEdit[] {

@@ -25,7 +25,7 @@ export async function rename(
     const session = requireSession(workspace.store, request.id)
     if (session.title === title)
       return { changeId: null, summary: `Nothing changed: its title is already ${quoted(title)}.`, ids: [] }
-    const changeId = await applyEdits(workspace, 'rename', [{ session, set: { title, time_updated: Date.now() } }])
-    return { changeId, summary: `Renamed ${quoted(session.label)} to ${quoted(title)}.`, ids: [session.id] }
+    const made = await applyEdits(workspace, 'rename', [{ session, set: { title, time_updated: Date.now() } }])
+    return { ...made, summary: `Renamed ${quoted(session.label)} to ${quoted(title)}.` }
   })
 }

@@ -30,6 +30,6 @@ export async function undoEdits(workspace: Workspace, change: Change): Promise<N
   await requireUnprotected(workspace, edits)
   workspace.prepare()
   setChangeState(workspace.db, change.id, 'undoing')
-  await writeEdits(workspace, edits, { exact: true })
+  await writeEdits(workspace, edits, () => true)
   return saved.flatMap(({ id }) => findSession(workspace.store, id) ?? [])
 }

@@ -3,7 +3,10 @@ import type { ChangeResult } from '../changes/result.ts'
 import type { ChangeRequest, SessionsRequest } from '../changes/workspace.ts'
 import { requireSession } from '../store/sessions.ts'
 import { openStore } from '../store/store.ts'
+import { Cancelled } from '../support/errors.ts'
+import type { Task } from '../support/task.ts'
 import type { Invocation, Options } from './command.ts'
+import { cancelOnSignal } from './signals.ts'
 import { warn } from './terminal.ts'
 
 export const GUARD_OPTIONS = {
@@ -39,4 +42,21 @@ export function report(invocation: Pick<Invocation, 'output'>, result: ChangeRes
   invocation.output(result, () => result.summary)
   for (const note of result.notes) warn(note)
   if (result.incomplete) process.exitCode = 1
+}
+
+/** Runs a change to many sessions. Ctrl+C stops it between two of them, and it then reports what it did. */
+export async function changeAndReport(
+  invocation: Pick<Invocation, 'output' | 'task'>,
+  change: (task: Task) => Promise<ChangeResult>,
+): Promise<void> {
+  const { task, exitCode } = cancelOnSignal(invocation.task)
+  try {
+    const result = await change(task)
+    report(invocation, result)
+    if (result.incomplete) process.exitCode = exitCode() ?? 1
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error
+    warn(error.message)
+    process.exitCode = exitCode()
+  }
 }

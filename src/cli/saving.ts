@@ -1,15 +1,14 @@
 // What the commands that write files have in common.
 
-import os from 'node:os'
 import type { Generation } from '../store/model.ts'
 import { findSession } from '../store/sessions.ts'
 import { withStore } from '../store/store.ts'
-import { Cancelled } from '../support/errors.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'
 import { printable } from '../support/text.ts'
 import type { Saved, SaveRequest } from '../transcript/saved.ts'
 import type { Invocation, Options } from './command.ts'
+import { cancelOnSignal } from './signals.ts'
 import { warn } from './terminal.ts'
 
 export const STRANDED_OPTIONS = {
@@ -42,31 +41,19 @@ export async function sessionSource({ store, args: ids, options }: Invocation<ty
   }
 }
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
-
 /** Runs a writer and prints its result. A signal cancels it, so that it clears away what it had begun. */
 export async function saveAndReport(
   { task, output }: Pick<Invocation, 'task' | 'output'>,
   save: (task: Task) => Promise<Saved>,
 ): Promise<void> {
-  let received: (typeof SIGNALS)[number] | undefined
-  for (const signal of SIGNALS) {
-    process.once(signal, () => {
-      received = signal
-    })
-  }
-  const progress: Task['progress'] = (label, done, total) => {
-    if (received) throw new Cancelled()
-    task.progress(label, done, total)
-  }
-
+  const interruptible = cancelOnSignal(task)
   try {
-    const saved = await save({ ...task, progress })
+    const saved = await save(interruptible.task)
     output(saved, () => printable(saved.summary))
     for (const note of saved.notes) warn(note)
   } catch (error) {
-    if (!received) throw error
+    if (!interruptible.exitCode()) throw error
     warn('Cancelled; no unfinished file was left.')
-    process.exitCode = 128 + os.constants.signals[received]
+    process.exitCode = interruptible.exitCode()
   }
 }

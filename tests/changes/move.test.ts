@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { move } from '../../src/changes/move/move.ts'
 import { destinationAt } from '../../src/changes/move/repository.ts'
 import { undo } from '../../src/changes/undo.ts'
+import { withStore } from '../../src/store/store.ts'
 import { undoPath } from '../../src/support/paths.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -205,7 +206,7 @@ describe.each(generations)('with real OpenCode %s', (generation) => {
       withRemote('web', 'https://example.com/a/c.git/'),
     ]
     for (const directory of folders) {
-      const { projectId, path, worktree } = destinationAt(directory, generation)
+      const { projectId, path, worktree } = await withStore(host.store, (store) => destinationAt(store, directory))
       const row = sessionRow(host.store, await host.createSession({ directory }))!
       expect([row.project_id, row.path ?? '']).toEqual([projectId, path])
       expect(sql(host.store, 'SELECT worktree FROM project WHERE id = ?', projectId)).toEqual([{ worktree }])

@@ -43,7 +43,7 @@ const connectV2: Connect = async (ask, pid, store) => {
     // The host moves a session by waking it, which would also send whatever waits in its inbox.
     const hasInput =
       store.schema.has('session_inbox') && store.db.get('SELECT 1 FROM session_inbox WHERE session_id = ?', id)
-    if (hasInput || !isFolder(directory)) return false
+    if (hasInput || !isFolder(directory) || findSession(store, id)?.directory === directory) return false
     if (!(await succeeds(ask(`${route(id)}/move`, { method: 'POST', body: { directory }, timeout: 20_000 }))))
       return false
     await ask(`/api/experimental/session/${encodeURIComponent(id)}/wait`, { method: 'POST' })

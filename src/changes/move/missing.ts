@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path'
+import { checkoutAround } from '../../store/checkouts.ts'
 import { knownFolders, type Placed, sessionPlaces, subpathOf } from '../../store/projects.ts'
 import { type Store, withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
@@ -26,7 +27,7 @@ export function missingFolders({
   return withStore(path, (store) => {
     const repositories = new Map<string, Repository | undefined>()
     const repository = (folder: string): Repository | undefined => {
-      if (!repositories.has(folder)) repositories.set(folder, repositoryAt(folder))
+      if (!repositories.has(folder)) repositories.set(folder, repositoryAt(store, folder))
       return repositories.get(folder)
     }
     const missing = sessionPlaces(store).filter(
@@ -68,7 +69,7 @@ function neighbours(missing: string): string[] {
   while (!isFolder(parent) && parent !== dirname(parent)) parent = dirname(parent)
   try {
     const folders = fs.readdirSync(parent).map((name) => join(parent, name))
-    return folders.filter((folder) => fs.existsSync(join(folder, '.git'))).slice(0, MOST_NEIGHBOURS)
+    return folders.filter((folder) => checkoutAround(folder)?.root === folder).slice(0, MOST_NEIGHBOURS)
   } catch {
     // A folder that cannot be listed suggests nothing.
     return []

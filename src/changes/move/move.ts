@@ -15,7 +15,7 @@ import { openGuard } from '../guard.ts'
 import { andSubagents, type ChangeResult, subject } from '../result.ts'
 import type { ChangeRequest } from '../workspace.ts'
 import { placeProjects, undoProjects } from './project-rows.ts'
-import { destinationAt } from './repository.ts'
+import { type Destination, destinationAt } from './repository.ts'
 
 /** Chosen sessions, or all in or under `from`. Paths are absolute. */
 export type MoveRequest = ChangeRequest & { to: string } & ({ ids: readonly string[] } | { from: string })
@@ -23,6 +23,19 @@ export type MoveRequest = ChangeRequest & { to: string } & ({ ids: readonly stri
 export interface Move {
   session: Session
   to: string
+}
+
+type Destinations = Map<string, Destination>
+
+function destinationsOf(store: Store, moves: Move[]): Destinations {
+  return new Map([...new Set(moves.map(({ to }) => to))].map((folder) => [folder, destinationAt(store, folder)]))
+}
+
+/** A session that is in the folder already, but filed under another project, is not listed there either. */
+function due(moves: Move[], destinations: Destinations): Move[] {
+  return moves.filter(
+    ({ session, to }) => to !== session.directory || destinations.get(to)?.projectId !== session.projectId,
+  )
 }
 
 function findMoves(store: Store, request: MoveRequest): Move[] {
@@ -39,7 +52,7 @@ function findMoves(store: Store, request: MoveRequest): Move[] {
       moves.set(session.id, { session: withCost(store, session), to: newDirectory(session.directory, from, to) })
     }
   }
-  return [...moves.values()].filter((move) => move.to !== move.session.directory)
+  return [...moves.values()]
 }
 
 function sessionsUnder(store: Store, from: string): Session[] {
@@ -61,7 +74,8 @@ function newDirectory(directory: string, from: string, to: string): string {
 /** What a move would do, sub-agents included. It refuses what the move would refuse. */
 export function planMove(request: MoveRequest): Promise<Move[]> {
   return withStore(request.store, async (store) => {
-    const moves = findMoves(store, request)
+    const found = findMoves(store, request)
+    const moves = due(found, destinationsOf(store, found))
     await (await openGuard(store, request)).require(
       moves.map(({ session }) => session),
       'move',
@@ -72,22 +86,28 @@ export function planMove(request: MoveRequest): Promise<Move[]> {
 
 export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
-    const { store } = workspace
-    const moves = findMoves(store, request)
+    const { store, guard, host } = workspace
+    const found = findMoves(store, request)
+    const destinations = destinationsOf(store, found)
+    await guard.require(
+      due(found, destinations).map(({ session }) => session),
+      'move',
+    )
+    // A running OpenCode has the last word. It is asked only about a move that is allowed, since it opens the folder.
+    for (const destination of destinations.values())
+      destination.projectId = (await host?.projectId(destination.directory)) ?? destination.projectId
+    const moves = due(found, destinations)
     const place = oneLine(withTilde(request.to), 300)
     if (moves.length === 0) return { changeId: null, summary: `Nothing changed: already in ${place}.`, ids: [] }
 
-    const folders = [...new Set(moves.map(({ to }) => to))]
-    const destinations = new Map(folders.map((folder) => [folder, destinationAt(folder, store.generation)]))
     const edits = moves.map(({ session, to }) => {
       const { projectId = '', path = '' } = destinations.get(to) ?? {}
-      // A move is no use of the session, so the time that the host sets is put back.
       const values = { directory: to, project_id: projectId, path, time_updated: session.updated }
       const set = Object.entries(values).filter(([column]) => store.schema.has(store.dialect.sessionTable, column))
       return { session, set: Object.fromEntries(set) }
     })
     let placedBy: number | undefined
-    const changeId = await applyEdits(workspace, 'move', edits, (id) => {
+    const made = await applyEdits(workspace, 'move', edits, (id) => {
       placeProjects(workspace, id, [...destinations.values()])
       placedBy = id
     }).catch((error) => {
@@ -96,9 +116,11 @@ export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<Chan
       throw error
     })
 
-    const ids = new Set(moves.map(({ session }) => session.id))
-    const tops = moves.map(({ session }) => session).filter(({ parentId }) => !ids.has(parentId ?? ''))
+    const ids = new Set(made.ids)
+    const tops = moves
+      .map(({ session }) => session)
+      .filter(({ id, parentId }) => ids.has(id) && !ids.has(parentId ?? ''))
     const subagents = andSubagents(ids.size - tops.length)
-    return { changeId, summary: `Moved ${subject(tops)}${subagents} to ${place}.`, ids: [...ids] }
+    return { ...made, summary: `Moved ${subject(tops)}${subagents} to ${place}.` }
   })
 }

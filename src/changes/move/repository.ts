@@ -1,10 +1,13 @@
 // Names the project of a folder as OpenCode does.
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import type { Generation } from '../../store/model.ts'
-import { folderProjectId } from '../../store/projects.ts'
+import { checkoutAround } from '../../store/checkouts.ts'
+import { folderProjectId, readProjects, recordedCheckout } from '../../store/projects.ts'
+import type { Store } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
+import { text } from '../../support/narrow.ts'
 
 export interface Repository {
+  vcs: string
   root: string
   /** The checkout that it was linked from with `git worktree`, or else `root`. */
   mainRoot: string
@@ -12,13 +15,13 @@ export interface Repository {
   ids: string[]
 }
 
-const sha1 = (text: string): string => process.getBuiltinModule('node:crypto').hash('sha1', text)
+const sha1 = (value: string): string => process.getBuiltinModule('node:crypto').hash('sha1', value)
 
-function git(folder: string, ...args: string[]): string[] {
+function run(program: 'git' | 'hg', folder: string, ...args: string[]): string[] {
   const { spawnSync } = process.getBuiltinModule('node:child_process')
   // A caller's GIT_DIR would name another repository.
-  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined }
-  const { status, stdout } = spawnSync('git', ['-C', folder, ...args], { encoding: 'utf8', env, timeout: 20_000 })
+  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, HGPLAIN: '1' }
+  const { status, stdout } = spawnSync(program, args, { cwd: folder, encoding: 'utf8', env, timeout: 20_000 })
   return status === 0 ? stdout.split('\n').filter(Boolean) : []
 }
 
@@ -32,34 +35,71 @@ function remoteId(remote: string): string | undefined {
   return host && name && url?.protocol !== 'file:' ? sha1(`git-remote:${host.toLowerCase()}/${name}`) : undefined
 }
 
-export function repositoryAt(folder: string): Repository | undefined {
-  const [root, commonDir] = git(folder, 'rev-parse', '--show-toplevel', '--git-common-dir')
+/** The id that OpenCode has noted down in a repository's own folder. */
+function rememberedId(folder: string): string | undefined {
+  const file = join(folder, 'opencode')
+  return fs.existsSync(file) ? fs.readFileSync(file, 'utf8').trim() : undefined
+}
+
+const present = (ids: (string | undefined)[]): string[] => ids.filter((id): id is string => Boolean(id))
+
+const FIRST_TO_NAME_BY_REMOTE = '1.15.13'
+
+/** Whether the OpenCode that uses this store goes by a repository's remote. Earlier ones go by its first commit. */
+function namesByRemote({ db, schema, generation }: Store): boolean {
+  if (generation === 'v2' || schema.has('project_directory')) return true
+  const version = schema.columnOrNull('session', 'version')
+  const release = text(db.value(`SELECT ${version} FROM session ORDER BY time_created DESC LIMIT 1`))
+  return release.localeCompare(FIRST_TO_NAME_BY_REMOTE, 'en', { numeric: true }) >= 0
+}
+
+function gitRepositoryAt(store: Store, folder: string): Repository | undefined {
+  const [root, commonDir] = run('git', folder, 'rev-parse', '--show-toplevel', '--git-common-dir')
   if (!root || !commonDir) return undefined
   const gitFolder = resolve(folder, commonDir)
-  const remembered = join(gitFolder, 'opencode')
-  const ids = [
-    remoteId(git(folder, 'remote', 'get-url', 'origin')[0] ?? ''),
-    fs.existsSync(remembered) ? fs.readFileSync(remembered, 'utf8').trim() : undefined,
-    git(folder, 'rev-list', '--max-parents=0', 'HEAD').sort()[0],
-  ]
-  const mainRoot = basename(gitFolder) === '.git' ? dirname(gitFolder) : root
-  return { root, mainRoot, ids: ids.filter((id): id is string => Boolean(id)) }
+  const remote = remoteId(run('git', folder, 'remote', 'get-url', 'origin')[0] ?? '')
+  const local = [rememberedId(gitFolder), run('git', folder, 'rev-list', '--max-parents=0', 'HEAD').sort()[0]]
+  const ids = present(remote && namesByRemote(store) ? [remote, ...local] : local)
+  return { vcs: 'git', root, mainRoot: basename(gitFolder) === '.git' ? dirname(gitFolder) : root, ids }
+}
+
+export function repositoryAt(store: Store, folder: string): Repository | undefined {
+  const checkout = checkoutAround(folder)
+  // OpenCode 1 knows only git.
+  if (checkout?.vcs !== 'hg' || store.generation === 'v1') return gitRepositoryAt(store, folder)
+  const { root } = checkout
+  const first = run('hg', root, 'log', '-r', 'roots(all())', '-T', '{node}\n').sort()[0]
+  return { vcs: 'hg', root, mainRoot: root, ids: present([rememberedId(join(root, '.hg')), first]) }
+}
+
+/** For a repository that we cannot read ourselves, say without its program: what OpenCode has recorded of it. */
+function recordedRepository(store: Store, folder: string): Repository | undefined {
+  const inner = checkoutAround(folder)?.root ?? ''
+  const recorded = [...readProjects(store).values()].flatMap((project) => {
+    const { id, vcs, worktree } = project
+    const root = recordedCheckout(project, folder)
+    const holds = root && vcs && root.length >= inner.length && fs.existsSync(join(root, `.${vcs}`))
+    return holds ? { vcs, root, mainRoot: worktree, ids: [id] } : []
+  })
+  return recorded.sort((a, b) => b.root.length - a.root.length)[0]
 }
 
 export interface Destination {
   directory: string
   projectId: string
   worktree: string
-  vcs: 'git' | null
+  vcs: string | null
   /** The directory within the worktree. */
   path: string
 }
 
-export function destinationAt(directory: string, generation: Generation): Destination {
-  const repository = repositoryAt(directory)
-  const outsideGit =
-    generation === 'v1' ? { id: 'global', root: '/' } : { id: folderProjectId(directory), root: directory }
-  const { id, root } = repository ? { id: repository.ids[0] ?? 'global', root: repository.root } : outsideGit
-  const worktree = generation === 'v2' && repository ? repository.mainRoot : root
-  return { directory, projectId: id, worktree, vcs: repository ? 'git' : null, path: relative(root, directory) }
+/** Where a folder belongs, as far as can be told without asking OpenCode. */
+export function destinationAt(store: Store, directory: string): Destination {
+  const read = repositoryAt(store, directory)
+  const repository = read?.ids.length ? read : (recordedRepository(store, directory) ?? read)
+  const plain =
+    store.generation === 'v1' ? { id: 'global', root: '/' } : { id: folderProjectId(directory), root: directory }
+  const { id, root } = repository ? { id: repository.ids[0] ?? 'global', root: repository.root } : plain
+  const worktree = store.generation === 'v2' && repository ? repository.mainRoot : root
+  return { directory, projectId: id, worktree, vcs: repository?.vcs ?? null, path: relative(root, directory) }
 }

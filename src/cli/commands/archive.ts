@@ -1,5 +1,5 @@
 import { archive } from '../../changes/archive.ts'
-import { GUARD_OPTIONS, ONE_OR_MORE, report, sessionsRequest } from '../changing.ts'
+import { changeAndReport, GUARD_OPTIONS, ONE_OR_MORE, sessionsRequest } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 export default defineCommand({
@@ -7,5 +7,5 @@ export default defineCommand({
   summary: 'Archive sessions.',
   arity: ONE_OR_MORE,
   options: GUARD_OPTIONS,
-  run: async (invocation) => report(invocation, await archive(sessionsRequest(invocation), invocation.task)),
+  run: async (invocation) => changeAndReport(invocation, (task) => archive(sessionsRequest(invocation), task)),
 })

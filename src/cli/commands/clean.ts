@@ -5,7 +5,7 @@ import { absolutePath } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { optionalWhen } from '../../support/when.ts'
 import { confirm, YES_OPTION } from '../asking.ts'
-import { DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
+import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { alignColumns } from '../table.ts'
 
@@ -29,9 +29,10 @@ function describe(plan: CleanPlan, action: CleanRequest['action']): string {
 
 export default defineCommand({
   usage: ['clean [--older-than AGE] [--empty] [--project DIR] --archive|--delete [--yes] [--dry-run]'],
-  summary: 'Archive or delete, with one undo, the sessions that meet all the conditions. Pinned and live ones stay.',
+  summary:
+    'Archive or delete, with one undo, the sessions that meet all the conditions. Pinned, scheduled and live ones stay.',
   options: {
-    'older-than': { value: 'AGE', help: 'No message, sub-agents included, within this time: 90d, 6mo, 2026-10-01' },
+    'older-than': { value: 'AGE', help: 'Not used, sub-agents included, within this time: 90d, 6mo, 2026-10-01' },
     empty: { help: 'No messages at all' },
     project: { value: 'DIR', help: 'Of the project in this folder' },
     archive: { help: 'Archive them' },
@@ -60,6 +61,6 @@ export default defineCommand({
       await confirm(invocation, { value: plan, text, question: options.archive ? 'Archive them?' : 'Delete them?' })
       request.ids = plan.sessions.map(({ id }) => id)
     }
-    report(invocation, await clean(request, task))
+    await changeAndReport(invocation, (task) => clean(request, task))
   },
 })

@@ -3,7 +3,7 @@ import { type DeletePlan, deleteSessions, planDelete } from '../../changes/trash
 import { plural } from '../../support/format.ts'
 import { oneLine } from '../../support/text.ts'
 import { confirm, YES_OPTION } from '../asking.ts'
-import { GUARD_OPTIONS, ONE_OR_MORE, report, sessionsRequest } from '../changing.ts'
+import { changeAndReport, GUARD_OPTIONS, ONE_OR_MORE, sessionsRequest } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 function describe({ sessions, messages, subagents, shareUrls }: DeletePlan, permanent = false): string {
@@ -26,6 +26,6 @@ export default defineCommand({
       const plan = await planDelete(request)
       await confirm(invocation, { value: plan, text: describe(plan, request.permanent), question: 'Delete?' })
     }
-    report(invocation, await deleteSessions(request, invocation.task))
+    await changeAndReport(invocation, (task) => deleteSessions(request, task))
   },
 })

@@ -8,7 +8,7 @@ import { UsageError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
-import { DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
+import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 const shown = (path: string): string => oneLine(withTilde(path), 500)
@@ -59,7 +59,7 @@ export default defineCommand({
 
     const to = options.to ? absolutePath(options.to) : await askForDestination(store, ids, from)
     const request = { ...guardedRequest(invocation), to, ...(from ? { from } : { ids }) }
-    if (!options['dry-run']) return report(invocation, await move(request, invocation.task))
+    if (!options['dry-run']) return changeAndReport(invocation, (task) => move(request, task))
     const moves = await planMove(request)
     output(moves, () => describeMoves(moves))
   },

@@ -2,7 +2,7 @@ import { planRecovery, recover } from '../../recovery/recover.ts'
 import type { StrandedSession } from '../../recovery/stranded.ts'
 import { UsageError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
-import { report } from '../changing.ts'
+import { changeAndReport } from '../changing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { strandedTable } from '../stranded-table.ts'
 import { warn } from '../terminal.ts'
@@ -29,7 +29,7 @@ export default defineCommand({
     const { all = false, from } = options
     if (all === ids.length > 0) throw new UsageError('Give either session ids or --all.')
     const request = { store: invocation.store, ids, all, from }
-    if (!options['dry-run']) return report(invocation, await recover(request, task))
+    if (!options['dry-run']) return changeAndReport(invocation, (task) => recover(request, task))
 
     const plan = await planRecovery(request, task)
     invocation.output(plan, () => describe(plan.sessions))

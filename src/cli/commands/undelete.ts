@@ -1,5 +1,5 @@
 import { undelete } from '../../changes/trash/undelete.ts'
-import { ONE_OR_MORE, report } from '../changing.ts'
+import { changeAndReport, ONE_OR_MORE } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 export default defineCommand({
@@ -8,6 +8,6 @@ export default defineCommand({
   arity: ONE_OR_MORE,
   options: {},
   async run(invocation) {
-    report(invocation, await undelete({ store: invocation.store, ids: invocation.args }, invocation.task))
+    await changeAndReport(invocation, (task) => undelete({ store: invocation.store, ids: invocation.args }, task))
   },
 })

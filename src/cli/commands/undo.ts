@@ -1,5 +1,5 @@
 import { undo } from '../../changes/undo.ts'
-import { GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
+import { changeAndReport, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 
 export default defineCommand({
@@ -10,6 +10,8 @@ export default defineCommand({
     ...GUARD_OPTIONS,
   },
   async run(invocation) {
-    report(invocation, await undo({ ...guardedRequest(invocation), skip: invocation.options.skip }, invocation.task))
+    await changeAndReport(invocation, (task) =>
+      undo({ ...guardedRequest(invocation), skip: invocation.options.skip }, task),
+    )
   },
 })

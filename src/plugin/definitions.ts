@@ -100,7 +100,7 @@ export const TOOLS = {
   },
   health: {
     description: 'State of the session store and search index.',
-    parameters: {},
+    parameters: { scope },
   },
 } as const satisfies Record<string, ToolDefinition>
 

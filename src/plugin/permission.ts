@@ -13,7 +13,7 @@ const ofScope = ({ scope, directory }: { scope?: string; directory?: string }): 
 
 const EXTENTS: { [Name in ToolName]: (args: Arguments<Name>) => Extent } = {
   list_sessions: ofScope,
-  list_archived: ({ scope }) => ofScope({ scope }),
+  list_archived: ofScope,
   archive: ({ session_ids: ids }) => ({ ids }),
   unarchive: ({ session_ids: ids }) => ({ ids }),
   read_transcript({ session_id, search = '', scope }) {
@@ -24,9 +24,8 @@ const EXTENTS: { [Name in ToolName]: (args: Arguments<Name>) => Extent } = {
   read_session: ({ session_id }) => ({ ids: [session_id] }),
   inspect: ({ session_id }) => ({ ids: [session_id] }),
   get_part: ({ id }) => ({ ids: [id] }),
-  usage: ({ scope }) => ofScope({ scope }),
-  // Its counts and sizes are those of the whole store.
-  health: () => ({}),
+  usage: ofScope,
+  health: ofScope,
 }
 
 /** Gives a reading's text, once the host has allowed any folder of it that the call did not foresee. */

@@ -39,7 +39,7 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   inspect: (args, caller, { signal }, release) => release(runJob('inspect', { caller, ...args }, { signal })),
   get_part: (args, caller, _, release) => release(runJob('getPart', { caller, ...args })),
   usage: (args, caller, { signal }, release) => release(runJob('usageForAgent', { caller, ...args }, { signal })),
-  health: (_, caller) => runJob('healthForAgent', caller),
+  health: (args, caller) => runJob('healthForAgent', { caller, ...args }),
 }
 
 export async function runTool<Name extends ToolName>(name: Name, input: unknown, call: ToolCall): Promise<string> {

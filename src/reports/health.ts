@@ -90,29 +90,21 @@ function indexFacts(index: Health['index']): Record<string, string> {
   }
 }
 
-export function healthDocument({
-  path,
-  bytes,
-  generation,
-  migrated,
-  migrationHead,
-  rows,
-  drift,
-  sqlite,
-  index,
-}: Health): ReportDocument {
+/** Without `amounts`, it holds nothing that depends on the sessions in the store. */
+export function healthDocument(health: Health, { amounts = true } = {}): ReportDocument {
+  const { path, bytes, generation, migrated, migrationHead, rows, drift, sqlite, index } = health
   const features = Object.entries(sqlite.features).map(([name, works]) => [name, works ? 'yes' : 'no'])
   const counts = Object.entries(rows).map(([name, count]) => [name, formatCount(count)])
   return document('Health', [
     section('Store', [
       facts({
         Path: withTilde(path),
-        Size: formatBytes(bytes),
+        Size: amounts ? formatBytes(bytes) : null,
         Generation: migrated ? `${generation}, migrated from v1` : generation,
         'Migration head': migrationHead,
       }),
     ]),
-    section('Rows', [table(['Table', ...numeric('Rows')], counts)]),
+    ...(amounts ? [section('Rows', [table(['Table', ...numeric('Rows')], counts)])] : []),
     section('Schema drift', [
       facts({ 'New to us': drift.added.join(', ') || 'none', Missing: drift.missing.join(', ') || 'none' }),
     ]),
@@ -124,6 +116,6 @@ export function healthDocument({
         ...Object.fromEntries(features),
       }),
     ]),
-    section('Search index', [facts(indexFacts(index))]),
+    ...(amounts ? [section('Search index', [facts(indexFacts(index))])] : []),
   ])
 }

@@ -71,7 +71,7 @@ export async function succeed(command: string[], env: Env = {}): Promise<string>
 export async function listSessions(host: Host, typed = ''): Promise<string> {
   const id = await host.createSession({ title: 'Asking' })
   await host.command(id, 'list_sessions', typed)
-  return (await host.messages(id)).map(({ text }) => text).join('\n')
+  return (await host.messages(id)).map(({ text, raw }) => raw.payload?.description ?? text).join('\n')
 }
 
 export async function expectToolsAndTextList(host: Host): Promise<void> {

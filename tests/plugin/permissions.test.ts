@@ -49,6 +49,7 @@ describe.each(generations)('permissions in OpenCode %s', { timeout: 180_000 }, (
         ['get_part', { id: session_id }],
         ['usage', { since: '2999-01-01' }],
         ['health', {}],
+        ['health', { scope: 'all' }],
         ['unarchive', { session_ids: [session_id] }],
       ] as const) {
         all[`${Object.keys(all).length} ${tool}`] = await host.callTool(me, tool, input)
@@ -58,6 +59,8 @@ describe.each(generations)('permissions in OpenCode %s', { timeout: 180_000 }, (
     const alone = await replies('ses_unknown', 'msg_unknown')
     expect(alone['0 list_sessions']).toMatch(/^0 active sessions/)
     expect(alone['1 list_sessions']).toMatch(/denied|rule/)
+
+    expect(alone['11 health']).toContain('Generation')
 
     const foreign = await host.createSession({ title: 'Private plan', directory: otherProject() })
     await host.prompt(foreign, 'The wombat is grey.')

@@ -34,6 +34,8 @@ describe.each(generations)('tools in OpenCode %s', (generation) => {
     expect(listed).toContain('Only this project was looked at')
     expect(await host.callTool(me, 'list_sessions', { scope: 'all', search: 'ELSEWH' })).toContain(elsewhere)
 
+    expect(await host.callTool(me, 'health', { scope: 'all' })).toMatch(/Rows.*Search index/s)
+
     const heard = (type) => events.filter((event) => event.type === type && JSON.stringify(event).includes(old)).length
     expect(await host.callTool(me, 'archive', { session_ids: [old] })).toBe('Archived "Old work".')
     expect(sessionRow(host.store, old).time_archived).toBeTypeOf('number')

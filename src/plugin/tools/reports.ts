@@ -33,6 +33,10 @@ export function usageForAgent(
   })
 }
 
-export async function healthForAgent({ store }: Caller): Promise<string> {
-  return renderText(healthDocument(await healthReport({ store })))
+export async function healthForAgent({ caller, scope }: Arguments<'health'> & { caller: Caller }): Promise<string> {
+  const amounts = scope === 'all'
+  return joinLines(
+    renderText(healthDocument(await healthReport({ store: caller.store }), { amounts })),
+    !amounts && 'Sizes, row counts and the search index cover every project; scope "all" adds them.',
+  )
 }

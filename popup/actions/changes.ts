@@ -9,7 +9,7 @@ import { named } from '../toolkit/widgets.ts'
 
 const idsIn = (place: Place, items: Item[]): string[] => idsOf(items.filter((item) => item.place === place))
 
-type SessionsJob = 'archive' | 'restore' | 'undelete' | 'pin' | 'unpin' | 'deleteSessions' | 'emptyTrash'
+type SessionsJob = 'archive' | 'restore' | 'undelete' | 'pin' | 'unpin' | 'deleteSessions'
 
 async function change(app: App, title: string, job: SessionsJob, ids: string[]): Promise<void> {
   const { changer } = await app.controls
@@ -84,5 +84,10 @@ export async function erase(app: App, items: Item[]): Promise<void> {
     text: 'What is erased from the trash cannot be brought back.',
     answers: [{ label: 'Erase', value: true, style: 'destructive' }],
   })
-  if (sure) await change(app, 'Erasing', 'emptyTrash', idsOf(items))
+  if (!sure) return
+  const { changer } = await app.controls
+  const shown = items.map(({ id, updated }) => ({ id, deleted: updated }))
+  await changer.change('Erasing', (thread, request, options) =>
+    thread.run('emptyTrash', { ...request, shown }, options),
+  )
 }

@@ -20,9 +20,14 @@ export interface Standing {
   trashError?: string
 }
 
-function trashItem(session: TrashedSession, projects: Projects): Item {
-  const { deleted, messages, subagents } = session
-  const note = plural(messages, 'message') + (subagents > 0 ? `, ${plural(subagents, 'sub-agent')}` : '')
+/** One row stands for all versions of a session, the last deleted first, since they come back and are erased together. */
+function trashItem([session, ...earlier]: TrashedSession[], projects: Projects): Item | [] {
+  if (!session) return []
+  const { deleted, subagents } = session
+  const counts = [session, ...earlier].map(({ messages }) => plural(messages, 'message'))
+  const contents =
+    earlier.length > 0 ? `${plural(counts.length, 'version')}, of ${counts.join(' and ')}` : counts.join()
+  const note = contents + (subagents > 0 ? `, ${plural(subagents, 'sub-agent')}` : '')
   const project = scopeOf(projects, { projectId: '', directory: session.directory }).directory
   return { ...newItem({ ...session, created: deleted, updated: deleted }, 'trash'), note, project }
 }
@@ -31,7 +36,8 @@ function trashItem(session: TrashedSession, projects: Projects): Item {
 function readTrash(store: Store): Pick<Standing, 'trash' | 'trashError'> {
   try {
     const projects = readProjects(store)
-    return { trash: listTrash(store).map((session) => trashItem(session, projects)) }
+    const versions = [...Map.groupBy(listTrash(store), ({ id }) => id).values()]
+    return { trash: versions.flatMap((ofOne) => trashItem(ofOne, projects)) }
   } catch (error) {
     return { trash: [], trashError: describeError(error) }
   }

@@ -1,5 +1,7 @@
+import { attachMigrated, damagedUndoFile } from '../state/undo-format.ts'
 import { openStore, resolveStore, type Store } from '../store/store.ts'
 import { describeError, isSqliteFault, UserError } from '../support/errors.ts'
+import { undoPath } from '../support/paths.ts'
 import { hostProcesses } from '../support/processes.ts'
 import type { Task } from '../support/task.ts'
 import { settleEdits } from './edits.ts'
@@ -10,7 +12,7 @@ import { lockChanges } from './lock.ts'
 import { PacedWriter } from './paced-writer.ts'
 import { type ChangeResult, type Outcome, RELOAD_NOTE } from './result.ts'
 import { isSnapshot, takeAutomaticSnapshot } from './snapshots.ts'
-import { attachUndoFile, damagedUndoFile, undoFileIsSound } from './undo-file.ts'
+import { undoFileIsSound } from './undo-file.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
 const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
@@ -27,11 +29,11 @@ export async function runChange<Made extends Outcome>(
       `${path} is a snapshot, which is never changed; take sessions from it with recover --from, or work on a copy.`,
     )
   }
-  const release = await lockChanges(path, task)
+  const release = await lockChanges(request.store, task)
   let store: Store | undefined
   try {
     store = openStore(path, { access: 'write' })
-    attachUndoFile(store)
+    attachMigrated(store.db, undoPath(path))
     return await changeAttached(await openWorkspace(store, request, task), change)
   } finally {
     store?.close()
@@ -51,7 +53,7 @@ async function changeAttached<Made extends Outcome>(
     // Both files share the connection, so SQLite does not say which one is damaged.
     const ours = isSqliteFault(error, 'corrupt') && !undoFileIsSound(workspace.db)
     if (error instanceof UserError) error.message = [...workspace.notes, error.message].join('\n')
-    throw ours ? damagedUndoFile(workspace.store.path) : error
+    throw ours ? damagedUndoFile(undoPath(workspace.store.path)) : error
   }
 }
 

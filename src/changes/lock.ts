@@ -1,16 +1,18 @@
-import { join } from 'node:path'
+import { labelFolder, lockPath, stateFolder } from '../state/folder.ts'
 import { tryLock } from '../store/file-lock.ts'
+import { resolveStore } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
-import { stateDir } from '../support/paths.ts'
 import { sleep, type Task } from '../support/task.ts'
 
 const PATIENCE_MS = 120_000
 
 /** Makes our changes to one store take turns. Returns the release. */
-export async function lockChanges(storePath: string, task: Task): Promise<() => void> {
+export async function lockChanges(storeName: string, task: Task): Promise<() => void> {
+  const folder = stateFolder(storeName)
+  labelFolder(resolveStore(storeName))
   const deadline = Date.now() + PATIENCE_MS
   while (Date.now() < deadline) {
-    const release = tryLock(join(stateDir(storePath), 'lock'))
+    const release = tryLock(lockPath(folder))
     if (release) return release
     task.progress('Waiting for another change to finish', 0, 0)
     await sleep(5 + Math.random() * 20)

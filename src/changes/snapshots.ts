@@ -1,15 +1,18 @@
 import { basename, dirname, join } from 'node:path'
+import { stateFolder } from '../state/folder.ts'
 import { Database } from '../store/driver.ts'
+import { OLD_SUFFIX } from '../store/hard-links.ts'
 import { withStore } from '../store/store.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { fileTimestamp } from '../support/format.ts'
 import { number } from '../support/narrow.ts'
-import { isWithin, stateDir, stateRoot } from '../support/paths.ts'
+import { cacheDir, isWithin, realPath, SNAPSHOTS, stateRoot } from '../support/paths.ts'
 import {
   databaseSize,
   fileSize,
   flushToDisk,
+  listFolder,
   makePrivateDir,
   removeDatabase,
   requireSpace,
@@ -28,32 +31,58 @@ export interface Snapshot {
   bytes: number
 }
 
-export function snapshotDir(storePath: string): string {
-  return join(stateDir(storePath), 'snapshots')
+function snapshotDir(storePath: string): string {
+  return join(stateFolder(storePath), SNAPSHOTS)
 }
-
-/** The ending of an old file that a reclaim had to leave beside the store. */
-export const OLD_SUFFIX = '.reclaim-old'
 
 /** Such a file is a way back, and may be pruned or dropped, so no work must go into it. `path` is a real path. */
 export function isSnapshot(path: string): boolean {
-  const root = fs.existsSync(stateRoot()) ? fs.realpathSync(stateRoot()) : stateRoot()
-  return path.endsWith(OLD_SUFFIX) || (isWithin(path, root) && basename(dirname(path)) === 'snapshots')
+  const root = realPath(stateRoot()) ?? stateRoot()
+  return path.endsWith(OLD_SUFFIX) || (isWithin(path, root) && basename(dirname(path)) === SNAPSHOTS)
 }
 
 /** Newest first. */
 export function listSnapshots(storePath: string): Snapshot[] {
-  const folder = snapshotDir(storePath)
-  if (!fs.existsSync(folder)) return []
-  return fs
-    .readdirSync(folder)
+  return listFolder(snapshotDir(storePath))
     .sort()
     .reverse()
-    .flatMap((name) => {
-      const kind = /Z-([a-z]+)\.db$/.exec(name)?.[1]
-      const path = join(folder, name)
+    .flatMap((path) => {
+      const kind = /Z-([a-z]+)\.db$/.exec(path)?.[1]
       return kind ? [{ path, kind, bytes: fileSize(path) }] : []
     })
+}
+
+/** The names that reclaims have left beside the store. Until its swap, a reclaim's is one of the store itself. */
+export function oldNamesBeside(storePath: string): { path: string; isStore: boolean }[] {
+  return listFolder(dirname(storePath))
+    .filter((path) => path.endsWith(OLD_SUFFIX) && path.replace(/\.[\dT-]+Z\.[^.]+$/, '') === storePath)
+    .map((path) => ({ path, isStore: fs.statSync(path).ino === fs.statSync(storePath).ino }))
+}
+
+/** What reclaims have kept as the way back. */
+export function listOldFiles(storePath: string): Snapshot[] {
+  const beside = oldNamesBeside(storePath).filter(({ isStore }) => !isStore)
+  return [
+    ...beside.map(({ path }) => ({ path, kind: 'reclaim', bytes: fileSize(path) })),
+    ...listSnapshots(storePath).filter(({ kind }) => kind === 'reclaim'),
+  ]
+}
+
+/** With the caches that it has if it was ever passed to `--db`. */
+export function removeSnapshot(path: string): void {
+  fs.rmSync(cacheDir(realPath(path) ?? path), { recursive: true, force: true })
+  removeDatabase(path)
+}
+
+/** Whether a folder of the cache belongs to a snapshot, which may be long gone. */
+export function isSnapshotCache(folder: string): boolean {
+  return /\d{4}-\d\d-\d\dT[\d-]+Z[\w.-]*-[\da-f]+$/.test(basename(folder))
+}
+
+const UNFINISHED = 'partial'
+
+export function removeUnfinishedSnapshot(storePath: string): void {
+  removeDatabase(join(snapshotDir(storePath), UNFINISHED))
 }
 
 export function newSnapshotPath(storePath: string, kind: string): string {
@@ -63,7 +92,7 @@ export function newSnapshotPath(storePath: string, kind: string): string {
 /** Call it holding the change lock, which is what makes one name safe for the unfinished file. */
 function takeSnapshot(storePath: string, kind: string, task: Task): Snapshot {
   const folder = makePrivateDir(snapshotDir(storePath))
-  const partial = join(folder, 'partial')
+  const partial = join(folder, UNFINISHED)
   const db = new Database(storePath, 'read')
   try {
     removeDatabase(partial)
@@ -94,13 +123,13 @@ export function takeAutomaticSnapshot(storePath: string, task: Task): void {
   if (!wantsSnapshot(storePath)) return
   const { path: newest } = takeSnapshot(storePath, 'auto', task)
   const older = listSnapshots(storePath).filter(({ kind, path }) => kind === 'auto' && path !== newest)
-  for (const { path } of older.slice(AUTOMATIC_KEPT - 1)) removeDatabase(path)
+  for (const { path } of older.slice(AUTOMATIC_KEPT - 1)) removeSnapshot(path)
 }
 
 /** A snapshot that is never pruned. */
 export async function backup({ store }: { store: string }, task: Task = UNWATCHED): Promise<Snapshot> {
   const path = await withStore(store, (opened) => opened.path)
-  const release = await lockChanges(path, task)
+  const release = await lockChanges(store, task)
   try {
     return takeSnapshot(path, 'backup', task)
   } finally {

@@ -9,8 +9,9 @@ import { undoProjects } from './move/project-rows.ts'
 import { undoPins } from './pins.ts'
 import { type ChangeResult, type Named, nameOf, subject } from './result.ts'
 import { deleteTrees } from './trash/delete.ts'
+import { type TrashEntry, versionsInTrash } from './trash/entries.ts'
 import { strandAgain } from './trash/strand-again.ts'
-import { bringBack, findEntry } from './trash/undelete.ts'
+import { bringBack } from './trash/undelete.ts'
 import { undoEdits } from './undo-edits.ts'
 import type { ChangeRequest, Workspace } from './workspace.ts'
 
@@ -21,21 +22,26 @@ export interface UndoRequest extends ChangeRequest {
   skip?: boolean
 }
 
-type Reversal = (workspace: Workspace, change: Change) => Promise<Named[]>
+/** The sessions that it reversed the change for. */
+type Reversed = { sessions: Named[]; incomplete?: true }
+type Reversal = (workspace: Workspace, change: Change) => Promise<Reversed>
+
+const lastDeleted = ({ db }: Workspace, ids: string[]): TrashEntry[] =>
+  ids.flatMap((id) => versionsInTrash(db, id).slice(0, 1))
 
 // Either of these may find its work done: by an undo that was killed and has just been finished, or by hand.
 
 const undoDelete: Reversal = async (workspace, change) => {
   const ids = changedTrees(workspace.db, change.id).map(({ id }) => id)
-  const entries = ids.flatMap((id) => findEntry(workspace, id) ?? [])
-  if (entries.length === 0) return ids.flatMap((id) => findSession(workspace.store, id) ?? [])
-  await bringBack(workspace, entries)
-  return entries
+  const entries = lastDeleted(workspace, ids)
+  const back = entries.length > 0 ? await bringBack(workspace, entries) : undefined
+  return back?.sessions.length ? back : { sessions: ids.flatMap((id) => findSession(workspace.store, id) ?? []) }
 }
 
 const undoArrival: Reversal = async (workspace, change) => {
-  const { store } = workspace
-  const sessions = changedTrees(workspace.db, change.id).flatMap(({ id, messages }) => {
+  const { db, store } = workspace
+  const trees = changedTrees(db, change.id)
+  const sessions = trees.flatMap(({ id, messages }) => {
     const session = findSession(store, id)
     if (session && countMessages(store, treeIds(store, id)) > messages) {
       throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: it has been continued since.`)
@@ -43,47 +49,62 @@ const undoArrival: Reversal = async (workspace, change) => {
     return session ?? []
   })
   if (sessions.length === 0)
-    return changedTrees(workspace.db, change.id).flatMap(({ id }) => findEntry(workspace, id) ?? [])
-  await deleteTrees(workspace, sessions, 'unrecorded')
-  return sessions
+    return {
+      sessions: lastDeleted(
+        workspace,
+        trees.map(({ id }) => id),
+      ),
+    }
+  const { ids, incomplete } = await deleteTrees(workspace, sessions, 'unrecorded')
+  const deleted = new Set(ids)
+  return { sessions: sessions.filter(({ id }) => deleted.has(id)), incomplete }
 }
 
 const undoRecover: Reversal = async (workspace, change) => {
-  const sessions = await undoArrival(workspace, change)
-  await strandAgain(workspace, sessions)
-  return sessions
+  const reversed = await undoArrival(workspace, change)
+  await strandAgain(workspace, reversed.sessions)
+  return reversed
 }
 
+const undoValues: Reversal = async (workspace, change) => ({ sessions: await undoEdits(workspace, change) })
+
 const undoMove: Reversal = async (workspace, change) => {
-  const sessions = await undoEdits(workspace, change)
+  const reversed = await undoValues(workspace, change)
   undoProjects(workspace, change.id)
-  return sessions
+  return reversed
 }
+
+const undoPinning: Reversal = async (workspace, change) => ({ sessions: await undoPins(workspace, change) })
 
 const REVERSALS: Record<string, Reversal> = {
   move: undoMove,
   delete: undoDelete,
   undelete: undoArrival,
   recover: undoRecover,
-  pin: undoPins,
-  unpin: undoPins,
+  pin: undoPinning,
+  unpin: undoPinning,
 }
 
 export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
     const change = findChange(workspace, request.changeId)
-    const sessions = request.skip ? [] : await reverse(workspace, change, request)
-    setChangeState(workspace.db, change.id, 'undone')
+    const { sessions, incomplete }: Reversed = request.skip
+      ? { sessions: [] }
+      : await reverse(workspace, change, request)
+    // One that stopped part of the way stays open, so that the next undo does the rest.
+    setChangeState(workspace.db, change.id, incomplete ? 'undoing' : 'undone')
     const summary = request.skip
       ? `Passed over the last ${change.kind}.`
-      : `Undid the ${change.kind} of ${subject(sessions)}.`
-    return { changeId: null, summary, ids: sessions.map(({ id }) => id) }
+      : sessions.length === 0
+        ? `Nothing was left to undo of the last ${change.kind}: its sessions are gone.`
+        : `Undid the ${change.kind} of ${subject(sessions)}.`
+    return { changeId: null, summary, ids: sessions.map(({ id }) => id), ...(incomplete && { incomplete }) }
   })
 }
 
-async function reverse(workspace: Workspace, change: Change, { changeId }: UndoRequest): Promise<Named[]> {
+async function reverse(workspace: Workspace, change: Change, { changeId }: UndoRequest): Promise<Reversed> {
   try {
-    return await (REVERSALS[change.kind] ?? undoEdits)(workspace, change)
+    return await (REVERSALS[change.kind] ?? undoValues)(workspace, change)
   } catch (error) {
     const blocksEarlierOnes =
       changeId === undefined && error instanceof UserError && error.message.startsWith('Cannot undo')

@@ -1,4 +1,5 @@
 import { listPinnedFirst } from '../changes/pinned.ts'
+import { logReport, REPORT_HEADING } from '../state/report-log.ts'
 import type { Session } from '../store/model.ts'
 import { withStore } from '../store/store.ts'
 import { describeError } from '../support/errors.ts'
@@ -7,7 +8,6 @@ import { withTilde } from '../support/paths.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { escapeMarkdown, oneLine } from '../support/text.ts'
 import type { Caller } from './call.ts'
-import { logReport, REPORT_HEADING } from './report-log.ts'
 
 const SHOWN = { Working: 30, Archived: 15 }
 

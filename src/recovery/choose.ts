@@ -7,6 +7,7 @@ import type { Store } from '../store/store.ts'
 import { UserError } from '../support/errors.ts'
 import { plural } from '../support/format.ts'
 import { type Find, findStranded, type Search } from './find.ts'
+import { isLastResort } from './sources.ts'
 import { describeFind, notStranded, type StrandedSession } from './stranded.ts'
 
 export interface Choice extends Find {
@@ -37,13 +38,13 @@ export function choose(search: Search, removed: Removed): Choice[] {
     if (count > 0) notes.push(`Left out ${plural(count, 'session')} ${reason}.`)
     return from.filter((choice) => !test(choice))
   }
-  const shown = found.filter(({ source, session }) => !(source.lastResort && session.deleted))
+  const shown = found.filter(({ source, session }) => !(isLastResort(source) && session.deleted))
   const kept = passOver(
     shown,
     ({ session }) => session.deleted,
     'that you deleted from this store; recover one by its id',
   )
-  const live = passOver(kept, ({ source }) => source.lastResort, 'found only in snapshots; recover one by its id')
+  const live = passOver(kept, ({ source }) => isLastResort(source), 'found only in snapshots; recover one by its id')
   return passOver(live, ({ session }) => !session.recoverable, 'of OpenCode 2, which an OpenCode 1 store cannot hold')
 }
 

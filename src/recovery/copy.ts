@@ -1,13 +1,14 @@
 import { divergedAt } from '../store/compare.ts'
+import { conversationIds } from '../store/conversation.ts'
 import type { Row } from '../store/driver.ts'
 import type { Store } from '../store/store.ts'
 import type { TableRow } from '../store/transfer.ts'
 import { number, text } from '../support/narrow.ts'
 import { copiedId, type Find } from './find.ts'
 
-/** What a conversation consists of. Its share link, queued input, schedules and jobs stay with the original. */
+/** What a conversation consists of. Its share link, schedules and jobs stay with the original. */
 const COPIED_TABLES =
-  /^(session|session_v2|message|part|todo|session_message|session_part|blob_ref|event_sequence|instruction_entry)$/
+  /^(session|session_v2|message|part|todo|session_message|session_part|session_inbox|blob_ref|event_sequence|instruction_entry)$/
 const SHARED_TABLES = /^(project|blob)$/
 const ID_COLUMN = /^(id|session_id|message_id|parent_id|aggregate_id)$/
 const JSON_COLUMNS = ['data', 'revert']
@@ -26,7 +27,7 @@ export function* asCopy(
   label: string,
 ): Generator<TableRow> {
   const source = find.source.store
-  const own = new Set(find.members.flatMap((id) => [id, ...source.dialect.messageIds(id)]))
+  const own = new Set(find.members.flatMap((id) => [id, ...conversationIds(source, id)]))
   const renamed = (id: string): string => (own.has(id) ? copiedId(id, copySeed) : id)
 
   for (const { table, row } of rows) {

@@ -63,8 +63,9 @@ function findIn(
   const isKnown = (id: string): boolean => claims.has(id) || hasSession(target, id)
   const isStranded = (id: string): boolean => {
     progress()
-    if (source.lastResort) return !isKnown(id)
-    return ![target, ...(claims.get(id) ?? [])].some((holder) => covers(holder, store, id))
+    // A snapshot has more of every session that the user has taken a turn back in since.
+    if (source.kind === 'snapshot' && !source.named) return !isKnown(id)
+    return ![target, ...(claims.get(id) ?? [])].some((holder) => covers(holder, store, id, { quick: !source.named }))
   }
   // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
   const awaitsMigration = target.migrated && migrationStart(target) === null
@@ -79,9 +80,13 @@ function findIn(
     progress()
     const members = treeIds(store, id)
     const seed = `recovered:${members.map((member) => `${member}:${Object.values(tipOf(store, member) ?? {})}`).sort()}`
-    const copySeed = derivedId(id, seed)
+    let copySeed = derivedId(id, seed)
+    // An earlier copy stands for it, unless messages have been taken out of that.
+    for (; hasSession(target, copiedId(id, copySeed)); copySeed = derivedId(id, copySeed)) {
+      const renamed = (original: string): string => copiedId(original, copySeed)
+      if (members.every((member) => covers(target, store, member, { renamed }))) return []
+    }
     const copyId = copiedId(id, copySeed)
-    if (hasSession(target, copyId)) return []
     return members.some(isTaken)
       ? { source, id, members, copySeed, arrivesAs: copyId }
       : { source, id, members, copySeed: null, arrivesAs: id }

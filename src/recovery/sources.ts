@@ -1,4 +1,4 @@
-import { listSnapshots } from '../changes/snapshots.ts'
+import { listOldFiles, listSnapshots } from '../changes/snapshots.ts'
 import { hostStores } from '../store/locate.ts'
 import { openStore, type Store } from '../store/store.ts'
 import { describeError } from '../support/errors.ts'
@@ -8,10 +8,13 @@ import { dataFolderStores } from './stores.ts'
 /** One set of session tables in which stranded history may lie. */
 export interface Source {
   store: Store
-  /** A snapshot that was not asked for by name. It counts only for sessions that are nowhere else. */
-  lastResort: boolean
-  isSnapshot: boolean
+  kind: 'store' | 'snapshot' | 'old file'
+  /** Asked for by name, and so compared by content. */
+  named: boolean
 }
+
+/** A snapshot that was not asked for by name comes in only by its sessions' ids. */
+export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
 
 /** Opens the v1 tables of `target`, the other stores and its snapshots, or else only the file `from`. */
 export async function withSources<Result>(
@@ -20,14 +23,15 @@ export async function withSources<Result>(
   notes: string[],
   work: (sources: Source[]) => Result | Promise<Result>,
 ): Promise<Result> {
-  const snapshots = listSnapshots(target.path).map(({ path }) => path)
+  const oldFiles = listOldFiles(target.path).map(({ path }) => path)
+  const snapshots = [...oldFiles, ...listSnapshots(target.path).map(({ path }) => path)]
   const paths = from === undefined ? new Set([target.path, ...dataFolderStores(), ...snapshots]) : [absolutePath(from)]
   const sources: Source[] = []
   try {
     for (const path of paths) {
       const isSnapshot = snapshots.includes(path)
-      const add = (store: Store): number =>
-        sources.push({ store, isSnapshot, lastResort: isSnapshot && from === undefined })
+      const kind = oldFiles.includes(path) ? 'old file' : isSnapshot ? 'snapshot' : 'store'
+      const add = (store: Store): number => sources.push({ store, kind, named: from !== undefined })
       try {
         const store = openStore(path)
         if (store.path === target.path) store.close()

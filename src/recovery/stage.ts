@@ -1,6 +1,6 @@
-import { copyTable, ensureCopyTable } from '../changes/trash/copies.ts'
 import { addEntry, type EntryContent, type SavedTable, type TrashEntry } from '../changes/trash/entries.ts'
 import type { Workspace } from '../changes/workspace.ts'
+import { copyTable, ensureCopyTable } from '../state/undo-format.ts'
 import type { SqlValue } from '../store/driver.ts'
 import { columnList } from '../store/sql.ts'
 import type { TableRow } from '../store/transfer.ts'

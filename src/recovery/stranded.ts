@@ -11,7 +11,8 @@ import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { oneLine } from '../support/text.ts'
 import { type Find, findStranded } from './find.ts'
-import { withSources } from './sources.ts'
+import { onlyCopyTest } from './only-copies.ts'
+import { isLastResort, withSources } from './sources.ts'
 
 export interface StrandedRequest {
   /** The store in use. */
@@ -49,10 +50,13 @@ export function listStranded(
   return withStore(request.store, (target) => {
     const notes: string[] = []
     const held = readUndoFile(target, heldIds) ?? new Set()
+    const isOnlyCopy = onlyCopyTest(target)
+    // Every delete leaves the session in a snapshot, which is no reason to go on showing it.
+    const isWorthShowing = (find: Find): boolean =>
+      !isLastResort(find.source) || (find.source.kind === 'old file' ? isOnlyCopy(find) : !held.has(find.arrivesAs))
     return withSources(target, request.from, notes, (sources) => {
       const sessions = findStranded({ target, sources, ids: request.ids, task, notes })
-        // Every delete leaves the session in a snapshot, which is no reason to go on showing it.
-        .filter(({ source, arrivesAs }) => !(source.lastResort && held.has(arrivesAs)))
+        .filter(isWorthShowing)
         .map((find) => describeFind(target, find, held))
       return { sessions: sessions.sort((a, b) => b.updated - a.updated), notes }
     })
@@ -81,7 +85,7 @@ function cause(target: Store, { source, id }: Find): Pick<StrandedSession, 'reas
       ? { reason: 'continued', why: 'continued in OpenCode 1' }
       : { reason: 'v1-only', why: 'only in the v1 tables' }
   }
-  if (source.isSnapshot) return { reason: 'snapshot', why: `in the snapshot ${file}` }
+  if (source.kind !== 'store') return { reason: 'snapshot', why: `in the snapshot ${file}` }
   return { reason: 'other-store', why: `${present ? 'continued in' : 'in'} ${file}` }
 }
 
@@ -112,7 +116,7 @@ export function strandedV1Ids(target: Store): string[] {
   if (!target.migrated) return []
   const store = openStore(target.path, { generation: 'v1' })
   try {
-    const sources = [{ store, lastResort: false, isSnapshot: false }]
+    const sources = [{ store, kind: 'store' as const, named: false }]
     return findStranded({ target, sources, task: UNWATCHED, notes: [] }).flatMap(({ members }) => members)
   } finally {
     store.close()

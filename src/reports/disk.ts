@@ -1,7 +1,7 @@
 import { join } from 'node:path'
-import { listBackups, unfinishedBytes } from '../changes/reclaim/backups.ts'
+import { unfinishedBytes } from '../changes/reclaim/backups.ts'
 import { sizeTables } from '../changes/reclaim/removals.ts'
-import { listSnapshots } from '../changes/snapshots.ts'
+import { listOldFiles, listSnapshots } from '../changes/snapshots.ts'
 import { strandedV1Ids } from '../recovery/stranded.ts'
 import { fileUsage, tablePages } from '../store/pages.ts'
 import { readProjects, scopeOf } from '../store/projects.ts'
@@ -91,7 +91,7 @@ function besideStore(storePath: string): Partial<Record<DiskCause, number>> {
     hostSnapshots: folderBytes(join(hostDataDir(), 'snapshot')),
     trash: databaseSize(undoPath(storePath)),
     snapshots: totalBytes(listSnapshots(storePath).filter(({ kind }) => kind !== 'reclaim')),
-    backups: totalBytes(listBackups(storePath)) + unfinishedBytes(storePath),
+    backups: totalBytes(listOldFiles(storePath)) + unfinishedBytes(storePath),
     index: folderBytes(cacheDir(storePath)),
   }
 }

@@ -1,6 +1,9 @@
-// Whether one store's conversation goes further than another's. Hosts only add at the end, so the end tells.
+// Whether one store holds all that was said in a session of another.
 import { fields, number, optionalNumber, parseJson, text } from '../support/narrow.ts'
+import { messageIdsBetween } from './activity.ts'
+import { conversationIds, readMessages } from './conversation.ts'
 import { Conversion } from './convert/conversion.ts'
+import type { Message, Part } from './model.ts'
 import { hasSession } from './sessions.ts'
 import type { Store } from './store.ts'
 
@@ -25,22 +28,92 @@ export function sessionIds({ db, dialect }: Store): string[] {
   return db.column(`SELECT id FROM ${dialect.sessionTable}`).map(text)
 }
 
-function holdsMessage({ db, dialect }: Store, { id, updated }: Tip): boolean {
+function hasVersion({ db, dialect }: Store, { id, updated }: Tip): boolean {
   return db.get(`SELECT 1 FROM ${dialect.messageTable} WHERE id = ? AND time_updated >= ?`, id, updated) !== undefined
 }
 
+export interface CoverOptions {
+  /** Gives the id that a session or message has in the holder, where that has it as a copy. */
+  renamed?: (id: string) => string
+  /** Takes a message of the same id, size and time of change for the same, unread. Not for deciding what may go. */
+  quick?: boolean
+}
+
 /** Whether `holder` has the session, and all that was said in it in `source`. */
-export function covers(holder: Store, source: Store, id: string): boolean {
-  if (!hasSession(holder, id)) return false
+export function covers(holder: Store, source: Store, id: string, options: CoverOptions = {}): boolean {
+  const { renamed = (same) => same, quick } = options
+  if (!hasSession(holder, renamed(id))) return false
+  if (source.generation !== holder.generation) return coversConverted(holder, source, id, renamed)
+
+  const ids = quick ? differingIds(holder, source, id) : conversationIds(source, id)
+  for (const message of readMessages(source, ids)) {
+    if (!holdsMessage(holder, renamed(id), message, renamed(message.id))) return false
+  }
+  return true
+}
+
+function differingIds(holder: Store, source: Store, sessionId: string): string[] {
+  const held = new Map(holder.dialect.messageVersions(sessionId).map(({ id, version }) => [id, version]))
+  return source.dialect.messageVersions(sessionId).flatMap(({ id, version }) => (held.get(id) === version ? [] : id))
+}
+
+/** Whether the session has this message or a later state of it: under `id`, or, as a fork has, at the same time. */
+export function holdsMessage(holder: Store, sessionId: string, message: Message, id = message.id): boolean {
+  const wanted = whatWasSaid(message)
+  const isHeld = (ids: string[]): boolean =>
+    readMessages(holder, ids).some((held) => {
+      const found = whatWasSaid(held)
+      return held.sessionId === sessionId && wanted.every((piece) => found.some((other) => other.startsWith(piece)))
+    })
+  return (
+    wanted.length === 0 ||
+    isHeld([id]) ||
+    isHeld(messageIdsBetween(holder, sessionId, message.created, message.created + 1))
+  )
+}
+
+/** A copy of a session has new ids wherever the original names one of its own. */
+const ID = /\b(ses|msg|prt)_[\w-]+/g
+
+function whatWasSaid({ role, parts, bytes }: Message): string[] {
+  if (role === 'switch') return []
+  const pieces = [role === 'unreadable' ? `${bytes} unreadable bytes` : '', ...parts.flatMap(piecesOf)]
+  return pieces.filter((piece) => piece !== '').map((piece) => piece.replace(ID, '$1'))
+}
+
+function piecesOf(part: Part): string[] {
+  switch (part.type) {
+    case 'text':
+    case 'reasoning':
+      return [part.text]
+    case 'file':
+      return [part.uri]
+    case 'tool': {
+      // An input that is still streaming takes another form once it is whole.
+      const input = ['streaming', 'pending'].includes(part.status) ? '' : JSON.stringify(part.input ?? '')
+      return [input, part.output, part.error ?? '', ...part.attachments.map(({ uri }) => uri)]
+    }
+    case 'other':
+      return [JSON.stringify(part.data ?? '')]
+    case 'unreadable':
+      return [part.problem]
+    case 'marker':
+      return []
+  }
+}
+
+/** A conversion rewrites every message, so there only the end can tell. Hosts only add at the end. */
+function coversConverted(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
+  const isHeld = (tip: Tip | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
   const tip = tipOf(source, id)
-  if (!tip || holdsMessage(holder, tip)) return true
-  if (source.generation !== 'v1' || holder.generation !== 'v2') return false
-  if (source.path === holder.path && revertedSinceMigration(holder, id, tip)) return true
+  if (!tip || isHeld(tip)) return true
+  if (source.generation !== 'v1') return false
+  if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
 
   // Some v1 messages have no counterpart in v2, such as a compaction that failed.
   let last: Tip | undefined
   for (const message of new Conversion(source, id).messages()) if (message.type !== 'system') last = message
-  return !last || holdsMessage(holder, last)
+  return isHeld(last)
 }
 
 /** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */
@@ -63,6 +136,6 @@ export function divergedAt(holder: Store, source: Store, id: string): number | u
     `SELECT id, time_created FROM ${source.dialect.messageTable} WHERE session_id = ? ORDER BY time_created DESC`,
     id,
   )
-  const shared = messages.find((row) => holdsMessage(holder, { id: text(row.id), updated: 0 }))
+  const shared = messages.find((row) => hasVersion(holder, { id: text(row.id), updated: 0 }))
   return shared && number(shared.time_created) + 1
 }

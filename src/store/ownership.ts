@@ -58,7 +58,7 @@ export function ownedRows(schema: Schema): TableRows[] {
       const tests = keys.map(({ columns, parent, parentColumns }) =>
         SESSION_TABLES.includes(parent) && parentColumns.join() === 'id'
           ? `${columnList(columns)} IN ${MEMBERS}`
-          : `(${columnList(columns)}) IN (SELECT ${columnList(parentColumns)} FROM main.${quote(parent)} WHERE ${owned.get(parent)})`,
+          : `(${columnList(columns)}) IN (SELECT ${columnList(parentColumns)} FROM ${quote(parent)} WHERE ${owned.get(parent)})`,
       )
       owned.set(table, `(${tests.join(' OR ')})`)
     }
@@ -74,7 +74,7 @@ export function sharedRows(schema: Schema, owned: TableRows[]): TableRows[] {
         .filter(({ parent }) => parent === table)
         .map(
           (key) =>
-            `(${columnList(key.parentColumns)}) IN (SELECT ${columnList(key.columns)} FROM main.${quote(child.table)} WHERE ${child.where})`,
+            `(${columnList(key.parentColumns)}) IN (SELECT ${columnList(key.columns)} FROM ${quote(child.table)} WHERE ${child.where})`,
         ),
     )
     return tests.length > 0 ? [{ table, where: `(${tests.join(' OR ')})` }] : []

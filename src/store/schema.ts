@@ -29,8 +29,10 @@ export class Schema {
   constructor(db: Database, name = 'main') {
     this.#db = db
     this.#name = name
+    // Temporary views are our own, and stand for tables.
+    const types = name === 'temp' ? `'table', 'view'` : `'table'`
     this.tables = strings(
-      db.column(`SELECT name FROM ${quote(name)}.sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'`),
+      db.column(`SELECT name FROM ${quote(name)}.sqlite_schema WHERE type IN (${types}) AND name NOT GLOB 'sqlite_*'`),
     )
   }
 

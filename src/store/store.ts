@@ -4,6 +4,7 @@ import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
 import type { Dialect } from './dialect.ts'
 import { type Access, Database } from './driver.ts'
+import { refuseHardLink } from './hard-links.ts'
 import type { Generation } from './model.ts'
 import { Schema } from './schema.ts'
 import { v1Dialect } from './v1.ts'
@@ -12,6 +13,8 @@ import { v2Dialect } from './v2.ts'
 export interface Store {
   /** The real path, with links resolved. */
   readonly path: string
+  /** The path that it was opened by. */
+  readonly name: string
   readonly db: Database
   readonly schema: Schema
   readonly generation: Generation
@@ -49,27 +52,39 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
   if (options.access === 'write' && !(isWritable(path) && isWritable(dirname(path)))) {
     throw new UserError(`Cannot write: ${path} or its folder is read-only; make it writable and try again.`)
   }
+  refuseHardLink(path, options.access ?? 'read')
   const db = new Database(path, options.access ?? 'read')
   try {
     // Most pages are read once, and reusing a little memory is quicker than having the system hand out more.
     if (options.access !== 'write') db.exec('PRAGMA cache_size = 128')
-    const schema = new Schema(db)
-    const holds = (sessions: string, ...tables: string[]): boolean =>
-      SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && tables.every((table) => schema.has(table))
-    const found = { v2: holds('session_v2', 'session_message'), v1: holds('session', 'message', 'part') }
-    const generation = options.generation ?? (schema.has('session_v2') ? 'v2' : 'v1')
-    if (!found[generation]) {
-      throw new UserError(
-        `${path} is not an OpenCode store, as it has no session tables; point --db or OPENCODE_DB at one.`,
-      )
-    }
-    const dialect = generation === 'v2' ? v2Dialect(db, schema) : v1Dialect(db, schema)
-    if (found.v1 && generation === 'v2') dialect.claimedIds = claimsOfEither(dialect, v1Dialect(db, schema))
-    return { path, db, schema, generation, migrated: found.v1 && found.v2, dialect, close: () => db.close() }
+    return { ...storeOn(db, new Schema(db), path, options.generation), name: file }
   } catch (error) {
     db.close()
     throw error
   }
+}
+
+/** Reads the tables of an open database as a store: those of its newest generation, unless another is asked for. */
+export function storeOn(db: Database, schema: Schema, path: string, wanted?: Generation): Store {
+  const holds = (sessions: string, ...tables: string[]): boolean =>
+    SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && tables.every((table) => schema.has(table))
+  const found = { v2: holds('session_v2', 'session_message'), v1: holds('session', 'message', 'part') }
+  const generation = wanted ?? (schema.has('session_v2') ? 'v2' : 'v1')
+  if (!found[generation]) {
+    throw new UserError(
+      `${path} is not an OpenCode store, as it has no session tables; point --db or OPENCODE_DB at one.`,
+    )
+  }
+  const dialect = generation === 'v2' ? v2Dialect(db, schema) : v1Dialect(db, schema)
+  if (found.v1 && generation === 'v2') dialect.claimedIds = claimsOfEither(dialect, v1Dialect(db, schema))
+  return { path, name: path, db, schema, generation, migrated: found.v1 && found.v2, dialect, close: () => db.close() }
+}
+
+/** Each set of session tables in the store's file, the newest first. They share its connection. */
+export function generationsOf(store: Store): Store[] {
+  if (!store.migrated) return [store]
+  const { db, schema, path } = store
+  return (['v2', 'v1'] as const).map((one) => (one === store.generation ? store : storeOn(db, schema, path, one)))
 }
 
 /** OpenCode 1 can still run on a migrated store, and a delete takes its rows too. */

@@ -65,7 +65,7 @@ export class Transfer {
 
   *#copied(members: readonly string[]): Generator<TableRow> {
     for (const { table, where } of this.#tables) {
-      const sql = `${WITH_MEMBERS} SELECT * FROM main.${quote(table)} WHERE ${where}`
+      const sql = `${WITH_MEMBERS} SELECT * FROM ${quote(table)} WHERE ${where}`
       for (const row of this.#source.db.iterate(sql, JSON.stringify(members))) yield { table, row }
     }
   }

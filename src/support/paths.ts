@@ -18,6 +18,14 @@ export const cacheHome = (): string => xdg('XDG_CACHE_HOME', '.cache')
 /** OpenCode's own data folder, which holds its stores. */
 export const hostDataDir = (): string => join(dataHome(), 'opencode')
 
+export const releaseStore = (): string => join(hostDataDir(), 'opencode.db')
+
+/** The store that `OPENCODE_DB` names, if it is set. */
+export function configuredStore(): string | undefined {
+  const { OPENCODE_DB } = process.env
+  return OPENCODE_DB ? absolutePath(OPENCODE_DB, hostDataDir()) : undefined
+}
+
 /** Everything of ours that must be kept, for all stores. */
 export const stateRoot = (): string => join(hostDataDir(), 'list-sessions')
 
@@ -37,14 +45,20 @@ export function stateDir(storePath: string): string {
   return join(stateRoot(), storeKey(storePath))
 }
 
+export const UNDO_FILE = 'undo.db'
+export const SNAPSHOTS = 'snapshots'
+
 export function undoPath(storePath: string): string {
-  return join(stateDir(storePath), 'undo.db')
+  return join(stateDir(storePath), UNDO_FILE)
+}
+
+export function cacheRoot(): string {
+  return pathFromEnv('OPENCODE_SESSION_INDEX_DIR') ?? join(cacheHome(), 'opencode', 'list-sessions')
 }
 
 /** One store's search index and caches, all of which can be rebuilt. */
 export function cacheDir(storePath: string): string {
-  const root = pathFromEnv('OPENCODE_SESSION_INDEX_DIR') ?? join(cacheHome(), 'opencode', 'list-sessions')
-  return join(root, storeKey(storePath))
+  return join(cacheRoot(), storeKey(storePath))
 }
 
 /** A folder name for one store. Users' trash is filed under it, so it must never change. */
@@ -70,6 +84,11 @@ export function absolutePath(path: string, base = '.'): string {
 export function withTilde(path: string): string {
   const home = resolve(homeDir())
   return home !== sep && isWithin(path, home) ? `~${path.slice(home.length)}` : path
+}
+
+/** With links resolved; undefined if there is no such file. */
+export function realPath(path: string): string | undefined {
+  return fs.existsSync(path) ? fs.realpathSync(path) : undefined
 }
 
 export function isFolder(path: string): boolean {

@@ -1,4 +1,4 @@
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { fs } from './builtins.ts'
 import { UserError } from './errors.ts'
 import { formatBytes } from './format.ts'
@@ -46,6 +46,11 @@ export function flushToDisk(path: string): void {
   } finally {
     fs.closeSync(descriptor)
   }
+}
+
+/** The paths of a folder's entries; none if there is no such folder. */
+export function listFolder(folder: string): string[] {
+  return isFolder(folder) ? fs.readdirSync(folder).map((name) => join(folder, name)) : []
 }
 
 /** Zero for a file that does not exist. */

@@ -31,10 +31,27 @@ export function writesTo(pid: number, storePath: string): boolean {
   return openFiles(pid).some(({ descriptor, target }) => target === storePath && writable(descriptor))
 }
 
+function openCodeProcesses(): number[] | undefined {
+  const nameOf = (pid: number): string => inspect(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8')) ?? ''
+  return processIds()?.filter((pid) => /opencode|^bun$/im.test(nameOf(pid)))
+}
+
 /** The OpenCode processes that are using a store; undefined where the system cannot tell. */
 export function hostProcesses(storePath: string): number[] | undefined {
-  const nameOf = (pid: number): string => inspect(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8')) ?? ''
-  return processIds()?.filter((pid) => /opencode|^bun$/im.test(nameOf(pid)) && writesTo(pid, storePath))
+  return openCodeProcesses()?.filter((pid) => writesTo(pid, storePath))
+}
+
+type Inode = { dev: number; ino: number }
+
+function leadsTo(descriptor: string, { dev, ino }: Inode): boolean {
+  const stats = inspect(() => fs.statSync(descriptor))
+  return stats?.ino === ino && stats.dev === dev
+}
+
+/** The names under which OpenCode's processes have this very file open. */
+export function namesInUse(file: Inode): string[] {
+  const open = (openCodeProcesses() ?? []).flatMap(openFiles)
+  return open.filter(({ descriptor }) => leadsTo(descriptor, file)).map(({ target }) => target)
 }
 
 const TICK_MS = 10
@@ -65,11 +82,9 @@ export function loopbackPorts(pid: number): number[] {
 }
 
 /** Every process that has this very file open, having opened it under `name`; undefined where the system cannot tell. */
-export function processesHolding({ dev, ino }: { dev: number; ino: number }, name: string): number[] | undefined {
-  const isFile = ({ descriptor, target }: { descriptor: string; target: string }): boolean => {
-    // Other files are not looked at, since one on a dead network mount would hang.
-    const stats = target.includes(name) ? inspect(() => fs.statSync(descriptor)) : undefined
-    return stats?.ino === ino && stats.dev === dev
-  }
-  return processIds()?.filter((pid) => openFiles(pid).some(isFile))
+export function processesHolding(file: Inode, name: string): number[] | undefined {
+  // Other files are not looked at, since one on a dead network mount would hang.
+  return processIds()?.filter((pid) =>
+    openFiles(pid).some(({ descriptor, target }) => target.includes(name) && leadsTo(descriptor, file)),
+  )
 }

@@ -116,7 +116,7 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
 
 /** Sub-agents are named by their depth, so that the order of the names is one in which to import them. */
 function places({ store, own, exporter, all }: Job, { root, members }: Tree): { session: Session; place: Place }[] {
-  const wanted = ({ id }: Session) => ({ extension: '.json', owner: ownerOf(store, id, `${exporter.format} export`) })
+  const wanted = ({ id }: Session) => ({ extension: '.json', ...ownerOf(store, id, `${exporter.format} export`) })
   const top = own.choose({
     ...wanted(root),
     folder: own.folder,

@@ -57,6 +57,10 @@ export class FileRecord {
     return strings(this.#db.column('SELECT path FROM written WHERE owner = ?', digest(owner)))
   }
 
+  renameOwner(former: string, owner: string): void {
+    this.#db.run('UPDATE OR IGNORE written SET owner = ? WHERE owner = ?', digest(owner), digest(former))
+  }
+
   add(owner: string, path: string, version: string | null): void {
     this.#db.run('REPLACE INTO written VALUES (?, ?, ?, ?)', digest(owner), digest(path), stampOf(path), version)
   }

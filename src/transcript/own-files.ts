@@ -13,6 +13,8 @@ export interface Wanted {
   extension: string
   /** What the file is of. Only a file with the same owner is ever replaced. */
   owner: string
+  /** What the owner was called before its store moved. */
+  formerOwners?: string[]
   /** Added to the name, this gives a folder that belongs with the file, such as `-images`. */
   companion?: string
   /** Where given, the owner's earlier file is used whatever its name: under that name if this allows it, else renamed. */
@@ -62,6 +64,7 @@ export class OwnFiles {
 
   /** Where the owner has several files, as overlapping runs of earlier releases left, they become one. */
   choose(wanted: Wanted): Place {
+    for (const former of wanted.formerOwners ?? []) this.#record.renameOwner(former, wanted.owner)
     const { owner, name, extension, mayKeep } = wanted
     const isAsWanted = (path: string): boolean => isNamed(basename(path, extension), name)
     const earlier = this.#record

@@ -1,5 +1,7 @@
 // What the two writers take and give.
+
 import { join } from 'node:path'
+import { formerPaths } from '../state/folder.ts'
 import { tryLock } from '../store/file-lock.ts'
 import { countMessages } from '../store/message-count.ts'
 import type { Generation } from '../store/model.ts'
@@ -8,7 +10,7 @@ import { absolutePath, stateRoot } from '../support/paths.ts'
 import { sleep, type Task } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
 import { digest } from './file-record.ts'
-import { OwnFiles } from './own-files.ts'
+import { OwnFiles, type Wanted } from './own-files.ts'
 
 export interface SaveRequest {
   store: string
@@ -57,9 +59,14 @@ export async function withOwnFiles<Result>(
   }
 }
 
+const earlierPaths = new WeakMap<Store, string[]>()
+
 /** The same id in another store, or in the other tables of this one, may be another conversation. */
-export function ownerOf(store: Store, id: string, kind: string): string {
-  return [kind, store.path, store.generation, id].join('\n')
+export function ownerOf(store: Store, id: string, kind: string): Pick<Wanted, 'owner' | 'formerOwners'> {
+  const former = earlierPaths.get(store) ?? formerPaths(store.path, store.name)
+  earlierPaths.set(store, former)
+  const ownerAt = (path: string): string => [kind, path, store.generation, id].join('\n')
+  return { owner: ownerAt(store.path), formerOwners: former.map(ownerAt) }
 }
 
 /** Returns a function that reports more of these sessions' messages as done. */

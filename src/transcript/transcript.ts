@@ -70,7 +70,7 @@ async function saveOne(
     name: fileName(root.label),
     extension: '.md',
     companion: '-images',
-    owner: ownerOf(store, root.id, 'transcript'),
+    ...ownerOf(store, root.id, 'transcript'),
   })
   const images = new ImageFolder(companionFolder(place), own.staging)
   const staged = await own.staging.stream(transcriptMarkdown(store, members, { ...options, images }))

@@ -2,13 +2,14 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { rename } from '../../src/changes/rename.ts'
-import { listSnapshots } from '../../src/changes/snapshots.ts'
+import { backup, listSnapshots } from '../../src/changes/snapshots.ts'
 import { deleteSessions, planDelete } from '../../src/changes/trash/delete.ts'
 import { listTrash } from '../../src/changes/trash/entries.ts'
 import { emptyTrash } from '../../src/changes/trash/erase.ts'
 import { undelete } from '../../src/changes/trash/undelete.ts'
 import { undo } from '../../src/changes/undo.ts'
 import { withStore } from '../../src/store/store.ts'
+import { Cancelled } from '../../src/support/errors.ts'
 import { stateDir } from '../../src/support/paths.ts'
 import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
 
@@ -81,13 +82,13 @@ describe.each(KINDS)('in a %s store', (kind) => {
   })
 
   test.each(['--permanent', 'emptying the trash'])(
-    '%s erases the text from our files and names the snapshots',
+    '%s erases the text from our files and snapshots, and names the backups',
     async (how) => {
       const store = copyFixture(kind)
       const ids = [idOf(store, 'Fix the greeting')]
       await rename({ store, id: ids[0]!, title: 'Secret title' })
+      const snapshots = [await backup({ store })]
       if (how !== '--permanent') await deleteSessions({ store, ids })
-      const snapshots = listSnapshots(store)
       const { notes } =
         how === '--permanent' ? await deleteSessions({ store, ids, permanent: true }) : await emptyTrash({ store })
 
@@ -160,8 +161,8 @@ test('a session that comes back starts no paid work, and the user is told', asyn
     ...ids,
   )
   sql(store, `INSERT INTO session_inbox VALUES ('i', ?, 'user', '{}', 'queue', 99, 1)`, ...ids)
-  for (const job of ['subagent', 'shell']) {
-    const insert = `INSERT INTO job VALUES (?, 'j', ?, NULL, ?, NULL, 'completed', NULL, NULL, ?, 1, 1)`
+  for (const job of ['subagent', 'video', 'shell']) {
+    const insert = `INSERT INTO job VALUES (?, 'j', ?, NULL, ?, NULL, 'running', NULL, NULL, ?, 1, 1)`
     sql(store, insert, job, ...ids, job, JSON.stringify({ kind: job }))
   }
 
@@ -169,8 +170,8 @@ test('a session that comes back starts no paid work, and the user is told', asyn
   const { notes } = await undelete({ store, ids })
   expect(sessionRow(store, ids[0])!.time_suspended).toBeNull()
   expect(sql(store, 'SELECT status FROM schedule')).toEqual([{ status: 'paused' }])
-  expect(sql(store, 'SELECT kind FROM job')).toEqual([{ kind: 'shell' }])
-  for (const told of ['run claim', '1 schedule', '1 queued input', '1 background sub-agent job'])
+  expect(sql(store, 'SELECT kind, status FROM job')).toEqual([{ kind: 'shell', status: 'cancelled' }])
+  for (const told of ['run claim', '1 schedule', '1 queued input', '2 background jobs', 'came back cancelled'])
     expect(notes.join()).toContain(told)
   expect(await trashOf(store)).toEqual([])
 })
@@ -188,15 +189,37 @@ test('a session that starts running during a batch delete stays, and Undo covers
   expect((await undo({ store })).ids).toEqual([ids[0]])
 })
 
-test('undelete brings back a project that went meanwhile, and never overwrites a session', async () => {
+test('undelete brings back a project that went meanwhile', async () => {
   const store = copyFixture('v2')
   const ids = [idOf(store, 'Plain chat')]
   await deleteSessions({ store, ids })
   sql(store, 'DELETE FROM project WHERE worktree LIKE ?', '%alpha')
-  sql(store, 'UPDATE session_v2 SET id = ? WHERE title IS NULL AND cost = 0 AND directory LIKE ?', ...ids, '%alpha')
-  await expect(undelete({ store, ids })).rejects.toThrow('again has a session')
-
-  sql(store, 'DELETE FROM session_v2 WHERE id = ?', ...ids)
   await undelete({ store, ids })
   expect(sql(store, 'PRAGMA foreign_key_check')).toEqual([])
+})
+
+test('an undelete, or the undo of a delete, that is cancelled says what came back and leaves the rest in the trash', async () => {
+  const store = copyFixture('v2')
+  const ids = Array.from({ length: 30 }, (_, index) => `ses_${index}`)
+  const insert = `INSERT INTO session_v2 (id, project_id, slug, directory, version, time_created, time_updated)
+    SELECT ?, project_id, slug, directory, version, 1, 1 FROM session_v2 LIMIT 1`
+  for (const id of ids) sql(store, insert, id)
+  const impatient = {
+    emit() {},
+    progress(label, done) {
+      if (label.startsWith('Restoring') && done > 0) throw new Cancelled()
+    },
+  }
+  await deleteSessions({ store, ids })
+
+  const partly = await undelete({ store, ids }, impatient)
+  expect(partly).toMatchObject({ summary: 'Brought back 20 sessions.', incomplete: true })
+  expect((await undo({ store })).ids).toEqual(partly.ids)
+  expect(await trashOf(store)).toHaveLength(30)
+
+  expect(await undo({ store }, impatient)).toMatchObject({
+    summary: 'Undid the delete of 20 sessions.',
+    incomplete: true,
+  })
+  expect((await undo({ store })).ids).toHaveLength(10)
 })

@@ -4,9 +4,10 @@ import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { afterEach, expect, test, vi } from 'vitest'
-import { dropBackups, listBackups } from '../../src/changes/reclaim/backups.ts'
+import { dropBackups } from '../../src/changes/reclaim/backups.ts'
 import { planReclaim } from '../../src/changes/reclaim/plan.ts'
 import { reclaim } from '../../src/changes/reclaim/reclaim.ts'
+import { listOldFiles } from '../../src/changes/snapshots.ts'
 import { deleteSessions } from '../../src/changes/trash/delete.ts'
 import { undoPath } from '../../src/support/paths.ts'
 import { CLI } from '../support/cli.ts'
@@ -62,7 +63,7 @@ test('killed at any step, it leaves a whole store, and the next run finishes and
     expect(dumpTables(store)).toEqual(rows)
     const swapped = fs.statSync(store).size < 5_000_000
     outcomes.add(swapped)
-    expect(listBackups(store).map(({ path }) => dumpTables(path))).toEqual(swapped ? [rows] : [])
+    expect(listOldFiles(store).map(({ path }) => dumpTables(path))).toEqual(swapped ? [rows] : [])
 
     await reclaim({ store })
     expect((await dropBackups({ store })).freedBytes).toBeGreaterThan(5_000_000)
@@ -81,7 +82,7 @@ test.each(['Copying', 'Checking the new file', 'Swapping the files'])(
     await expect(reclaim({ store }, at(stage, write))).rejects.toThrow(/written to while/)
     expect(sessionRow(store, id)!.title).toBe('Written meanwhile')
     expect(sql(store, 'PRAGMA journal_mode')).toEqual([{ journal_mode: 'wal' }])
-    expect([...strays(store), ...listBackups(store)]).toEqual([])
+    expect([...strays(store), ...listOldFiles(store)]).toEqual([])
   },
 )
 

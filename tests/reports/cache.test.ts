@@ -5,6 +5,7 @@ import { reportCachePath } from '../../src/reports/cache/file.ts'
 import { forgetSessions } from '../../src/reports/cache/forget.ts'
 import { databaseReport } from '../../src/reports/database.ts'
 import { usageReport } from '../../src/reports/usage.ts'
+import { cacheDir } from '../../src/support/paths.ts'
 import { removeDatabase } from '../../src/support/private-files.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cliJson } from '../support/cli.ts'
@@ -143,7 +144,7 @@ test('forgetting a session leaves none of its text in the file', async () => {
   await usageReport({ store })
   const bytes = () => readFileSync(reportCachePath(store), 'latin1')
   expect(bytes()).toContain('idea.js')
-  forgetSessions(store, [id])
+  forgetSessions(cacheDir(store), [id])
   for (const trace of ['idea.js', id]) expect(bytes()).not.toContain(trace)
   expect((await expectCurrent(store)).sessions.topLevel).toBeGreaterThan(10)
 })

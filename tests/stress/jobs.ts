@@ -60,7 +60,7 @@ const withSubagents = (file, ids) =>
   withStore(file, (opened) => new Set<string>(ids.flatMap((id) => treeIds(opened, id))))
 
 /** Any change finishes what an earlier one left. This one does nothing else. */
-const nextChange = (store) => emptyTrash({ store, ids: [] })
+const nextChange = (store) => emptyTrash({ store, shown: [] })
 
 /** Beside a host, a large session is thinned out while still shown, and then the trash's copy is what counts. */
 async function checkTrashJob({ file, before }, { thinned = false } = {}) {

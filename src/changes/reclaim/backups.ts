@@ -1,17 +1,16 @@
 // The old file that a reclaim leaves as the way back, and the files of one that was killed.
-import { basename, dirname, join } from 'node:path'
-import { sessionIds } from '../../store/compare.ts'
-import { hasSession } from '../../store/sessions.ts'
+import { findStranded } from '../../recovery/find.ts'
+import { onlyCopyTest } from '../../recovery/only-copies.ts'
+import { withSources } from '../../recovery/sources.ts'
+import { OLD_SUFFIX } from '../../store/hard-links.ts'
 import { withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { errorCode, isSqliteFault, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
 import { fileSize, PRIVATE_FILE, removeDatabase, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { heldIds } from '../held.ts'
 import { lockChanges } from '../lock.ts'
-import { listSnapshots, newSnapshotPath, OLD_SUFFIX, type Snapshot } from '../snapshots.ts'
-import { readUndoFile } from '../undo-file.ts'
+import { listOldFiles, newSnapshotPath, oldNamesBeside, removeSnapshot, type Snapshot } from '../snapshots.ts'
 
 /** Beside the store, so that one rename puts it in place. */
 export const newFilePath = (storePath: string): string => `${storePath}.reclaim-new`
@@ -22,28 +21,10 @@ export function unfinishedBytes(storePath: string): number {
   return fileSize(newFilePath(storePath))
 }
 
-function oldFilesBeside(storePath: string): string[] {
-  return fs
-    .readdirSync(dirname(storePath))
-    .filter((name) => name.endsWith(OLD_SUFFIX) && name.replace(/\.[\dT-]+Z\.[^.]+$/, '') === basename(storePath))
-    .map((name) => join(dirname(storePath), name))
-}
-
-/** Until the swap, the old file's second name is the store itself. */
-const isStore = (path: string, storePath: string): boolean => fs.statSync(path).ino === fs.statSync(storePath).ino
-
-export function listBackups(storePath: string): Snapshot[] {
-  const beside = oldFilesBeside(storePath).filter((path) => !isStore(path, storePath))
-  return [
-    ...beside.map((path) => ({ path, kind: 'reclaim', bytes: fileSize(path) })),
-    ...listSnapshots(storePath).filter(({ kind }) => kind === 'reclaim'),
-  ]
-}
-
 /** Call it holding the change lock. */
 export function clearUnfinished(storePath: string): void {
   removeDatabase(newFilePath(storePath))
-  for (const path of oldFilesBeside(storePath)) if (isStore(path, storePath)) fs.rmSync(path)
+  for (const { path, isStore } of oldNamesBeside(storePath)) if (isStore) fs.rmSync(path)
 }
 
 /** Files the old file with the snapshots, unless they are on another disk. */
@@ -59,20 +40,25 @@ export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
   }
 }
 
-/** Refuses an old file that has sessions which the store has lost since, unless we deleted them. */
-async function requireRedundant({ path }: Snapshot, storePath: string): Promise<void> {
-  const kept = await withStore(path, sessionIds).catch((error) => {
-    // One that is no longer a store is no way back.
-    if (error instanceof UserError || isSqliteFault(error, 'corrupt', 'notADatabase')) return []
+/** Refuses an old file that has the only copy of a message, or that cannot be checked. */
+async function requireRedundant({ path }: Snapshot, storePath: string, task: Task): Promise<void> {
+  const opens = await withStore(path, () => true).catch((error) => {
+    // One that is no longer a database is no way back.
+    if (isSqliteFault(error, 'notADatabase')) return false
     throw error
   })
-  const onlyThere = await withStore(storePath, (store) => {
-    const deleted = readUndoFile(store, heldIds)
-    return kept.filter((id) => !hasSession(store, id) && !deleted?.has(id))
-  })
+  if (!opens) return
+  const notes: string[] = []
+  const onlyThere = await withStore(storePath, (target) =>
+    withSources(target, path, notes, (sources) =>
+      findStranded({ target, sources, task, notes }).filter(onlyCopyTest(target)),
+    ),
+  )
+  if (notes.length > 0)
+    throw new UserError(`${notes.join(' ')} It was kept, as it may hold the only copy of a message.`)
   if (onlyThere.length === 0) return
   throw new UserError(
-    `${path} has ${plural(onlyThere.length, 'session')} that the store no longer has; see them with stranded --from, and recover them or remove the file yourself.`,
+    `${path} has ${plural(onlyThere.length, 'session')} that the store no longer has in full; see them with stranded --from, and recover them or remove the file yourself.`,
   )
 }
 
@@ -84,13 +70,13 @@ export interface Dropped {
 export async function dropBackups({ store }: { store: string }, task: Task = UNWATCHED): Promise<Dropped> {
   // Opening the store proves that there is one to go on with.
   const path = await withStore(store, (opened) => opened.path)
-  const release = await lockChanges(path, task)
+  const release = await lockChanges(store, task)
   try {
-    const backups = listBackups(path)
-    for (const backup of backups) await requireRedundant(backup, path)
+    const backups = listOldFiles(path)
+    for (const backup of backups) await requireRedundant(backup, path, task)
     const freedBytes = totalBytes(backups) + unfinishedBytes(path)
     clearUnfinished(path)
-    for (const backup of backups) removeDatabase(backup.path)
+    for (const backup of backups) removeSnapshot(backup.path)
     if (freedBytes === 0) return { summary: 'There is no old file to drop.', freedBytes }
     const what = backups.length > 1 ? plural(backups.length, 'old file') : 'the old file'
     return { summary: `Dropped ${what}, which freed ${formatBytes(freedBytes)}.`, freedBytes }

@@ -4,12 +4,14 @@ import { fileUsage, type TablePages, tablePages } from '../../store/pages.ts'
 import type { KeyedTable } from '../../store/row-sizes.ts'
 import { openStore, type Store, withStore } from '../../store/store.ts'
 import { ancestorIds } from '../../store/tree.ts'
+import { fs } from '../../support/builtins.ts'
 import { formatBytes } from '../../support/format.ts'
 import { freeSpace, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import type { Snapshot } from '../snapshots.ts'
+import { listOldFiles, type Snapshot } from '../snapshots.ts'
+import { unscrubbedMark } from '../trash/scrub.ts'
 import { readUndoFile } from '../undo-file.ts'
-import { listBackups, unfinishedBytes } from './backups.ts'
+import { unfinishedBytes } from './backups.ts'
 import { inUseMessage, otherHolders } from './exclusive.ts'
 import { planLines } from './plan-lines.ts'
 import { type Cause, type SizedTable, sizeTables, unsettledIds } from './removals.ts'
@@ -82,10 +84,10 @@ export function drawUp(
   const looseBytes = freeBytes + walBytes
   const removedBytes = bytes.leftovers + (request.events ? bytes.events : 0) + (request.v1Tables ? bytes.v1Tables : 0)
   const savedBytes = Math.round(looseBytes + removedBytes)
-  const worthwhile = removals.length > 0 || looseBytes > 0
+  const worthwhile = removals.length > 0 || looseBytes > 0 || fs.existsSync(unscrubbedMark(store.path))
   const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
 
-  const backups = listBackups(store.path)
+  const backups = listOldFiles(store.path)
   const sizes = { beforeBytes: fileBytes + walBytes, savedBytes, neededBytes, worthwhile }
   const plan = {
     lines: planLines(request, { ...sizes, bytes, looseBytes, stranded: stranded.length }),

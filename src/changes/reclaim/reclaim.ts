@@ -1,4 +1,5 @@
 import { fileStamp, resolveStore, type Store } from '../../store/store.ts'
+import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
@@ -7,6 +8,7 @@ import { type Task, UNWATCHED } from '../../support/task.ts'
 import { printable } from '../../support/text.ts'
 import { runChange } from '../change.ts'
 import type { Snapshot } from '../snapshots.ts'
+import { unscrubbedMark } from '../trash/scrub.ts'
 import type { Workspace } from '../workspace.ts'
 import { clearUnfinished, newFilePath } from './backups.ts'
 import { buildCompact } from './build.ts'
@@ -79,7 +81,9 @@ async function rebuild(
   }
   withPair(store, removals, (pair) => buildCompact(pair, watchful))
   withPair(store, removals, (pair) => verifyCompact(pair, store, watchful))
-  return swapIn(store, newFilePath(store.path), version, task)
+  const oldFile = await swapIn(store, newFilePath(store.path), version, task)
+  fs.rmSync(unscrubbedMark(store.path), { force: true })
+  return oldFile
 }
 
 function withPair({ path }: Store, removals: Removal[], work: (pair: Pair) => void): void {

@@ -1,8 +1,8 @@
+import { copyTable } from '../../state/undo-format.ts'
 import { EVENT_TABLES, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
 import { JSON_LIST, quote } from '../../store/sql.ts'
 import { treeIds } from '../../store/tree.ts'
 import type { Workspace } from '../workspace.ts'
-import { copyTable } from './copies.ts'
 import type { TrashEntry } from './entries.ts'
 
 /** Longer values are compared by length and by the row's other columns, which include its time of change. */

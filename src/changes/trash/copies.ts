@@ -1,25 +1,12 @@
-// The trash keeps a table of copies for each of the host's tables, with the same columns and no types to coerce them.
+// Working through the trash's copies of rows a piece at a time.
+import { copyTable } from '../../state/undo-format.ts'
 import type { Database } from '../../store/driver.ts'
-import { quote } from '../../store/sql.ts'
-import { number, strings } from '../../support/narrow.ts'
+import { number } from '../../support/narrow.ts'
 import type { Step } from '../paced-writer.ts'
 import { type SavedTable, setEntryState, type TrashEntry } from './entries.ts'
 
 const CHUNK_ROWS = 200
 const CHUNK_BYTES = 2 * 1024 * 1024
-
-const copyName = (table: string): string => `copy:${table}`
-
-export const copyTable = (table: string): string => `undo.${quote(copyName(table))}`
-
-export function ensureCopyTable(db: Database, table: string, columns: readonly string[]): void {
-  db.exec(`CREATE TABLE IF NOT EXISTS ${copyTable(table)} (_row INTEGER PRIMARY KEY, _entry INTEGER NOT NULL, _bytes INTEGER NOT NULL);
-    CREATE INDEX IF NOT EXISTS undo.${quote(`entry:${table}`)} ON ${quote(copyName(table))} (_entry)`)
-  const present = strings(db.column(`SELECT name FROM pragma_table_info(?, 'undo')`, copyName(table)))
-  for (const column of columns) {
-    if (!present.includes(column)) db.exec(`ALTER TABLE ${copyTable(table)} ADD COLUMN ${quote(column)}`)
-  }
-}
 
 /** In a statement given to `chunkSteps`: the copies that one step covers. */
 export const IN_CHUNK = '_entry = ? AND _row BETWEEN ? AND ?'

@@ -1,13 +1,14 @@
-import { countMessages } from '../../store/message-count.ts'
+import { storedMessageCount } from '../../store/message-count.ts'
 import type { Session } from '../../store/model.ts'
 import { requireSessions, sessionDetails } from '../../store/sessions.ts'
 import { type Store, withStore } from '../../store/store.ts'
-import { outermost, treeIds } from '../../store/tree.ts'
+import { outermost, treeWithV1Remains } from '../../store/tree.ts'
 import { describeError, UserError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { runChange } from '../change.ts'
 import { openGuard } from '../guard.ts'
+import { recordHeld } from '../held.ts'
 import { recordTreeChange, retractTree } from '../history.ts'
 import { andSubagents, type ChangeResult, nameOf, type Outcome, subject } from '../result.ts'
 import type { SessionsRequest, Workspace } from '../workspace.ts'
@@ -17,6 +18,7 @@ import { eraseEntries } from './erase.ts'
 import { putBack } from './put-back.ts'
 import { isPastReturn, removeSaved } from './remove.ts'
 import { saveToTrash } from './save.ts'
+import { findTraces } from './traces.ts'
 
 export interface DeleteRequest extends SessionsRequest {
   /** Keeps no copy, takes no snapshot, and cannot be undone. */
@@ -34,10 +36,10 @@ export interface DeletePlan {
 
 export function describeDelete(store: Store, chosen: readonly Session[]): DeletePlan {
   const sessions = outermost(store, chosen)
-  const members = sessions.flatMap(({ id }) => treeIds(store, id))
+  const members = sessions.flatMap(({ id }) => treeWithV1Remains(store, id))
   return {
     sessions,
-    messages: countMessages(store, members),
+    messages: storedMessageCount(store, members),
     subagents: members.length - sessions.length,
     shareUrls: members.flatMap((id) => sessionDetails(store, id).shareUrl ?? []),
   }
@@ -69,10 +71,10 @@ export async function deleteTrees(
   const roots = outermost(store, sessions)
   await guard.require(roots, 'delete')
   workspace.prepare({ snapshot: !permanent })
-  if (permanent) db.exec('PRAGMA main.secure_delete = ON')
 
   const { entries, changeId } = db.transaction(() => {
-    const entries = saveToTrash(workspace, roots, permanent)
+    const saved = saveToTrash(workspace, roots, permanent)
+    const entries = permanent ? recordTraces(workspace, saved) : saved
     return { entries, changeId: mode === 'undoable' ? recordTreeChange(db, 'delete', entries) : null }
   })
 
@@ -90,6 +92,14 @@ export async function deleteTrees(
     ids: [...ids],
     ...(failure ? { incomplete: true } : {}),
   }
+}
+
+/** Once the rows are gone nothing leads to these, so they are saved for the next change, in case this one is killed. */
+function recordTraces(workspace: Workspace, entries: TrashEntry[]): TrashEntry[] {
+  const traced = findTraces(workspace, entries)
+  for (const { entryId, traces } of traced)
+    workspace.db.run('UPDATE undo.trash SET traces = ? WHERE id = ?', JSON.stringify(traces), entryId)
+  return traced
 }
 
 /** Stops at the first failure, and leaves that session and those after it in the store. */
@@ -126,13 +136,19 @@ async function removeInTurn(
 /** Gives a session back whatever a delete has taken so far. */
 export async function abandonDelete(workspace: Workspace, entry: TrashEntry, recorded: boolean): Promise<void> {
   if (isPastReturn(workspace, entry)) throw new Error(`The permanent delete of ${entry.id} cannot be called off.`)
-  if (!entry.permanent) await putBack({ ...workspace, task: UNWATCHED }, entry, { disarm: false })
+  if (!entry.permanent) await putBack(workspace, entry, { disarm: false })
   if (recorded) retractTree(workspace.db, entry.id)
   dropEntries(workspace.db, [entry])
 }
 
 export async function finishDelete(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
   const { trashed = [], erased = [] } = Object.groupBy(entries, ({ permanent }) => (permanent ? 'erased' : 'trashed'))
-  setEntryState(workspace.db, trashed, 'deleted')
+  workspace.db.transaction(() => {
+    recordHeld(
+      workspace.db,
+      entries.flatMap(({ members }) => members),
+    )
+    setEntryState(workspace.db, trashed, 'deleted')
+  })
   if (erased.length > 0) await eraseEntries(workspace, erased)
 }

@@ -15,6 +15,33 @@ export interface SavedTable {
   rows: number
 }
 
+/** What else holds the text of an entry that is being erased. */
+export interface Traces {
+  /** The host's output files that are its alone. */
+  files: string[]
+  possibleFiles: string[]
+  /** Other sessions that hold copies of its messages, each in a few words. */
+  sharers: string[]
+  /** Its sessions in the old files of reclaims, where those hold no more of them than is erased. */
+  erasedCopies: { file: string; generation: string; session: string }[]
+}
+
+function parseTraces(json: unknown): Traces {
+  const { files, possibleFiles, sharers, erasedCopies } = fields(parseJson(json))
+  return {
+    files: strings(files),
+    possibleFiles: strings(possibleFiles),
+    sharers: strings(sharers),
+    erasedCopies: list(erasedCopies)
+      .map(fields)
+      .map(({ file, generation, session }) => ({
+        file: text(file),
+        generation: text(generation),
+        session: text(session),
+      })),
+  }
+}
+
 /** One deleted session with its sub-agents. */
 export interface TrashEntry {
   entryId: number
@@ -30,6 +57,7 @@ export interface TrashEntry {
   members: string[]
   tables: SavedTable[]
   bytes: number
+  traces?: Traces
 }
 
 export function selectEntries(db: Database, clause: string, ...parameters: SqlValue[]): TrashEntry[] {
@@ -52,6 +80,7 @@ export function selectEntries(db: Database, clause: string, ...parameters: SqlVa
         rows: number(rows),
       })),
     bytes: number(row.bytes),
+    traces: row.traces ? parseTraces(row.traces) : undefined,
   }))
 }
 
@@ -91,6 +120,11 @@ export function setEntryState(db: Database, entries: readonly TrashEntry[], stat
 }
 
 export const RESTORABLE = `permanent = 0 AND state != 'erasing'`
+
+/** Last deleted first. There are several where a backup was put back and the session was deleted again. */
+export function versionsInTrash(db: Database, id: string): TrashEntry[] {
+  return selectEntries(db, `WHERE session = ? AND ${RESTORABLE} ORDER BY id DESC`, id)
+}
 
 export interface TrashedSession {
   id: string

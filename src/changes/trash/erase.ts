@@ -1,36 +1,42 @@
-import { join } from 'node:path'
+// Erasing: the text goes from all that we made unasked and from the host's files. What may still hold it is named.
+import { basename } from 'node:path'
+import { dataFolderStores } from '../../recovery/stores.ts'
 import { forgetSessions } from '../../reports/cache/forget.ts'
-import { forgetInIndex } from '../../search/index/forget.ts'
-import { SESSION_TABLES } from '../../store/ownership.ts'
-import { missingIds } from '../../store/sessions.ts'
+import { forgetInIndex, indexHoldsAny } from '../../search/index/forget.ts'
+import { eraseFromLogs } from '../../state/report-log.ts'
+import { sharedHostFiles, storageFiles } from '../../store/host-files.ts'
+import { hasSession, missingIds } from '../../store/sessions.ts'
 import { JSON_LIST } from '../../store/sql.ts'
-import { type Store, withStore } from '../../store/store.ts'
+import { generationsOf, withStore } from '../../store/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { plural } from '../../support/format.ts'
-import { logDir, stateRoot, withTilde } from '../../support/paths.ts'
+import { cacheDir, cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
+import { listFolder } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
 import { runChange } from '../change.ts'
 import { forgetProjects } from '../move/project-rows.ts'
-import { listBackups } from '../reclaim/backups.ts'
 import type { ChangeResult } from '../result.ts'
-import { listSnapshots } from '../snapshots.ts'
+import { isSnapshotCache, listOldFiles, listSnapshots, removeSnapshot, removeUnfinishedSnapshot } from '../snapshots.ts'
 import type { ChangeRequest, Workspace } from '../workspace.ts'
 import { dropEntries } from './copies.ts'
 import { RESTORABLE, selectEntries, type TrashEntry } from './entries.ts'
+import { scrubStore } from './scrub.ts'
+import { findTraces } from './traces.ts'
 
-/** `ids` limits it to what the user was shown, so that a session deleted meanwhile is not erased unseen. */
-export function emptyTrash(
-  request: ChangeRequest & { ids?: readonly string[] },
-  task: Task = UNWATCHED,
-): Promise<ChangeResult> {
+export interface EmptyTrashRequest extends ChangeRequest {
+  /** What the user was shown, so that nothing which was deleted meanwhile is erased unseen. */
+  shown?: readonly { id: string; deleted: number }[]
+}
+
+export function emptyTrash(request: EmptyTrashRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
-    const shown = request.ids && new Set(request.ids)
+    const shown = request.shown && Map.groupBy(request.shown, ({ id }) => id)
     const entries = selectEntries(workspace.db, `WHERE ${RESTORABLE} AND state = 'deleted'`).filter(
-      ({ id }) => shown?.has(id) ?? true,
+      ({ id, deleted }) => !shown || shown.get(id)?.some((seen) => seen.deleted >= deleted),
     )
     if (entries.length === 0) return { changeId: null, summary: 'The trash is already empty.', ids: [] }
-    await eraseEntries(workspace, entries)
+    await eraseEntries(workspace, findTraces(workspace, entries))
     return {
       changeId: null,
       summary: `Erased ${plural(entries.length, 'session')} from the trash.`,
@@ -39,65 +45,93 @@ export function emptyTrash(
   })
 }
 
-/** Erases sessions' text from every file of ours that is not a snapshot or a log, and names those. */
+/** The entries go last, so that an erase which is killed can be done again. */
 export async function eraseEntries(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
   const { db, store, notes } = workspace
   const members = entries.flatMap((entry) => entry.members)
+  const traces = entries.flatMap((entry) => entry.traces ?? [])
   const gone = missingIds(store, members)
-  const ids = JSON.stringify(gone)
 
-  forgetInIndex(store.path, gone)
-  forgetSessions(store.path, gone)
+  for (const path of [...traces.flatMap(({ files }) => files), ...storageFiles(gone)])
+    fs.rmSync(path, { recursive: true, force: true })
+  eraseFromCaches(store.path, members)
+  eraseFromLogs(gone)
   removeAbandoned(stateRoot())
-  db.transaction(() => {
-    for (const table of ['change_value', 'change_tree', 'pin'])
-      db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
-    forgetProjects(workspace)
-  })
-  dropEntries(
-    db,
-    selectEntries(
-      db,
-      `WHERE id IN ${JSON_LIST} OR session IN ${JSON_LIST}`,
-      JSON.stringify(entries.map(({ entryId }) => entryId)),
-      ids,
-    ),
-  )
+  const holders = await eraseFromSnapshots(store.path, members)
+  eraseRecords(workspace, entries, gone)
+  dropEntries(db, entries)
   db.exec('PRAGMA undo.wal_checkpoint(TRUNCATE)')
 
-  const holders = [...(await snapshotsHolding(store.path, gone)), ...logsNaming(gone)]
-  if (holders.length > 0)
-    notes.push(`Still held by these snapshots and logs, which you can remove: ${holders.map(withTilde).join(', ')}`)
+  const listed = (paths: string[]): string => [...new Set(paths)].map(withTilde).join(', ')
+  const stillHeld = {
+    'These sessions hold some of the same messages, until they are erased too': traces.flatMap(
+      ({ sharers }) => sharers,
+    ),
+    'Still held by these old files, which reclaim --drop-backup drops': holders.reclaim,
+    'Still held by these backups, which you can remove': holders.backup,
+    'Still held by these stores, from which delete --permanent --db FILE erases it': await otherStoresHolding(
+      store.path,
+      members,
+    ),
+    'These files may hold the output of its interrupted commands, and you can remove them': traces
+      .flatMap(({ possibleFiles }) => possibleFiles)
+      .filter((path) => fs.existsSync(path)),
+    "OpenCode's own logs can quote its commands and prompts, and you can remove them": sharedHostFiles(),
+  }
+  notes.push(...(await scrubStore(workspace)))
+  for (const [what, where] of Object.entries(stillHeld)) if (where.length > 0) notes.push(`${what}: ${listed(where)}`)
 }
 
-/** In either generation's tables. */
-function holdsAny({ db, schema }: Store, ids: string[]): boolean {
-  return SESSION_TABLES.some(
-    (table) => schema.has(table) && db.get(`SELECT 1 FROM ${table} WHERE id IN ${JSON_LIST}`, JSON.stringify(ids)),
-  )
+/** Any file that was ever passed to `--db` has caches of its own. */
+function eraseFromCaches(storePath: string, ids: string[]): void {
+  for (const folder of listFolder(cacheRoot())) {
+    if (isSnapshotCache(folder)) fs.rmSync(folder, { recursive: true, force: true })
+    else {
+      if (folder === cacheDir(storePath) || indexHoldsAny(folder, ids)) forgetInIndex(folder, ids)
+      forgetSessions(folder, ids)
+    }
+  }
 }
 
-async function snapshotsHolding(storePath: string, ids: string[]): Promise<string[]> {
-  const holding: string[] = []
-  for (const path of new Set([...listSnapshots(storePath), ...listBackups(storePath)].map((copy) => copy.path))) {
+/** Removes the automatic snapshots that hold the sessions, and gives the others that do. */
+async function eraseFromSnapshots(storePath: string, ids: string[]): Promise<Record<'reclaim' | 'backup', string[]>> {
+  const holders = { reclaim: [] as string[], backup: [] as string[] }
+  removeUnfinishedSnapshot(storePath)
+  const snapshots = listSnapshots(storePath).filter(({ kind }) => kind !== 'reclaim')
+  for (const { path, kind } of [...snapshots, ...listOldFiles(storePath)]) {
     // One that cannot be read may hold them.
-    const holds = await withStore(path, (snapshot) => holdsAny(snapshot, ids)).catch(() => true)
-    if (holds) holding.push(path)
+    if (!(await holdsAny(path, ids).catch(() => true))) continue
+    if (kind === 'auto') removeSnapshot(path)
+    else holders[kind === 'reclaim' ? kind : 'backup'].push(path)
+  }
+  return holders
+}
+
+async function otherStoresHolding(storePath: string, ids: string[]): Promise<string[]> {
+  const holding: string[] = []
+  for (const path of dataFolderStores()) {
+    if (path !== storePath && (await holdsAny(path, ids).catch(() => false))) holding.push(path)
   }
   return holding
 }
 
-function logsNaming(ids: string[]): string[] {
-  if (!fs.existsSync(logDir())) return []
-  const wanted = new Set(ids)
-  return fs
-    .readdirSync(logDir())
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => join(logDir(), name))
-    .filter((path) =>
-      fs
-        .readFileSync(path, 'utf8')
-        .match(/ses_[\w-]+/g)
-        ?.some((id) => wanted.has(id)),
-    )
+function holdsAny(path: string, ids: string[]): Promise<boolean> {
+  return withStore(path, (store) => generationsOf(store).some((tables) => ids.some((id) => hasSession(tables, id))))
+}
+
+function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone: string[]): void {
+  const { db, store } = workspace
+  const erased = JSON.stringify(entries.map(({ entryId }) => entryId))
+  const others = selectEntries(db, `WHERE ${RESTORABLE} AND id NOT IN ${JSON_LIST}`, erased)
+  // Another version of a session that is still in the trash keeps its pin and its history.
+  const ids = JSON.stringify([...new Set(gone).difference(new Set(others.flatMap(({ members }) => members)))])
+  const oldFiles = JSON.stringify(listOldFiles(store.path).map(({ path }) => basename(path)))
+  db.transaction(() => {
+    for (const table of ['change_value', 'change_tree', 'pin'])
+      db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
+    forgetProjects(workspace)
+    db.run(`DELETE FROM undo.erased_copy WHERE file NOT IN ${JSON_LIST}`, oldFiles)
+    for (const { file, generation, session } of entries.flatMap(({ traces }) => traces?.erasedCopies ?? []))
+      db.run('INSERT OR IGNORE INTO undo.erased_copy VALUES (?, ?, ?)', file, generation, session)
+  })
 }

@@ -1,12 +1,14 @@
+import { copyTable } from '../../state/undo-format.ts'
 import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
 import { columnList, quote, validJson } from '../../store/sql.ts'
 import { plural } from '../../support/format.ts'
 import { number } from '../../support/narrow.ts'
+import { forgetHeld } from '../held.ts'
 import type { Step } from '../paced-writer.ts'
 import { quoted } from '../result.ts'
 import type { Workspace } from '../workspace.ts'
-import { chunkSteps, copyTable, IN_CHUNK } from './copies.ts'
-import type { SavedTable, TrashEntry } from './entries.ts'
+import { chunkSteps, dropEntries, IN_CHUNK } from './copies.ts'
+import { type SavedTable, setEntryState, type TrashEntry } from './entries.ts'
 
 /** Something in a saved session that would start paid work by itself, and how it comes back instead. */
 interface Trigger {
@@ -17,6 +19,9 @@ interface Trigger {
   becomes?: string
   note(count: number): string
 }
+
+/** The kinds for which the host only ever adds a note to the session. */
+const IS_INERT_JOB = `coalesce(${validJson('recovery')} ->> 'kind', '') IN ('shell', 'image')`
 
 const TRIGGERS: Trigger[] = [
   {
@@ -33,16 +38,27 @@ const TRIGGERS: Trigger[] = [
     becomes: `'paused'`,
     note: (count) => `${plural(count, 'schedule')} came back paused`,
   },
-  // At its next start the host wakes the parent for any such row, even that of a finished job.
+  // At its next start the host wakes the parent for any sub-agent's row, even a finished one, and later releases resume more.
   {
     table: 'job',
     column: 'recovery',
-    when: `${validJson('recovery')} ->> 'kind' IS 'subagent'`,
-    note: (count) => `${plural(count, 'background sub-agent job')} will not be resumed`,
+    when: `NOT ${IS_INERT_JOB}`,
+    note: (count) => `${plural(count, 'background job')} will not be resumed`,
+  },
+  {
+    table: 'job',
+    column: 'status',
+    when: `status = 'running' AND ${IS_INERT_JOB}`,
+    becomes: `'cancelled'`,
+    note: (count) => `${plural(count, 'unfinished background job')} came back cancelled`,
   },
 ]
 
-const QUEUED_INPUT: Record<string, string> = { session_inbox: '1', session_input: 'promoted_seq IS NULL' }
+const QUEUED_INPUT: Record<string, string> = {
+  session_inbox: '1',
+  session_pending: '1',
+  session_input: 'promoted_seq IS NULL',
+}
 
 function triggersOf({ table, columns }: SavedTable): Trigger[] {
   return TRIGGERS.filter((trigger) => trigger.table === table && columns.includes(trigger.column))
@@ -73,14 +89,13 @@ function insertSteps({ db, store }: Workspace, entry: TrashEntry, saved: SavedTa
 
 /** Inserts the saved rows that the store lacks, so it is safe to run again. `disarm` keeps them from starting work. */
 export async function putBack(workspace: Workspace, entry: TrashEntry, { disarm }: { disarm: boolean }): Promise<void> {
-  const { store, task } = workspace
+  const { store } = workspace
   // The sessions' own rows go last, so that the host never sees part of a conversation.
   const rank = ({ table }: SavedTable): number => SESSION_TABLES.indexOf(table)
   const steps = entry.tables
     .filter(({ table }) => store.schema.has(table))
     .sort((a, b) => rank(a) - rank(b))
     .flatMap((saved) => insertSteps(workspace, entry, saved, disarm ? triggersOf(saved) : []))
-  task.progress('Restoring from the trash', 0, 0)
   await workspace.writer.run(steps)
   workspace.unannounced = true
 }
@@ -90,7 +105,7 @@ function countSaved({ db }: Workspace, entry: TrashEntry, table: string, test: s
 }
 
 /** What differs from how the session was, for the user. */
-export function returnNotes(workspace: Workspace, entry: TrashEntry): string[] {
+function returnNotes(workspace: Workspace, entry: TrashEntry): string[] {
   const remarks = entry.tables.flatMap((saved) => {
     const count = (test: string): number => countSaved(workspace, entry, saved.table, test)
     const disarmed = triggersOf(saved).flatMap(({ when, note }) => (count(when) > 0 ? [note(count(when))] : []))
@@ -103,7 +118,7 @@ export function returnNotes(workspace: Workspace, entry: TrashEntry): string[] {
 }
 
 /** Tables whose saved rows are not all in the store: the table is gone, or other rows have taken their keys. */
-export function tablesNotPutBack(workspace: Workspace, entry: TrashEntry): string[] {
+function tablesNotPutBack(workspace: Workspace, entry: TrashEntry): string[] {
   const { db, store } = workspace
   const owned = new Map(ownedRows(store.schema).map(({ table, where }) => [table, where]))
   return entry.tables
@@ -116,4 +131,28 @@ export function tablesNotPutBack(workspace: Workspace, entry: TrashEntry): strin
       return number(db.value(count, JSON.stringify(entry.members))) < expected
     })
     .map(({ table }) => table)
+}
+
+/** Puts back entries that are marked as `restoring`, and drops those that the store then has whole. */
+export async function finishUndelete(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
+  const { db, notes } = workspace
+  const whole: TrashEntry[] = []
+  for (const entry of entries) {
+    await putBack(workspace, entry, { disarm: true })
+    notes.push(...returnNotes(workspace, entry))
+    const missing = tablesNotPutBack(workspace, entry)
+    if (missing.length === 0) whole.push(entry)
+    else {
+      setEntryState(db, [entry], 'deleted')
+      notes.push(
+        `Rows of ${quoted(entry.label)} no longer fit in ${missing.join(', ')}, so its copy stays in the trash too.`,
+      )
+    }
+  }
+  if (entries.length > 0)
+    forgetHeld(
+      db,
+      entries.flatMap(({ members }) => members),
+    )
+  dropEntries(db, whole)
 }

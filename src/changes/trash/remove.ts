@@ -1,3 +1,4 @@
+import { copyTable } from '../../state/undo-format.ts'
 import { EVENT_TABLES, ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
 import { findSession } from '../../store/sessions.ts'
 import { columnList, quote } from '../../store/sql.ts'
@@ -6,7 +7,7 @@ import type { Step } from '../paced-writer.ts'
 import { nameOf } from '../result.ts'
 import type { Workspace } from '../workspace.ts'
 import { copyIsComplete } from './complete-copy.ts'
-import { chunkSteps, copyTable, IN_CHUNK } from './copies.ts'
+import { chunkSteps, IN_CHUNK } from './copies.ts'
 import type { SavedTable, TrashEntry } from './entries.ts'
 
 /** Up to this size a session is checked and deleted in one transaction, ours or the host's. */
@@ -62,7 +63,9 @@ export async function removeSaved(
   entry: TrashEntry,
   onWrite: () => void = () => {},
 ): Promise<void> {
-  const { store, guard, host, writer } = workspace
+  const { db, store, guard, host, writer } = workspace
+  // The rows are overwritten now, since nothing could find them in the file when the trash is emptied.
+  db.exec('PRAGMA main.secure_delete = ON')
   const owned = ownedRows(store.schema)
   const saved = entry.tables.filter(({ table }) => table !== 'project' && store.schema.has(table))
   const small = entry.bytes <= SMALL_BYTES && saved.reduce((sum, { rows }) => sum + rows, 0) <= SMALL_ROWS
@@ -89,7 +92,9 @@ export async function removeSaved(
   let removedByHost = false
   if (host && suitsHost && !committed && findSession(store, entry.id)) {
     const bulk = saved.filter(({ table }) => !SIGNAL_TABLES.includes(table))
-    if (!small) await writer.run(deleteSteps(workspace, entry, bulk), () => verifyBeforeWriting(false))
+    // The host's delete overwrites nothing, so what is to be erased is taken out first.
+    if (!small || entry.permanent)
+      await writer.run(deleteSteps(workspace, entry, bulk), () => verifyBeforeWriting(false))
     verifyBeforeWriting(true)
     removedByHost = await host.remove(entry.id, entry.members.length)
   }

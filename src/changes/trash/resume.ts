@@ -1,12 +1,12 @@
 import { UserError } from '../../support/errors.ts'
-import { sleep, UNWATCHED } from '../../support/task.ts'
+import { sleep } from '../../support/task.ts'
 import { subject } from '../result.ts'
 import type { Workspace } from '../workspace.ts'
 import { dropEntries } from './copies.ts'
 import { abandonDelete, finishDelete } from './delete.ts'
 import { selectEntries, type TrashEntry, type TrashState } from './entries.ts'
+import { finishUndelete } from './put-back.ts'
 import { removeSaved } from './remove.ts'
-import { finishUndelete } from './undelete.ts'
 
 const HOST_GRACE_MS = 1000
 
@@ -29,7 +29,6 @@ export async function finishTrashWork(workspace: Workspace): Promise<void> {
 
   const removed: TrashEntry[] = []
   for (const entry of inState('deleting')) {
-    if (entry.permanent) db.exec('PRAGMA main.secure_delete = ON')
     try {
       await removeOnceHostIsDone(workspace, entry)
       removed.push(entry)
@@ -43,6 +42,6 @@ export async function finishTrashWork(workspace: Workspace): Promise<void> {
   if (removed.length > 0) notes.push(`Finished an interrupted delete of ${subject(removed)}.`)
 
   const restoring = inState('restoring')
-  await finishUndelete({ ...workspace, task: UNWATCHED }, restoring)
+  await finishUndelete(workspace, restoring)
   if (restoring.length > 0) notes.push(`Finished an interrupted undelete or recovery of ${subject(restoring)}.`)
 }

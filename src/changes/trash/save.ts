@@ -1,4 +1,5 @@
-import { countMessages } from '../../store/message-count.ts'
+import { copyTable, ensureCopyTable } from '../../state/undo-format.ts'
+import { storedMessageCount } from '../../store/message-count.ts'
 import type { Session } from '../../store/model.ts'
 import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
 import { columnList, quote, rowBytes } from '../../store/sql.ts'
@@ -6,9 +7,7 @@ import { treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
 import { stateDir } from '../../support/paths.ts'
 import { requireSpace } from '../../support/private-files.ts'
-import { recordHeld } from '../held.ts'
 import type { Workspace } from '../workspace.ts'
-import { copyTable, ensureCopyTable } from './copies.ts'
 import { addEntry, type SavedTable, type TrashEntry } from './entries.ts'
 
 /** Copies sessions, each with its sub-agents, into the trash from one view of the store. Call it in a transaction. */
@@ -39,7 +38,6 @@ export function saveToTrash(
   for (const { table, columns } of sources) ensureCopyTable(db, table, columns)
 
   return trees.map(({ root, members }, index) => {
-    recordHeld(db, members)
     return addEntry(db, { ...root, state: 'deleting', permanent }, (entryId) => {
       let bytes = 0
       const tables = sources.flatMap((source): SavedTable[] => {
@@ -55,7 +53,7 @@ export function saveToTrash(
         bytes += number(db.value(`SELECT sum(_bytes) FROM ${copyTable(table)} WHERE _entry = ?`, entryId))
         return [{ table, columns, key, rows }]
       })
-      return { members, tables, bytes, messages: countMessages(store, members) }
+      return { members, tables, bytes, messages: storedMessageCount(store, members) }
     })
   })
 }

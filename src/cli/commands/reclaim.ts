@@ -1,7 +1,7 @@
-import { dropBackups, listBackups } from '../../changes/reclaim/backups.ts'
+import { dropBackups } from '../../changes/reclaim/backups.ts'
 import { planReclaim } from '../../changes/reclaim/plan.ts'
 import { reclaim } from '../../changes/reclaim/reclaim.ts'
-import type { Snapshot } from '../../changes/snapshots.ts'
+import { listOldFiles, type Snapshot } from '../../changes/snapshots.ts'
 import { resolveStore } from '../../store/store.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
@@ -82,7 +82,7 @@ export default defineCommand({
   run(invocation) {
     const { events, 'v1-tables': v1Tables, 'drop-backup': drop } = invocation.options
     // Dropping the file of an earlier run needs no new one, and so works while OpenCode is open.
-    const backups = drop && !events && !v1Tables ? listBackups(resolveStore(invocation.store)) : []
+    const backups = drop && !events && !v1Tables ? listOldFiles(resolveStore(invocation.store)) : []
     return backups.length > 0 ? dropOnly(invocation, backups) : rebuild(invocation)
   },
 })

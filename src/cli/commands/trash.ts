@@ -34,6 +34,6 @@ export default defineCommand({
       const text = `This erases for good ${plural(sessions.length, 'session')}:\n${table(sessions)}`
       await confirm(invocation, { value: sessions, text, question: 'Empty the trash?' })
     }
-    report(invocation, await emptyTrash({ store, ids: sessions.map(({ id }) => id) }, task))
+    report(invocation, await emptyTrash({ store, shown: sessions }, task))
   },
 })

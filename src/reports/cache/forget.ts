@@ -1,11 +1,12 @@
+import { join } from 'node:path'
 import { Database } from '../../store/driver.ts'
 import { fs } from '../../support/builtins.ts'
-import { prepareCache, removeCache, reportCachePath } from './file.ts'
+import { prepareCache, removeCache } from './file.ts'
 import { replaceBundles } from './writer.ts'
 
-/** Erases all that the cache holds of these sessions. `storePath` is the store's real path. */
-export function forgetSessions(storePath: string, ids: readonly string[]): void {
-  const path = reportCachePath(storePath)
+/** Erases all that the report cache in a cache folder holds of these sessions. */
+export function forgetSessions(folder: string, ids: readonly string[]): void {
+  const path = join(folder, 'reports.db')
   if (!fs.existsSync(path)) return
   let cache: Database | undefined
   try {

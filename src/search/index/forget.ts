@@ -1,19 +1,32 @@
-import type { Database } from '../../store/driver.ts'
+import { join } from 'node:path'
+import { Database } from '../../store/driver.ts'
+import { JSON_LIST } from '../../store/sql.ts'
 import { fs } from '../../support/builtins.ts'
 import { removeDatabase } from '../../support/private-files.ts'
-import { connectIndex, indexPath, mergeSegments, shrinkFile } from './file.ts'
+import { mergeSegments, shrinkFile } from './file.ts'
 import { removeSession } from './writer.ts'
 
-/** Erases all that the index holds of these sessions. `storePath` is the store's real path. */
-export function forgetInIndex(storePath: string, ids: readonly string[]): void {
-  if (!fs.existsSync(indexPath(storePath))) return
+/** Erases all that the index in a cache folder holds of these sessions. */
+export function forgetInIndex(folder: string, ids: readonly string[]): void {
+  inIndex(folder, (index) => forget(index, ids))
+}
+
+export function indexHoldsAny(folder: string, ids: readonly string[]): boolean {
+  const sql = `SELECT 1 FROM indexed_session WHERE session IN ${JSON_LIST}`
+  return inIndex(folder, (index) => index.get(sql, JSON.stringify(ids))) !== undefined
+}
+
+function inIndex<Result>(folder: string, work: (index: Database) => Result): Result | undefined {
+  const path = join(folder, 'search.db')
+  if (!fs.existsSync(path)) return undefined
   let index: Database | undefined
   try {
-    index = connectIndex(storePath)
-    forget(index, ids)
+    index = Database.own(path)
+    return work(index)
   } catch {
     // What cannot be edited goes whole; the next search builds it again.
-    removeDatabase(indexPath(storePath))
+    removeDatabase(path)
+    return undefined
   } finally {
     index?.close()
   }

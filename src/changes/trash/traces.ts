@@ -1,0 +1,145 @@
+// What else holds the text of sessions that are about to be erased. It has to be found while their rows can be read.
+import { basename } from 'node:path'
+import { copyTable } from '../../state/undo-format.ts'
+import { covers, holdsMessage } from '../../store/compare.ts'
+import { readMessages } from '../../store/conversation.ts'
+import { OutputFinder } from '../../store/host-files.ts'
+import type { Message } from '../../store/model.ts'
+import { hasSession } from '../../store/sessions.ts'
+import { JSON_LIST } from '../../store/sql.ts'
+import { generationsOf, openStore, type Store } from '../../store/store.ts'
+import { number, text } from '../../support/narrow.ts'
+import { listOldFiles } from '../snapshots.ts'
+import type { Workspace } from '../workspace.ts'
+import { RESTORABLE, selectEntries, type Traces, type TrashEntry } from './entries.ts'
+import { withTrashed } from './trashed-store.ts'
+
+/** What reading one entry's sessions gives. */
+interface Reading {
+  traces: Traces
+  /** The first message of each session. Whatever holds copies of its messages starts with the same one. */
+  openings: Message[]
+  /** Output files, by the time of the message that they belong to. */
+  outputs: Map<number, string[]>
+}
+
+/** Each entry with its traces. A permanent entry's rows are still in the store, and the others' in the trash. */
+export function findTraces(workspace: Workspace, entries: readonly TrashEntry[]): TrashEntry[] {
+  const { store, task } = workspace
+  const finder = new OutputFinder()
+  const oldFiles = listOldFiles(store.path).flatMap(({ path }) => openIfReadable(path))
+  try {
+    const readings = entries.map((entry, index) => {
+      task.progress('Looking for other copies', index, entries.length)
+      const read = (stores: Store[]): Reading => readSessions(stores, entry.members, finder, oldFiles)
+      return entry.permanent ? read(generationsOf(store)) : withTrashed(store, entry, read)
+    })
+    const times = readings.flatMap(({ openings, outputs }) => [
+      ...openings.map(({ created }) => created),
+      ...outputs.keys(),
+    ])
+    const survivors = survivorsAt(workspace, entries, times)
+    return readings.flatMap((reading, index) => {
+      const entry = entries[index]
+      return entry ? { ...entry, traces: withoutShared(workspace, reading, survivors) } : []
+    })
+  } finally {
+    for (const oldFile of oldFiles) oldFile.close()
+  }
+}
+
+function openIfReadable(path: string): Store[] {
+  try {
+    return generationsOf(openStore(path)).slice(0, 1)
+  } catch {
+    // It is then never taken to hold only what was erased.
+    return []
+  }
+}
+
+function readSessions(stores: Store[], members: string[], finder: OutputFinder, oldFiles: Store[]): Reading {
+  const reading: Reading = {
+    traces: { files: [], possibleFiles: [], sharers: [], erasedCopies: [] },
+    openings: [],
+    outputs: new Map(),
+  }
+  for (const id of members) {
+    for (const store of stores) {
+      let opening: Message | undefined
+      for (const message of readMessages(store, store.dialect.messageIds(id))) {
+        if (message.role === 'user' || message.role === 'shell') opening ??= message
+        const { certain, possible } = finder.filesOf(message)
+        if (certain.length > 0)
+          reading.outputs.set(message.created, [...(reading.outputs.get(message.created) ?? []), ...certain])
+        reading.traces.possibleFiles.push(...possible)
+      }
+      if (opening) reading.openings.push(opening)
+    }
+    for (const old of oldFiles.flatMap(generationsOf)) {
+      if (!hasSession(old, id) || !stores.some((store) => covers(store, old, id))) continue
+      reading.traces.erasedCopies.push({ file: basename(old.path), generation: old.generation, session: id })
+    }
+  }
+  return reading
+}
+
+/** A session that is not being erased, in the store or in an entry of the trash. */
+interface Survivor {
+  session: string
+  entry?: TrashEntry
+}
+
+/** The other sessions that have a message made at one of these times, as a fork has for each message that it copied. */
+function survivorsAt(
+  { db, store }: Workspace,
+  erased: readonly TrashEntry[],
+  times: number[],
+): Map<number, Survivor[]> {
+  const going = new Set(erased.flatMap(({ permanent, members }) => (permanent ? members : [])))
+  const erasedIds = new Set(erased.map(({ entryId }) => entryId))
+  const kept = selectEntries(db, `WHERE ${RESTORABLE}`).filter(({ entryId }) => !erasedIds.has(entryId))
+  const keptById = new Map(kept.map((entry) => [entry.entryId, entry]))
+  const at = (from: string, entry: string) =>
+    db.all(
+      `SELECT time_created, session_id, ${entry} AS entry FROM ${from} WHERE time_created IN ${JSON_LIST}`,
+      JSON.stringify(times),
+    )
+
+  const rows = generationsOf(store).flatMap(({ dialect: { messageTable } }) => {
+    const inStore = at(messageTable, 'NULL').filter((row) => !going.has(text(row.session_id)))
+    if (!kept.some(({ tables }) => tables.some(({ table }) => table === messageTable))) return inStore
+    return inStore.concat(at(copyTable(messageTable), '_entry').filter((row) => keptById.has(number(row.entry))))
+  })
+  return new Map(
+    Array.from(
+      Map.groupBy(rows, (row) => number(row.time_created)),
+      ([time, found]) => [
+        time,
+        found.map((row) => ({
+          session: text(row.session_id),
+          entry: row.entry === null ? undefined : keptById.get(number(row.entry)),
+        })),
+      ],
+    ),
+  )
+}
+
+function withoutShared(
+  { store }: Workspace,
+  { traces, openings, outputs }: Reading,
+  survivors: Map<number, Survivor[]>,
+): Traces {
+  const sharers = openings.flatMap((opening) =>
+    (survivors.get(opening.created) ?? []).filter(({ session, entry }) => {
+      const holds = (stores: Store[]): boolean => stores.some((holder) => holdsMessage(holder, session, opening))
+      return entry ? withTrashed(store, entry, holds) : holds(generationsOf(store))
+    }),
+  )
+  const isShared = (time: number): boolean =>
+    survivors.get(time)?.some((survivor) => sharers.some(({ session }) => session === survivor.session)) === true
+  return {
+    ...traces,
+    files: [...outputs].flatMap(([time, files]) => (isShared(time) ? [] : files)),
+    sharers: sharers.map(({ session, entry }) => (entry ? `${entry.id} in the trash` : session)),
+  }
+}

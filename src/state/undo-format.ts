@@ -1,0 +1,78 @@
+// The undo file's tables, and the migrations that lead to them. docs/formats.md describes each version.
+import type { Database } from '../store/driver.ts'
+import { quote } from '../store/sql.ts'
+import { isSqliteFault, UserError } from '../support/errors.ts'
+import { number, strings } from '../support/narrow.ts'
+import { touchPrivate } from '../support/private-files.ts'
+
+/** Each leads to the next version. One that has been released is never edited. */
+const MIGRATIONS = [
+  `CREATE TABLE undo.change (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, time INTEGER NOT NULL, state TEXT NOT NULL);
+  CREATE INDEX undo.change_state ON change (state);
+  CREATE TABLE undo.change_value (change INTEGER NOT NULL, session TEXT NOT NULL, name TEXT NOT NULL, old, new);
+  CREATE INDEX undo.change_value_change ON change_value (change, session);
+  CREATE TABLE undo.change_tree (change INTEGER NOT NULL, session TEXT NOT NULL, messages INTEGER NOT NULL);
+  CREATE INDEX undo.change_tree_change ON change_tree (change);
+  CREATE TABLE undo.trash (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, state TEXT NOT NULL, permanent INTEGER NOT NULL,
+    label TEXT NOT NULL, directory TEXT NOT NULL, messages INTEGER NOT NULL, time INTEGER NOT NULL,
+    members TEXT NOT NULL, tables TEXT NOT NULL, bytes INTEGER NOT NULL);
+  CREATE INDEX undo.trash_state ON trash (state);
+  CREATE INDEX undo.trash_session ON trash (session);
+  CREATE TABLE undo.pin (session TEXT PRIMARY KEY);
+  CREATE TABLE undo.held (session TEXT PRIMARY KEY) WITHOUT ROWID;`,
+
+  // Version 1 has change_project only once a move has needed it, and keeps a session in held after its delete is undone.
+  `CREATE TABLE IF NOT EXISTS undo.change_project (
+    change INTEGER NOT NULL, project TEXT NOT NULL, old TEXT, new TEXT NOT NULL, PRIMARY KEY (change, project));
+  CREATE TABLE undo.erased_copy (file TEXT, generation TEXT, session TEXT, PRIMARY KEY (file, generation, session)) WITHOUT ROWID;
+  ALTER TABLE undo.trash ADD COLUMN traces TEXT;
+  DELETE FROM undo.held WHERE session NOT IN (SELECT session FROM undo.trash) AND session IN (
+    SELECT session FROM undo.change_tree JOIN undo.change ON change.id = change_tree.change
+    GROUP BY session HAVING max(kind = 'delete') AND NOT max(kind = 'recover'));`,
+]
+
+export function damagedUndoFile(file: string): UserError {
+  return new UserError(
+    `The undo file ${file} is damaged, so no change could be undone; move it aside to start a new one, and keep it if its trash matters.`,
+  )
+}
+
+export const undoVersion = (db: Database): number => number(db.value('PRAGMA undo.user_version'))
+
+/** Attaches the file as `undo`, so that rows pass between it and the store without leaving SQLite. */
+export function attachAsItIs(db: Database, file: string, name = file): void {
+  try {
+    db.run('ATTACH ? AS undo', name)
+    if (undoVersion(db) <= MIGRATIONS.length) return
+  } catch (error) {
+    if (isSqliteFault(error, 'corrupt', 'notADatabase')) throw damagedUndoFile(file)
+    throw Object.assign(Object(error), { path: file })
+  }
+  throw new UserError(`${file} was written by a newer release of this program; update to use it.`)
+}
+
+/** Attaches the file for writing, creating or migrating it first. */
+export function attachMigrated(db: Database, file: string): void {
+  attachAsItIs(db, touchPrivate(file))
+  db.exec('PRAGMA undo.synchronous = FULL; PRAGMA undo.secure_delete = ON')
+  const version = undoVersion(db)
+  if (version === MIGRATIONS.length) return
+  if (version === 0) db.exec('PRAGMA undo.auto_vacuum = FULL; PRAGMA undo.journal_mode = WAL')
+  db.transaction(() =>
+    db.exec(`${MIGRATIONS.slice(version).join('\n')} PRAGMA undo.user_version = ${MIGRATIONS.length}`),
+  )
+}
+
+export const COPY_PREFIX = 'copy:'
+export const copyTable = (table: string): string => `undo.${quote(COPY_PREFIX + table)}`
+
+/** The trash keeps a table of copies for each of the host's tables, with the same columns and no types to coerce them. */
+export function ensureCopyTable(db: Database, table: string, columns: readonly string[]): void {
+  db.exec(`CREATE TABLE IF NOT EXISTS ${copyTable(table)} (_row INTEGER PRIMARY KEY, _entry INTEGER NOT NULL, _bytes INTEGER NOT NULL);
+    CREATE INDEX IF NOT EXISTS undo.${quote(`entry:${table}`)} ON ${quote(COPY_PREFIX + table)} (_entry)`)
+  const present = strings(db.column(`SELECT name FROM pragma_table_info(?, 'undo')`, COPY_PREFIX + table))
+  for (const column of columns) {
+    if (!present.includes(column)) db.exec(`ALTER TABLE ${copyTable(table)} ADD COLUMN ${quote(column)}`)
+  }
+}

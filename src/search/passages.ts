@@ -17,7 +17,7 @@ export interface Passage {
   tool?: ToolCall
 }
 
-const INLINE_FILE = /;base64,[A-Za-z0-9+/=]{64,}/g
+const INLINE_FILE = /;base64,[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*/g
 
 function withoutInlineFiles(text: string): string {
   return text.includes(';base64,') ? text.replace(INLINE_FILE, ';base64,…') : text

@@ -5,7 +5,8 @@ import { maskData, maskSecrets } from '../support/secrets.ts'
 import { truncate } from '../support/text.ts'
 import { standing } from './standing.ts'
 
-const BASE64_URI = /(data:[\w/+.-]{0,80};base64,)[A-Za-z0-9+/=]{64,}/g
+// Not `{64,}`, on which V8 overflows its stack for a large file.
+const BASE64_URI = /(data:[\w/+.-]{0,80};base64,)[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*/g
 
 /** Masked, with inline files left out. */
 export function guarded(text: string): string {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { findSecrets, maskData, maskSecrets } from '../../src/support/secrets.ts'
+import { guarded } from '../../src/transcript/digest.ts'
 import { filler, ORDINARY, SECRETS } from './cases.ts'
 
 /** What replies do to text that is masked already, before they are masked once more. */
@@ -90,3 +91,10 @@ test.each(PIECES)('takes linear time on %j repeated', (piece) => {
   // Sixteen times the text would take 256 times as long in quadratic time.
   expect(cost(160_000)).toBeLessThan(60 * Math.max(5, cost(10_000)))
 })
+
+test.each([`gh${'p_'}`, 'eyJ', 'Bearer ', 'cookie: sid=', 'data:image/png;base64,'])(
+  'reads on past 20 MB that follow %j',
+  (start) => {
+    expect(guarded(`${start}${'a1'.repeat(10_000_000)}\nDB_PASS=horse`).slice(-16)).toBe('DB_PASS=[masked]')
+  },
+)

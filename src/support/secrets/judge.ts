@@ -15,7 +15,7 @@ const PASSWORD =
 const OTHER_PASS =
   /(?:^| )(?:first|second|third|last|next|single|multi|one|two|render|shader|compute|by|proxy|should|must|did|will|to|is|all|tests?|per|low|high|band|max|num) pass$/
 const SECRET =
-  /secret$|(?:api|access|private|priv|secret|account|encryption|signing|master|license|licence|subscription|hmac|auth|shared) ?key$|(?:access|auth|api|refresh|bearer|session|bot|private|secret|security|personal|deploy|admin|github|gitlab|slack|npm|vault) ?token$/
+  /secret$|basic auth$|(?:api|access|private|priv|secret|account|encryption|signing|master|license|licence|subscription|hmac|auth|shared) ?key$|(?:access|auth|api|refresh|bearer|session|bot|private|secret|security|personal|deploy|admin|github|gitlab|slack|npm|vault) ?token$/
 const WEAK =
   /(?:token|(?:^| )(?:key|credentials?|creds|auth|authorization|salt|secrets|passwords|sig|amz signature|\w+ pat)|(?:php|j)sess(?:ion)?id)$/
 const HARMLESS =
@@ -36,6 +36,7 @@ export function strengthOf(name: string): Strength | undefined {
   if (PASSWORD.test(words) || (/(?:^| )pass$/.test(words) && !OTHER_PASS.test(words))) return 'password'
   if (SECRET.test(words)) return 'secret'
   if (HARMLESS.test(words)) return undefined
+  if (/[A-Z]_TOKEN$/.test(name)) return 'secret'
   if (WEAK.test(words)) return 'weak'
   // In an environment variable's name the telling word can stand anywhere.
   const inside = isUpperCase(name) && /\b(?:secret|password|token|api ?key)\b/.test(words) && !DESCRIBES.test(words)
@@ -95,11 +96,12 @@ export function isSecretValue(value: string, name: string, strength: Strength): 
         : /\d/.test(start) && !/[{[(\\]/.test(start) && looksGenerated(start)
     )
       return true
-    return /(?:[Tt]oken|TOKEN|_KEY)$/.test(name) && /^(?:[a-z]{12,}|[A-Za-z-]{4,}\d{3,})$/.test(start)
+    return /(?:[Tt]oken|TOKEN|_KEY)$/.test(name) && /^(?:[a-z]{12,}|[A-Za-z-]{3,}\d{3,})$/.test(start)
   }
   // `PASSWORD = "password"` and `apiKey: "X-Api-Key"` name a thing, and `password: "Enter a password"` is a label.
   const [said, named] = [wordsOf(start), wordsOf(name)]
-  if (/^[A-Za-z _.:-]+$/.test(start) && (named.includes(said) || said === `x ${named}`)) return false
+  if (/^[A-Za-z _.:-]+$/.test(start) && TELLING.test(said) && (named.includes(said) || said === `x ${named}`))
+    return false
   if (/^[A-Z]+(?:_[A-Z]+)+$/.test(start) && namesSecret(start)) return false
   if (/^\p{Lu}\p{Ll}* [^\d]*(?:pass|secret|token|key|[.:?]$)/u.test(start)) return false
   if (strength === 'secret') return value.length >= 6 && (/secret$/i.test(name) || !/ \S+ /.test(start))

@@ -62,7 +62,7 @@ const FORMS: Form[] = [
   { before: /(?:#\s*define |\b(?:with|encrypted|login) |(?:^|[\s{])[:@]|^\s*)$/i, link: /[ \t]{1,40}(?!`)/y },
 ]
 
-const OPENING = /(?:(?:[bruf@LN]|\[\]byte\(|Some\(|SecretStr\()(?=\\*["']))?(\\{0,7})("""|'''|["'`])/y
+const OPENING = /(?:(?:[bruf@LN]|\[\]byte\(|Some\(|String::from\(|SecretStr\()(?=\\*["']))?(\\{0,7})("""|'''|["'`])/y
 const TYPE_OR_KEYWORD =
   /^(?:string|buffer|option|number|boolean|bool|bytes|object|unknown|never|await|async|function|yield|typeof|return|default|missing|invalid|incorrect|expired|secret|value|input|unset|changed|enabled|disabled|varchar)$|pass|token|key/i
 

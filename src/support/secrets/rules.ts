@@ -18,12 +18,15 @@ interface Rule {
   find(text: string): Iterable<Secret>
 }
 
+/** V8 overflows its stack on millions of characters that match `x{20,}`, but not on `x{20}x*`. */
+const stackSafe = (source: string): string => source.replace(/(\[[^\]]*\]|\\w)\{(\d+),\}/g, '$1{$2}$1*')
+
 let anyIssuer: RegExp | undefined
 
 function* findIssued(text: string): Generator<Secret> {
   anyIssuer ??= new RegExp(
     `(?<![A-Za-z\\d]|[\\w-][-_])(?=[\\w.:~/+-]{15})(?:${Object.values(ISSUERS)
-      .map(({ source }) => `(${source})`)
+      .map(({ source }) => `(${stackSafe(source)})`)
       .join('|')})`,
     'g',
   )
@@ -76,7 +79,7 @@ function* findPrivateKeys(text: string): Generator<Secret> {
         next.start === end + below.length &&
         /^\s*[A-Za-z\d+/=]{16}|[A-Za-z\d+/]{60}/.test(below)
       // The last line that was kept may run into other text.
-      const run = /^(?:[\s>]{1,20}[A-Za-z\d+/=]{16,}){1,300}/.exec(below)?.[0].length ?? 0
+      const run = /^(?:[\s>]{1,20}[A-Za-z\d+/=]{16}[A-Za-z\d+/=]*){1,300}/.exec(below)?.[0].length ?? 0
       key.end = isWhole ? next.end : end + Math.max(run, bodyLength(below.split(/[\n\v]/)))
     }
     if (key.end - key.start > end - start) yield key
@@ -139,7 +142,7 @@ function* findCookies(text: string): Generator<Secret> {
   const headers = /(?:\bcookie\\{0,3}["']?[:=] ?|--cookie |\s-b )\\{0,3}["']?([\w.-]{1,80}=[^\n\v"'\\]*)/gi
   for (const { 0: whole, 1: list = '', index } of text.matchAll(headers)) {
     for (const { 0: pair, 1: name = '', 2: value = '', index: at } of list.matchAll(
-      /(?:^|; ?)([\w.-]{1,80})=([^\s;]{6,})/g,
+      /(?:^|; ?)([\w.-]{1,80})=([^\s;]{6}[^\s;]*)/g,
     )) {
       const isSecret = looksGenerated(value) || (/sess|sid|auth|token|jwt/i.test(name) && /^[\w%.:+/=-]+$/.test(value))
       const end = index + whole.length - list.length + at + pair.length
@@ -150,11 +153,11 @@ function* findCookies(text: string): Generator<Secret> {
 }
 
 const isNotWords = (value: string): boolean =>
-  /\d|=$/.test(value) || looksGenerated(value) || /^[A-Za-z]{20,}$/.test(value)
+  /\d|=$/.test(value) || looksGenerated(value) || /^[A-Za-z]{20}[A-Za-z]*$/.test(value)
 
 export const RULES: Rule[] = [
   { hint: /PRIVATE KEY/, find: findPrivateKeys },
-  after('private key', /LS0tLS1CRUdJTi/, /\b(LS0tLS1CRUdJTi[A-Za-z\d+/=]{60,})/g, (value) =>
+  after('private key', /LS0tLS1CRUdJTi/, /\b(LS0tLS1CRUdJTi[A-Za-z\d+/=]{60}[A-Za-z\d+/=]*)/g, (value) =>
     atob(value.slice(0, 60).replaceAll('=', 'A')).includes('PRIVATE'),
   ),
   after('private key', /Private-Lines/, /Private-Lines: \d+\s{1,2}([A-Za-z\d+/=\s]{20,4000})(?=\sPrivate-MAC)/g),
@@ -169,20 +172,20 @@ export const RULES: Rule[] = [
   after(
     'webhook',
     /hook/,
-    /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks|webhook\.office\.com\/webhookb2|hooks\.zapier\.com\/hooks\/catch)\/([\w/@-]{14,})/g,
+    /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks|webhook\.office\.com\/webhookb2|hooks\.zapier\.com\/hooks\/catch)\/([\w/@-]{14}[\w/@-]*)/g,
   ),
-  after('authorization', /bearer/i, /\bBearer {1,3}([\w.~+/=-]{12,})/gi, isNotWords),
+  after('authorization', /bearer/i, /\bBearer {1,3}([\w.~+/=-]{12}[\w.~+/=-]*)/gi, isNotWords),
   after(
     'authorization',
     /authorization/i,
-    /authorization\\{0,3}["']?\]?\s{0,3}[:=,]\s{0,40}\\{0,3}["'`]?(?:Basic|Bearer|Token|Bot|Api-?Key|Negotiate|NTLM|SSWS) ([\w.~+/=:-]{8,})/gi,
-    (value) => !/^[A-Z_]+$|^[a-z_-]*(?:token|key|credentials)[a-z_.-]*$/.test(value),
+    /authorization\\{0,3}["']?\]?\s{0,3}[:=,]\s{0,40}\\{0,3}["'`]?(?:Basic|Bearer|Token|Bot|Api-?Key|Negotiate|NTLM|SSWS) ([\w.~+/=:-]{8}[\w.~+/=:-]*)/gi,
+    (value) => !/^[A-Z_]+$|^(?:(?:access|auth|api)[_-]?)?(?:[Tt]okens?|[Kk]ey|credentials)\.?$/.test(value),
   ),
   after('password', /identified/i, /\bIDENTIFIED (?:WITH \w{1,40} )?BY \\?["']([^\n"'\\]{3,200})(?=\\?["'])/gi),
   after('password', /assword is/, /\b[Pp]assword is:? ["'`]?([^\s"'`]{5,200}[^\s"'`.,)])/g, (value) =>
     /^(?=.*\d)(?=.*[a-z])(?!.*-[a-z]+$)/i.test(value),
   ),
-  after('password hash', /\$\w{1,8}\$/, /(\$(?:2[abxy]|[156y]|apr1|argon2id?)\$[\w$./+=,]{28,})/g),
+  after('password hash', /\$\w{1,8}\$/, /(\$(?:2[abxy]|[156y]|apr1|argon2id?)\$[\w$./+=,]{28}[\w$./+=,]*)/g),
   after('password', /sudo -S/, /\becho \\?["']?([^\s"'\\]{3,200})(?=\\?["']? ?\| ?sudo -S)/g),
   after('password', /auth/i, /(?:\bauth ?= ?|BasicAuth)\([^\n,()]{1,100}, ?\\?["']([^\n"'\\]{3,200})(?=\\?["'])/g),
   { hint: /\s-/, find: findArguments },

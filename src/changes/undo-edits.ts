@@ -1,6 +1,16 @@
 import { findSession } from '../store/sessions.ts'
 import { UserError } from '../support/errors.ts'
-import { agree, type Edit, readValues, requireUnprotected, savedEdits, TOUCHED, writeEdits } from './edits.ts'
+import {
+  agree,
+  type Edit,
+  isWritten,
+  notePartWay,
+  readValues,
+  requireUnprotected,
+  savedEdits,
+  TOUCHED,
+  writeEdits,
+} from './edits.ts'
 import { type Change, setChangeState } from './history.ts'
 import { type Named, nameOf } from './result.ts'
 import type { Workspace } from './workspace.ts'
@@ -12,8 +22,11 @@ const CHANGED_AGAIN: Record<string, string> = {
   move: 'it has been moved again since',
 }
 
-/** Puts back the old values, for all of the change's sessions or none. */
-export async function undoEdits(workspace: Workspace, change: Change): Promise<Named[]> {
+/** Puts back the old values. If one of the change's sessions stands in the way, none is touched. */
+export async function undoEdits(
+  workspace: Workspace,
+  change: Change,
+): Promise<{ sessions: Named[]; incomplete?: true }> {
   const saved = savedEdits(workspace, change.id)
   const edits = saved.flatMap(({ id, old, new: written }): Edit[] => {
     const session = findSession(workspace.store, id)
@@ -30,6 +43,12 @@ export async function undoEdits(workspace: Workspace, change: Change): Promise<N
   await requireUnprotected(workspace, edits)
   workspace.prepare()
   setChangeState(workspace.db, change.id, 'undoing')
-  await writeEdits(workspace, edits, () => true)
-  return saved.flatMap(({ id }) => findSession(workspace.store, id) ?? [])
+  try {
+    await writeEdits(workspace, edits, () => true)
+  } catch (failure) {
+    const sessions = edits.filter((edit) => isWritten(workspace, edit)).map(({ session }) => session)
+    notePartWay(workspace, sessions.length, edits.length, failure)
+    return { sessions, incomplete: true }
+  }
+  return { sessions: saved.flatMap(({ id }) => findSession(workspace.store, id) ?? []) }
 }

@@ -66,10 +66,8 @@ const undoRecover: Reversal = async (workspace, change) => {
   return reversed
 }
 
-const undoValues: Reversal = async (workspace, change) => ({ sessions: await undoEdits(workspace, change) })
-
 const undoMove: Reversal = async (workspace, change) => {
-  const reversed = await undoValues(workspace, change)
+  const reversed = await undoEdits(workspace, change)
   undoProjects(workspace, change.id)
   return reversed
 }
@@ -104,7 +102,7 @@ export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<Chan
 
 async function reverse(workspace: Workspace, change: Change, { changeId }: UndoRequest): Promise<Reversed> {
   try {
-    return await (REVERSALS[change.kind] ?? undoValues)(workspace, change)
+    return await (REVERSALS[change.kind] ?? undoEdits)(workspace, change)
   } catch (error) {
     const blocksEarlierOnes =
       changeId === undefined && error instanceof UserError && error.message.startsWith('Cannot undo')

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { CLI, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
-import { makeRepository, run, startHost } from '../support/host.ts'
+import { makeRepository, startHost } from '../support/host.ts'
 import { sessionRow, sessionTable, sql } from '../support/stores.ts'
 
 function mercurialFolder() {
@@ -51,15 +51,7 @@ test('without Mercurial at hand the store names the project, and with it a renam
   await using host = await start({ generation: 'v2' })
   const [id, native] = [await host.createSession(), await host.createSession({ directory: to })]
   await host.stop()
-  await run(process.execPath, [CLI, 'move', id, '--to', to], {
-    env: {
-      ...process.env,
-      PATH: `${process.env.PATH}`
-        .split(':')
-        .filter((folder) => !existsSync(join(folder, 'hg')))
-        .join(':'),
-    },
-  })
+  execFileSync(process.execPath, [CLI, 'move', id, '--to', to], { env: { ...process.env, PATH: home() } })
   expect(sessionRow(host.store, id).project_id).toBe(sessionRow(host.store, native).project_id)
 
   renameSync(to, `${to}-renamed`)

@@ -5,6 +5,7 @@ import { modelsUsed } from '../store/models-used.ts'
 import { findSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { formatCost, formatTime, plural } from '../support/format.ts'
+import { maskData, maskSecrets } from '../support/secrets.ts'
 import { oneLine } from '../support/text.ts'
 import { family } from './family.ts'
 import type { ImageFolder } from './images.ts'
@@ -12,6 +13,7 @@ import { heading, inline, messageBlocks, type Surroundings, speaker } from './me
 
 export interface MarkdownOptions {
   reasoning: boolean
+  masked?: boolean
   /** Without it, attachments are only named. */
   images?: ImageFolder
   onMessage(): void
@@ -47,12 +49,14 @@ export function* transcriptMarkdown(store: Store, members: Session[], options: M
 
   for (const session of sessions.values()) {
     const isTop = session.id === members[0]?.id
-    const title = inline(session.title ?? session.label)
+    const title = inline(
+      options.masked ? maskSecrets(session.title ?? session.label) : (session.title ?? session.label),
+    )
     const target = `<a id="${anchor(session.id)}"></a>`
     yield isTop ? `# ${title}\n\n` : `---\n\n# Sub-agent: ${title}\n\n`
     if (!isTop || members.length > 1) yield `${target}\n\n`
     yield `${facts(store, session, isTop ? members : [session], sessions.get(session.parentId ?? ''))}\n\n`
-    for (const block of conversation(store, session, around, options.onMessage)) {
+    for (const block of conversation(store, session, around, options)) {
       yield block
       yield '\n\n'
     }
@@ -80,7 +84,12 @@ function facts(store: Store, session: Session, members: Session[], parent: Sessi
     .join('\n')
 }
 
-function* conversation(store: Store, { id }: Session, around: Surroundings, onMessage: () => void): Generator<string> {
+function* conversation(
+  store: Store,
+  { id }: Session,
+  around: Surroundings,
+  { onMessage, masked }: MarkdownOptions,
+): Generator<string> {
   const { ids, revertedFrom } = readOutline(store, id)
   if (ids.length === 0) yield '*No messages.*'
 
@@ -89,7 +98,8 @@ function* conversation(store: Store, { id }: Session, around: Surroundings, onMe
     const section = reverted ? ids.slice(revertedFrom) : ids.slice(0, revertedFrom)
     if (reverted && section.length > 0) yield '> **Reverted:** the messages from here on were undone in OpenCode.'
     let previous: { name: string | null; error: string | null } = { name: null, error: null }
-    for (const message of readMessages(store, section)) {
+    for (const stored of readMessages(store, section)) {
+      const message = masked ? maskData(stored) : stored
       if (!message.queued) onMessage()
       else if (!inQueue) yield '> **Queued:** the messages from here on have not been handed to the model yet.'
       inQueue = message.queued

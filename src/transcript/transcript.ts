@@ -81,10 +81,14 @@ async function saveOne(
 }
 
 /** Hands over transcripts piece by piece, and writes no files. Returns notes on what could not be read. */
-export async function streamTranscripts(request: TranscriptRequest, write: (piece: string) => void): Promise<string[]> {
+export async function streamTranscripts(
+  request: TranscriptRequest & { masked?: boolean },
+  write: (piece: string) => void,
+): Promise<string[]> {
   const problems: string[] = []
   const options: MarkdownOptions = {
     reasoning: request.reasoning ?? false,
+    masked: request.masked,
     onMessage() {},
     onProblem: (problem) => problems.push(problem),
   }

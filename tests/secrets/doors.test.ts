@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { addV1Message } from '../recovery/helpers.ts'
 import { hostWriter } from '../search/writing.ts'
-import { cli } from '../support/cli.ts'
+import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { generations, startHost } from '../support/host.ts'
 import { copyFixture } from '../support/stores.ts'
@@ -65,4 +66,14 @@ test.each(['transcript', 'export'])('%s keeps a secret in the title out of the f
   const out = join(home(), 'out')
   cli(command, 'ses_a', '--out', out)
   expect(readdirSync(out)).toEqual([`Use [masked] and password [masked].${command === 'export' ? 'json' : 'md'}`])
+})
+
+test('a stranded session is masked before its tool calls are cut into summaries', () => {
+  const store = copyFixture('migrated')
+  const [{ id }] = cliJson('stranded')
+  const token = ['ghp', 'Zq8'.repeat(12)].join('_')
+  const state = { status: 'completed', input: { command: `echo ${'word '.repeat(20)}${token}` }, output: '' }
+  addV1Message(store, id, { role: 'assistant' }, [{ type: 'tool', tool: 'bash', state }])
+  expect(cli('stranded', id, '--raw').stdout).toContain(token)
+  expect(cli('stranded', id).stdout).not.toContain('Zq8')
 })

@@ -12,11 +12,11 @@ export default defineCommand({
   summary: 'List sessions that the store in use does not show, or read one of them.',
   arity: [0, 1],
   options: { from: { value: 'FILE', help: 'Look only in this store' }, ...RAW_OPTION },
-  async run({ store, args: ids, options: { from }, task, json, output }) {
+  async run({ store, args: ids, options: { from, raw }, task, json, output }) {
     if (ids.length > 0) {
       const source = await locateStranded({ store, ids, from })
       let transcript = ''
-      const notes = await streamTranscripts({ ...source, ids }, (piece) => {
+      const notes = await streamTranscripts({ ...source, ids, masked: !raw }, (piece) => {
         transcript += piece
       })
       output({ id: ids[0], source, transcript }, () => printable(transcript.trimEnd()))

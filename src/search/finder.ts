@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import type { Message, Session, ToolCall } from '../store/model.ts'
 import { fields, text } from '../support/narrow.ts'
 import { absolutePath } from '../support/paths.ts'
+import { MASK } from '../support/secrets/judge.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 import { type Passage, passagesOf } from './passages.ts'
@@ -85,7 +86,7 @@ export class Finder {
     // A pattern never runs on the original, where even the time that it takes would tell something.
     if (request.regex) return query.matches(maskSecrets(text))
     // Words are first looked for in the original, as the index does. The mask's own letters must then not count.
-    return query.matches(text) && query.matches(maskSecrets(text).replaceAll('[masked]', '\u0001'))
+    return query.matches(text) && query.matches(maskSecrets(text).replaceAll(MASK, '\u0001'))
   }
 
   #isTimely(time: number): boolean {

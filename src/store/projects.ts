@@ -138,10 +138,6 @@ export function subpathOf({ db, schema, dialect }: Store, { projectId, directory
   )
 }
 
-export function countOutside(store: Store, scope: ProjectScope): number {
-  return sessionPlaces(store).reduce((sum, place) => (inScope(scope, place) ? sum : sum + place.sessions), 0)
-}
-
 /** What `--project DIR` and the window's filter mean: the sessions of the project that this folder is, or lies in. */
 export function projectMatcher(store: Store, folder: string): (session: Placed) => boolean {
   if (folder === '') throw new UsageError('The project is empty; name its folder.')

@@ -8,8 +8,9 @@ export function addSessions(store, count) {
   sql(
     store,
     `INSERT INTO ${table} (id, project_id, slug, directory, title, version, time_created, time_updated)
-     SELECT value, project_id, value, directory, value, version, 1, 1
+     SELECT value, project_id, value, directory, value, version, 1, ? + key
      FROM json_each(?), (SELECT project_id, directory, version FROM ${table} LIMIT 1)`,
+    Date.now(),
     JSON.stringify(ids),
   )
   return ids

@@ -91,5 +91,5 @@ export function touchedPaths({ parts, changedFiles }: Message, { directory, root
     ...named.map(({ path }) => resolve('/', directory, path)),
     ...changedFiles.map((path) => resolve('/', root, path)),
   ]
-  return fold([...new Set(paths)].join('\n'))
+  return fold(maskSecrets([...new Set(paths)].join('\n')))
 }

@@ -151,5 +151,9 @@ export function projectMatcher(store: Store, folder: string): (session: Placed) 
   const wasInside = (session: Placed): boolean =>
     isWithin(session.directory, folder) && !isWithin(projectFolder(projects, session), folder)
   if (places.some(wasInside)) return wasInside
-  throw new UserError(`There is no folder ${folder}, and no session was in it; check its spelling.`)
+  const beneath = places.find(({ directory }) => isWithin(directory, folder))
+  const fix = beneath
+    ? `name a project that was in it, such as ${projectFolder(projects, beneath)}`
+    : 'check its spelling'
+  throw new UserError(`There is no folder ${folder}, and no session belongs to it; ${fix}.`)
 }

@@ -20,8 +20,13 @@ async function oldSession(host) {
 
 describe.each(generations)('with real OpenCode %s, clean spares', (generation) => {
   test('a fork that was made today and renamed, and a session imported today', async () => {
+    // OpenCode 1 writes a prompt's row once more after the turn, so the store is aged only once it has stopped.
+    await using first = await start(generation)
+    const id = await first.createSession()
+    await first.prompt(id, 'Hello.')
+    await first.stop()
+    age(first.store, 200)
     await using host = await start(generation)
-    const id = await oldSession(host)
     const route = `${generation === 'v2' ? '/api' : ''}/session/${id}`
     const fork = await host.api('POST', `${route}/fork`, {})
     cliJson('rename', (fork.data ?? fork).id, 'Another idea')

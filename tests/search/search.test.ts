@@ -145,7 +145,7 @@ test('a rename, or a move to a folder whose name is as long, shows in the very n
   for (const name of ['one', 'two']) {
     const project = makeRepository(join(home(), name), 'the same')
     cliJson('move', id, '--to', project)
-    expect(await titles(store, 'idea', { scope: { projectId: null, directory: project } })).toEqual(['Reverted idea'])
+    expect(await titles(store, 'idea', { project })).toEqual(['Reverted idea'])
   }
   sql(store, `UPDATE session_v2 SET title = 'Quokka', time_updated = time_updated + 1 WHERE id = ?`, id)
   expect(await titles(store, 'quokka')).toEqual(['Quokka'])

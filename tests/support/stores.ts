@@ -73,12 +73,15 @@ export function dumpTables(path) {
   }
 }
 
-/** Makes all that is in a store this many days older. */
+/** Makes a store's sessions and messages this many days older. */
 export function age(path, days) {
-  const tables = sql(
-    path,
-    `SELECT name FROM sqlite_schema WHERE name IN ('session', 'session_v2', 'message', 'session_message')`,
-  )
-  const earlier = (column) => `${column} = ${column} - ${days * 86_400_000}`
-  for (const { name } of tables) sql(path, `UPDATE ${name} SET ${earlier('time_created')}, ${earlier('time_updated')}`)
+  const span = days * 86_400_000
+  const times = `time_created = time_created - ${span}, time_updated = time_updated - ${span}`
+  // A fork or an export takes a message's time from its JSON.
+  const withData = `${times}, data = json_replace(data, '$.time.created', (data ->> '$.time.created') - ${span})`
+  const changes = { session: times, session_v2: times, message: withData, session_message: withData }
+  for (const [table, change] of Object.entries(changes)) {
+    if (sql(path, 'SELECT 1 FROM sqlite_schema WHERE name = ?', table).length > 0)
+      sql(path, `UPDATE ${table} SET ${change}`)
+  }
 }

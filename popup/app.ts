@@ -1,5 +1,5 @@
 import type { Server } from 'node:net'
-import type { SortKey } from '../src/store/listing.ts'
+import type { SortKey } from '../src/opencode/sessions/listing.ts'
 import { describeError } from '../src/support/errors.ts'
 import type { CommandName } from './commands.ts'
 import type { Controls } from './controls.ts'

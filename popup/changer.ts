@@ -1,4 +1,4 @@
-import type { ChangeResult } from '../src/changes/result.ts'
+import type { ChangeResult } from '../src/changes/workspace/workspace.ts'
 import type { Background, JobOptions } from '../src/support/background.ts'
 import { Cancelled, describeError } from '../src/support/errors.ts'
 import type { App } from './app.ts'

@@ -1,4 +1,4 @@
-import { locateStore } from '../src/store/locate.ts'
+import { locateStore } from '../src/opencode/locate.ts'
 import { fs, util } from '../src/support/builtins.ts'
 import { describeError, UsageError } from '../src/support/errors.ts'
 

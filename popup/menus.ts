@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import { SORT_KEYS } from '../src/store/listing.ts'
+import { SORT_KEYS } from '../src/opencode/sessions/listing.ts'
 import { formatCount } from '../src/support/format.ts'
 import { withTilde } from '../src/support/paths.ts'
 import { oneLine } from '../src/support/text.ts'

@@ -1,6 +1,6 @@
 // One small text file per preference, so that people can edit them by hand.
 import { join } from 'node:path'
-import { SORT_KEYS, type SortKey } from '../src/store/listing.ts'
+import { SORT_KEYS, type SortKey } from '../src/opencode/sessions/listing.ts'
 import { fs } from '../src/support/builtins.ts'
 import { configHome } from '../src/support/paths.ts'
 import { writePrivate } from '../src/support/private-files.ts'

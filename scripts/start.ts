@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { locateStore } from '../src/store/locate.ts'
+import { locateStore } from '../src/opencode/locate.ts'
 import { describeError } from '../src/support/errors.ts'
 import { cacheHome, withTilde } from '../src/support/paths.ts'
 import { writeDemoStore } from './demo/store.ts'

@@ -1,5 +1,5 @@
-import { subject } from '../../src/changes/result.ts'
-import type { DeletePlan } from '../../src/changes/trash/delete.ts'
+import type { DeletePlan } from '../../src/changes/delete.ts'
+import { subject } from '../../src/model/naming.ts'
 import { plural } from '../../src/support/format.ts'
 import { oneLine } from '../../src/support/text.ts'
 import type { App } from '../app.ts'

@@ -1,5 +1,5 @@
 import type { CleanPlan } from '../../src/changes/clean.ts'
-import { quoted } from '../../src/changes/result.ts'
+import { quoted } from '../../src/model/naming.ts'
 import { formatDate, plural } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'

@@ -1,5 +1,5 @@
-import type { ReclaimPlan } from '../../src/changes/reclaim/plan.ts'
-import type { Snapshot } from '../../src/changes/snapshots.ts'
+import type { ReclaimPlan } from '../../src/maintenance/reclaim/plan.ts'
+import type { Snapshot } from '../../src/state/snapshots.ts'
 import type { Background } from '../../src/support/background.ts'
 import { formatBytes } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'

@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import type { StoreFile } from '../../src/recovery/stores.ts'
+import type { StoreFile } from '../../src/maintenance/recovery/stores.ts'
 import { formatBytes, plural, relativeTime } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'

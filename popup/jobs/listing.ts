@@ -1,13 +1,13 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
-import { pinsForListing } from '../../src/changes/pinned.ts'
-import { forEachSession } from '../../src/store/each-session.ts'
-import { type SortKey, sortSessions, treeTotal } from '../../src/store/listing.ts'
-import type { Session } from '../../src/store/model.ts'
-import { readProjects, scopeOf } from '../../src/store/projects.ts'
-import { childSessions } from '../../src/store/sessions.ts'
-import { sessionVersions } from '../../src/store/stamps.ts'
-import { type Store, withStore } from '../../src/store/store.ts'
-import { headFinder, subagentCounts } from '../../src/store/tree.ts'
+
+import type { Session } from '../../src/model/session.ts'
+import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
+import { forEachSession, type SortKey, sortSessions, treeTotal } from '../../src/opencode/sessions/listing.ts'
+import { childSessions } from '../../src/opencode/sessions/lookup.ts'
+import { headFinder, subagentCounts } from '../../src/opencode/sessions/tree.ts'
+import { sessionVersions } from '../../src/opencode/sessions/versions.ts'
+import { type Store, withStore } from '../../src/opencode/store.ts'
+import { pinsForListing } from '../../src/state/pins.ts'
 import { checksum } from '../../src/support/checksum.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
@@ -129,5 +129,5 @@ export function list(input: { db: string; sort: SortKey; expanded: string[] }, t
 }
 
 export function countMessages({ db, ids }: { db: string; ids: string[] }): Promise<Map<string, number>> {
-  return withStore(db, (store) => new Map(ids.map((id) => [id, store.dialect.messageCount(id)])))
+  return withStore(db, (store) => new Map(ids.map((id) => [id, store.reader.messageCount(id)])))
 }

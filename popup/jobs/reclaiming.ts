@@ -1,3 +1,3 @@
-export { dropBackups } from '../../src/changes/reclaim/backups.ts'
-export { planReclaim } from '../../src/changes/reclaim/plan.ts'
-export { reclaim } from '../../src/changes/reclaim/reclaim.ts'
+export { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
+export { planReclaim } from '../../src/maintenance/reclaim/plan.ts'
+export { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'

@@ -1,9 +1,9 @@
-import { listStranded, type StrandedSession } from '../../src/recovery/stranded.ts'
+import { listStranded, type StrandedSession } from '../../src/maintenance/recovery/stranded.ts'
 import { plural } from '../../src/support/format.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, newItem } from '../list/item.ts'
 
-export { listStores } from '../../src/recovery/stores.ts'
+export { listStores } from '../../src/maintenance/recovery/stores.ts'
 
 function strandedItem(session: StrandedSession): Item {
   const { source, why, messages, deleted } = session

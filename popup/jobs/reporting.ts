@@ -1,10 +1,10 @@
-import { databaseReport } from '../../src/reports/database.ts'
-import { databaseDocument } from '../../src/reports/database-document.ts'
-import { diskReport } from '../../src/reports/disk.ts'
-import { diskDocument } from '../../src/reports/disk-document.ts'
-import type { ReportDocument } from '../../src/reports/document.ts'
-import { sessionStats } from '../../src/reports/session.ts'
-import { sessionDocument } from '../../src/reports/session-document.ts'
+import { databaseReport } from '../../src/reports/database/database.ts'
+import { databaseDocument } from '../../src/reports/database/document.ts'
+import { diskReport } from '../../src/reports/disk/disk.ts'
+import { diskDocument } from '../../src/reports/disk/document.ts'
+import type { ReportDocument } from '../../src/reports/document/document.ts'
+import { sessionDocument } from '../../src/reports/session/document.ts'
+import { sessionStats } from '../../src/reports/session/stats.ts'
 import type { Task } from '../../src/support/task.ts'
 
 export async function session(request: { store: string; id: string }, task: Task): Promise<ReportDocument> {

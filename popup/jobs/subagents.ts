@@ -1,8 +1,7 @@
-import { forEachSession } from '../../src/store/each-session.ts'
-import { nameText } from '../../src/store/listing.ts'
-import { findSession } from '../../src/store/sessions.ts'
-import { fileStamp, type Store, withStore } from '../../src/store/store.ts'
-import { ancestorIds } from '../../src/store/tree.ts'
+import { forEachSession, nameText } from '../../src/opencode/sessions/listing.ts'
+import { findSession } from '../../src/opencode/sessions/lookup.ts'
+import { ancestorIds } from '../../src/opencode/sessions/tree.ts'
+import { fileStamp, type Store, withStore } from '../../src/opencode/store.ts'
 import { fold } from '../../src/support/text.ts'
 import { type Item, toItem } from '../list/item.ts'
 

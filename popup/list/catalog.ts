@@ -1,5 +1,5 @@
-import type { SortKey } from '../../src/store/listing.ts'
-import { fileStamp, resolveStore } from '../../src/store/store.ts'
+import type { SortKey } from '../../src/opencode/sessions/listing.ts'
+import { fileStamp, resolveStore } from '../../src/opencode/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { formatBytes, formatCost } from '../../src/support/format.ts'

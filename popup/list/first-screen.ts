@@ -1,6 +1,5 @@
-import { type SortKey, sortSessions } from '../../src/store/listing.ts'
-import { newestSessions } from '../../src/store/newest.ts'
-import { openStore } from '../../src/store/store.ts'
+import { newestSessions, type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
+import { openStore } from '../../src/opencode/store.ts'
 import { type Item, toItem } from './item.ts'
 
 export interface FirstScreen {
@@ -28,7 +27,7 @@ export function readFirstScreen(db: string, sort: SortKey): FirstScreen {
     const sessions = [...(working ?? []), ...(archived ?? [])].slice(0, ROWS)
     return {
       items: sessions.map(toItem),
-      messageCounts: new Map(sessions.map(({ id }) => [id, store.dialect.messageCount(id)])),
+      messageCounts: new Map(sessions.map(({ id }) => [id, store.reader.messageCount(id)])),
     }
   } finally {
     store.close()

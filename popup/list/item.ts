@@ -1,10 +1,10 @@
-import { folderText, nameText } from '../../src/store/listing.ts'
-import type { Generation, Session } from '../../src/store/model.ts'
+import type { Generation, Session } from '../../src/model/session.ts'
+import { folderText, nameText } from '../../src/opencode/sessions/listing.ts'
 
 export type Place = 'working' | 'archived' | 'trash' | 'stranded'
 
 /** Where a conversation is read from. */
-export interface Source {
+export interface ItemOrigin {
   db: string
   generation?: Generation
 }
@@ -27,7 +27,7 @@ export interface Item extends Basics {
   /** A line under the title: why it is stranded. */
   remark?: string
   /** Set where it is not the window's own store. */
-  source?: Source
+  source?: ItemOrigin
 }
 
 export function newItem(session: Basics, place: Place): Item {

@@ -1,4 +1,4 @@
-import { type SortKey, sortSessions } from '../../src/store/listing.ts'
+import { type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
 import { discard } from '../toolkit/discard.ts'
 import type { Widget } from '../toolkit/gtk.ts'
 import type { Status } from '../toolkit/status-page.ts'

@@ -1,10 +1,11 @@
 // A run of messages, made ready to show on the reader thread, so that GTK's thread only builds widgets.
-import { readOutline } from '../../src/store/conversation.ts'
-import type { Role } from '../../src/store/model.ts'
-import { type Store, withStore } from '../../src/store/store.ts'
+
+import type { Role } from '../../src/model/message.ts'
+import { readOutline } from '../../src/opencode/messages/conversation.ts'
+import { type Store, withStore } from '../../src/opencode/store.ts'
 import { formatTime } from '../../src/support/format.ts'
 import { oneLine } from '../../src/support/text.ts'
-import type { Source } from '../list/item.ts'
+import type { ItemOrigin } from '../list/item.ts'
 import { type Piece, PieceMaker } from './pieces.ts'
 
 export interface ShownMessage {
@@ -28,7 +29,7 @@ export interface Page {
 }
 
 export interface PageRequest {
-  source: Source
+  source: ItemOrigin
   sessionId: string
   /** The page starts or ends at an index, or starts at the message that a search found. */
   at: { from: number } | { to: number } | { messageId: string }
@@ -56,7 +57,7 @@ export function readPage({ source, sessionId, at, query }: PageRequest): Promise
     const messages: ShownMessage[] = []
     let bytes = 0
     for (let index = from; index < to; index++) {
-      const message = store.dialect.message(ids[index] ?? '')
+      const message = store.reader.message(ids[index] ?? '')
       bytes += message?.bytes ?? 0
       const hit = 'messageId' in at && at.messageId === message?.id
       const pieces = message ? maker.message(message, hit) : []

@@ -1,7 +1,8 @@
 // What the preview shows for each part of a message.
-import { attachmentBytes } from '../../src/store/conversation.ts'
-import type { Attachment, Message, Part, Role, ToolCall } from '../../src/store/model.ts'
-import type { Store } from '../../src/store/store.ts'
+
+import type { Attachment, Message, Part, Role, ToolCall } from '../../src/model/message.ts'
+import { attachmentBytes } from '../../src/opencode/messages/conversation.ts'
+import type { Store } from '../../src/opencode/store.ts'
 import { formatCount } from '../../src/support/format.ts'
 import { fields } from '../../src/support/narrow.ts'
 import { oneLine, truncate } from '../../src/support/text.ts'

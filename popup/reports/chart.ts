@@ -1,4 +1,4 @@
-import type { Chart, Point } from '../../src/reports/document.ts'
+import type { Chart, Point } from '../../src/reports/document/document.ts'
 import { Gtk, type Widget } from '../toolkit/gtk.ts'
 import { column, label, line, paragraph, row, styled, wide } from '../toolkit/widgets.ts'
 

@@ -1,4 +1,4 @@
-import type { Block, Column, Fact, Section } from '../../src/reports/document.ts'
+import type { Block, Column, Fact, Section } from '../../src/reports/document/document.ts'
 import { formatCount } from '../../src/support/format.ts'
 import { Gtk, type Label, type Widget } from '../toolkit/gtk.ts'
 import {

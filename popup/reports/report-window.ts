@@ -1,5 +1,5 @@
-import type { ReportDocument, Section } from '../../src/reports/document.ts'
-import { renderText } from '../../src/reports/text.ts'
+import type { ReportDocument, Section } from '../../src/reports/document/document.ts'
+import { renderText } from '../../src/reports/document/text.ts'
 import type { JobOptions } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { printable } from '../../src/support/text.ts'

@@ -1,11 +1,11 @@
-import type { Session } from '../store/model.ts'
-import { requireSessions } from '../store/sessions.ts'
+import { subject } from '../model/naming.ts'
+import type { Session } from '../model/session.ts'
+import { requireSessions } from '../opencode/sessions/lookup.ts'
 import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { applyEdits } from './edits.ts'
-import { type ChangeResult, type Outcome, subject } from './result.ts'
-import type { SessionsRequest, Workspace } from './workspace.ts'
+import { applyEdits } from './edits/edits.ts'
+import type { ChangeResult, Outcome, SessionsRequest, Workspace } from './workspace/workspace.ts'
 
 export function archive(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, (workspace) =>
@@ -20,8 +20,8 @@ export function restore(request: SessionsRequest, task: Task = UNWATCHED): Promi
 }
 
 export async function setArchived(workspace: Workspace, sessions: Session[], archived: boolean): Promise<Outcome> {
-  const { schema, dialect } = workspace.store
-  if (!schema.has(dialect.sessionTable, 'time_archived')) {
+  const { schema, reader } = workspace.store
+  if (!schema.has(reader.sessionTable, 'time_archived')) {
     throw new UserError('This store is from an OpenCode that has no archive; update OpenCode and start it once.')
   }
 

@@ -1,19 +1,19 @@
+import { connectHost } from '../opencode/api/host.ts'
+import { openStore, resolveStore, type Store } from '../opencode/store.ts'
+import { PacedWriter } from '../sqlite/paced-writer.ts'
+import { selectChanges } from '../state/history.ts'
+import { lockChanges } from '../state/lock.ts'
+import { isSnapshot, takeAutomaticSnapshot } from '../state/snapshots.ts'
+import { undoFileIsSound } from '../state/undo-file.ts'
 import { attachMigrated, damagedUndoFile } from '../state/undo-format.ts'
-import { openStore, resolveStore, type Store } from '../store/store.ts'
 import { describeError, isSqliteFault, UserError } from '../support/errors.ts'
 import { undoPath } from '../support/paths.ts'
 import { hostProcesses } from '../support/processes.ts'
 import type { Task } from '../support/task.ts'
-import { settleEdits } from './edits.ts'
-import { Guard } from './guard.ts'
-import { selectChanges } from './history.ts'
-import { connectHost } from './host/host.ts'
-import { lockChanges } from './lock.ts'
-import { PacedWriter } from './paced-writer.ts'
-import { type ChangeResult, type Outcome, RELOAD_NOTE } from './result.ts'
-import { isSnapshot, takeAutomaticSnapshot } from './snapshots.ts'
-import { undoFileIsSound } from './undo-file.ts'
-import type { ChangeRequest, Workspace } from './workspace.ts'
+import { settleEdits } from './edits/edits.ts'
+import { Guard } from './workspace/guard.ts'
+import type { ChangeRequest, Workspace } from './workspace/workspace.ts'
+import { type ChangeResult, type Outcome, RELOAD_NOTE } from './workspace/workspace.ts'
 
 const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
 
@@ -72,7 +72,7 @@ async function openWorkspace(store: Store, request: ChangeRequest, task: Task): 
     notes: [],
     unannounced: false,
     prepare({ snapshot } = { snapshot: true }) {
-      db.write(() => db.exec(`DELETE FROM main.${store.dialect.sessionTable} WHERE 0`))
+      db.write(() => db.exec(`DELETE FROM main.${store.reader.sessionTable} WHERE 0`))
       if (snapshot) takeAutomaticSnapshot(store.path, task)
     },
   }

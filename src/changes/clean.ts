@@ -1,23 +1,23 @@
-import { withCost } from '../store/cost.ts'
-import type { Database } from '../store/driver.ts'
-import { lastUse, scheduledIds } from '../store/last-use.ts'
-import { listSessions } from '../store/listing.ts'
-import { storedMessageCount } from '../store/message-count.ts'
-import type { Session } from '../store/model.ts'
-import { projectMatcher } from '../store/projects.ts'
-import { type Store, withStore } from '../store/store.ts'
-import { ancestorIds, treeWithV1Remains } from '../store/tree.ts'
+import { nameOf } from '../model/naming.ts'
+import type { Session } from '../model/session.ts'
+import { storedMessageCount } from '../opencode/messages/conversation.ts'
+import { projectMatcher } from '../opencode/projects/projects.ts'
+import { withCost } from '../opencode/sessions/cost.ts'
+import { lastUse, scheduledIds } from '../opencode/sessions/last-use.ts'
+import { listSessions } from '../opencode/sessions/listing.ts'
+import { ancestorIds, treeWithV1Remains } from '../opencode/sessions/tree.ts'
+import { type Store, withStore } from '../opencode/store.ts'
+import type { Database } from '../sqlite/database.ts'
+import { SELECT_PINS } from '../state/pins.ts'
+import { readUndoFile } from '../state/undo-file.ts'
 import { UsageError } from '../support/errors.ts'
 import { number, strings, text } from '../support/narrow.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { setArchived } from './archive.ts'
 import { runChange } from './change.ts'
-import { type Guard, openGuard } from './guard.ts'
-import { SELECT_PINS } from './pinned.ts'
-import { type ChangeResult, nameOf } from './result.ts'
-import { deleteTrees } from './trash/delete.ts'
-import { readUndoFile } from './undo-file.ts'
-import type { ChangeRequest } from './workspace.ts'
+import { deleteTrees } from './delete.ts'
+import { type Guard, openGuard } from './workspace/guard.ts'
+import type { ChangeRequest, ChangeResult } from './workspace/workspace.ts'
 
 /** A session must meet every condition that is given. */
 export interface CleanRequest extends ChangeRequest {
@@ -86,7 +86,7 @@ function matching(store: Store, { returned }: Marks, request: CleanRequest, task
 }
 
 async function plan(store: Store, guard: Guard, marks: Marks, request: CleanRequest, task: Task): Promise<CleanPlan> {
-  const found = store.db.transaction(() => matching(store, marks, request, task))
+  const found = store.transaction(() => matching(store, marks, request, task))
   await guard.refresh()
   const reasons = new Map([...guard.protections()].map(([id, { reason }]) => [id, reason]))
   const spare = (ids: string[], why: string): void => {

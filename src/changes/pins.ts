@@ -1,10 +1,11 @@
 // Pins are ours alone: they live in the undo file, and the store is not written to.
-import { findSession, requireSessions } from '../store/sessions.ts'
+
+import { type Named, subject } from '../model/naming.ts'
+import { findSession, requireSessions } from '../opencode/sessions/lookup.ts'
+import { type Change, changedTrees, recordTreeChange } from '../state/history.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { type Change, changedTrees, recordTreeChange } from './history.ts'
-import { type ChangeResult, type Named, subject } from './result.ts'
-import type { SessionsRequest, Workspace } from './workspace.ts'
+import type { ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
 
 export function pin(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return changePins(request, 'pin', task)

@@ -1,11 +1,11 @@
-import { requireSession } from '../store/sessions.ts'
+import { quoted } from '../model/naming.ts'
+import { requireSession } from '../opencode/sessions/lookup.ts'
 import { UsageError } from '../support/errors.ts'
 import { formatCount } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { applyEdits } from './edits.ts'
-import { type ChangeResult, quoted } from './result.ts'
-import type { ChangeRequest } from './workspace.ts'
+import { applyEdits } from './edits/edits.ts'
+import type { ChangeRequest, ChangeResult } from './workspace/workspace.ts'
 
 const TITLE_LIMIT = 1000
 

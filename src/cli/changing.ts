@@ -1,8 +1,7 @@
 // What the commands that change a store have in common.
-import type { ChangeResult } from '../changes/result.ts'
-import type { ChangeRequest, SessionsRequest } from '../changes/workspace.ts'
-import { requireSession } from '../store/sessions.ts'
-import { openStore } from '../store/store.ts'
+import type { ChangeRequest, ChangeResult, SessionsRequest } from '../changes/workspace/workspace.ts'
+import { requireSession } from '../opencode/sessions/lookup.ts'
+import { openStore } from '../opencode/store.ts'
 import { Cancelled } from '../support/errors.ts'
 import type { Task } from '../support/task.ts'
 import type { Invocation, Options } from './command.ts'

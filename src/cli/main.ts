@@ -1,4 +1,4 @@
-import { locateStore } from '../store/locate.ts'
+import { locateStore } from '../opencode/locate.ts'
 import { describeError, UsageError } from '../support/errors.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
 import { chooseCommand, parseArguments } from './arguments.ts'

@@ -1,8 +1,8 @@
 // What the commands that write files have in common.
 
-import type { Generation } from '../store/model.ts'
-import { findSession } from '../store/sessions.ts'
-import { withStore } from '../store/store.ts'
+import type { Generation } from '../model/session.ts'
+import { findSession } from '../opencode/sessions/lookup.ts'
+import { withStore } from '../opencode/store.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'
 import { printable } from '../support/text.ts'
@@ -28,7 +28,7 @@ export async function sessionSource({ store, args: ids, options }: Invocation<ty
   const asked = options.stranded || options.from !== undefined
   if (!asked && (missing.length === 0 || missing.length < ids.length)) return { source: { store }, inUse }
 
-  const { locateStranded } = await import('../recovery/stranded.ts')
+  const { locateStranded } = await import('../maintenance/recovery/stranded.ts')
   try {
     const source = await locateStranded({ store, ids, from: options.from })
     if (!asked)

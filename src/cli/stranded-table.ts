@@ -1,4 +1,4 @@
-import type { StrandedSession } from '../recovery/stranded.ts'
+import type { StrandedSession } from '../maintenance/recovery/stranded.ts'
 import { formatCount, relativeTime } from '../support/format.ts'
 import { oneLine } from '../support/text.ts'
 import { alignColumns } from './table.ts'

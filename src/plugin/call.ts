@@ -22,7 +22,7 @@ export interface Generation {
 export const READER_TITLE = 'Reading a past session'
 export const READER_SYSTEM = 'You read records of past coding sessions and report what they say. You have no tools.'
 
-export interface ToolCall extends HostCall {
+export interface ToolContext extends HostCall {
   signal?: AbortSignal
   /** The plugin's options, as the user wrote them. */
   options: unknown

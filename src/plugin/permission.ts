@@ -1,5 +1,5 @@
 // What a tool call must be allowed before it runs. Neither host asks on a plugin's behalf.
-import type { Caller, ToolCall } from './call.ts'
+import type { Caller, ToolContext } from './call.ts'
 import { type Arguments, fullName, type ToolName } from './definitions.ts'
 import type { Extent } from './tools/access.ts'
 import type { Reading } from './tools/reply.ts'
@@ -36,7 +36,7 @@ export async function authorise<Name extends ToolName>(
   name: Name,
   args: Arguments<Name>,
   caller: Caller,
-  call: ToolCall,
+  call: ToolContext,
 ): Promise<Release> {
   await call.permit(fullName(name), ['*'])
   // Both hosts make an agent read-only, as Plan is, by denying it `edit`.

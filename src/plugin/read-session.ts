@@ -2,7 +2,7 @@ import { Cancelled, describeError, UsageError } from '../support/errors.ts'
 import { formatCount } from '../support/format.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { oneLine } from '../support/text.ts'
-import type { Caller, ToolCall } from './call.ts'
+import type { Caller, ToolContext } from './call.ts'
 import type { Arguments } from './definitions.ts'
 import { readOptions } from './options.ts'
 import type { Release } from './permission.ts'
@@ -54,7 +54,7 @@ async function answer(ask: Ask, question: string, pieces: Piece[], total: number
   return notes.length === 1 ? (notes[0]?.text ?? '') : ask(mergePrompt(question, notes))
 }
 
-function asker(call: ToolCall, model: string | null, temperature: number): Ask {
+function asker(call: ToolContext, model: string | null, temperature: number): Ask {
   const [, providerID, modelID] = /^([^/]+)\/(.+)$/.exec(model ?? '') ?? []
   return async (prompt) => {
     if (call.signal?.aborted) throw new Cancelled()
@@ -68,7 +68,7 @@ function asker(call: ToolCall, model: string | null, temperature: number): Ask {
 export async function readSession(
   { session_id: id, sub_prompt, cursor }: Arguments<'read_session'>,
   caller: Caller,
-  call: ToolCall,
+  call: ToolContext,
   release: Release,
 ): Promise<string> {
   if (sub_prompt.length > QUESTION_LIMIT)

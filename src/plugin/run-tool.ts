@@ -1,7 +1,7 @@
-import { RELOAD_NOTE } from '../changes/result.ts'
+import { RELOAD_NOTE } from '../changes/workspace/workspace.ts'
 import { describeError, UserError } from '../support/errors.ts'
 import { maskSecrets } from '../support/secrets.ts'
-import type { Caller, ToolCall } from './call.ts'
+import type { Caller, ToolContext } from './call.ts'
 import { checkArguments } from './check-arguments.ts'
 import type { Arguments, ToolName } from './definitions.ts'
 import { authorise, type Release } from './permission.ts'
@@ -11,7 +11,7 @@ import { callerOf, indexInBackground, runJob } from './work.ts'
 type Handler<Name extends ToolName> = (
   args: Arguments<Name>,
   caller: Caller,
-  call: ToolCall,
+  call: ToolContext,
   release: Release,
 ) => Promise<string>
 
@@ -42,7 +42,7 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   health: (args, caller) => runJob('healthForAgent', { caller, ...args }),
 }
 
-export async function runTool<Name extends ToolName>(name: Name, input: unknown, call: ToolCall): Promise<string> {
+export async function runTool<Name extends ToolName>(name: Name, input: unknown, call: ToolContext): Promise<string> {
   try {
     const args = checkArguments(name, input)
     const caller = callerOf(call)

@@ -1,5 +1,5 @@
 import { openCodeProblem } from '../support/oldest.ts'
-import { READER_SYSTEM, READER_TITLE, type ToolCall } from './call.ts'
+import { READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS } from './definitions.ts'
 
 interface V2ToolCall {
@@ -110,7 +110,7 @@ export async function setupV2(context: V2Context): Promise<void> {
   })
 }
 
-function toolCall(context: V2Context, { sessionID, agent, signal }: V2ToolCall): ToolCall {
+function toolCall(context: V2Context, { sessionID, agent, signal }: V2ToolCall): ToolContext {
   return {
     sessionId: sessionID,
     channel: context.app?.channel,

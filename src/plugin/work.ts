@@ -1,4 +1,4 @@
-import { locateStore, storeWrittenBy } from '../store/locate.ts'
+import { locateStore, storeWrittenBy } from '../opencode/locate.ts'
 import { Background } from '../support/background.ts'
 import type { Caller, HostCall } from './call.ts'
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
-import type { Place } from '../store/activity.ts'
-import type { Message, ToolCall } from '../store/model.ts'
-import { touchedFiles } from './touched-files.ts'
+import type { Message, ToolCall } from '../model/message.ts'
+import { touchedFiles } from '../model/tool-calls.ts'
+import type { Place } from '../opencode/sessions/activity.ts'
 
 export const MEASURES = [
   'message',

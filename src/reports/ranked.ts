@@ -1,5 +1,5 @@
-import { findSession } from '../store/sessions.ts'
-import type { Store } from '../store/store.ts'
+import { findSession } from '../opencode/sessions/lookup.ts'
+import type { Store } from '../opencode/store.ts'
 
 /** How many sessions a report ranks. */
 export const RANKED = 10

@@ -1,5 +1,5 @@
 // Work on many parts of a store, shared between this thread and others beside it.
-import { type Store, withStore } from '../store/store.ts'
+import { type Store, withStore } from '../opencode/store.ts'
 import { type Queue, sharedQueue, takeFrom } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
 

@@ -1,6 +1,7 @@
 // Decides what is a hit. The index and the scan both only bring it messages to look at.
 import { basename } from 'node:path'
-import type { Message, Session, ToolCall } from '../store/model.ts'
+import type { Message, ToolCall } from '../model/message.ts'
+import type { Session } from '../model/session.ts'
 import { fields, text } from '../support/narrow.ts'
 import { absolutePath } from '../support/paths.ts'
 import { MASK } from '../support/secrets/judge.ts'

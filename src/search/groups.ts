@@ -1,7 +1,7 @@
-import { readOutline, revertedMessageId } from '../store/conversation.ts'
-import { withCost } from '../store/cost.ts'
-import { findSession } from '../store/sessions.ts'
-import type { Store } from '../store/store.ts'
+import { readOutline, revertedMessageId } from '../opencode/messages/conversation.ts'
+import { withCost } from '../opencode/sessions/cost.ts'
+import { findSession } from '../opencode/sessions/lookup.ts'
+import type { Store } from '../opencode/store.ts'
 import type { Finished } from './finder.ts'
 import type { Ranking } from './ranking.ts'
 import type { Group } from './request.ts'
@@ -13,7 +13,7 @@ export function groupsOf(store: Store, ranking: Ranking<Finished>, from = 0): Gr
     if (!session) return []
     const holders = [...new Set(hits.map(({ sessionId }) => sessionId))]
     const reverted = new Set(holders.flatMap((id) => revertedIds(store, id)))
-    const queued = new Set(holders.flatMap((id) => store.dialect.queue.ids(id)))
+    const queued = new Set(holders.flatMap((id) => store.reader.queue.ids(id)))
     return {
       session: withCost(store, session),
       hits: hits.map(({ position: _, ...hit }) => ({

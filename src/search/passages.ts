@@ -1,17 +1,18 @@
 // What of a message can be found.
+
 import { resolve } from 'node:path'
-import { touchedFiles } from '../reports/touched-files.ts'
-import type { Place } from '../store/activity.ts'
-import type { Message, Part, ToolCall } from '../store/model.ts'
-import { fieldName, namesSecret } from '../support/secrets.ts'
+import type { Message, Part, ToolCall } from '../model/message.ts'
+import { touchedFiles } from '../model/tool-calls.ts'
+import type { Place } from '../opencode/sessions/activity.ts'
+import { fieldName, maskSecrets, namesSecret } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
 
 /** Best first. */
 export const SOURCES = ['title', 'conversation', 'tool input', 'tool output'] as const
-export type Source = (typeof SOURCES)[number]
+export type PassageKind = (typeof SOURCES)[number]
 
 export interface Passage {
-  source: Source
+  source: PassageKind
   partId: string
   text: string
   tool?: ToolCall

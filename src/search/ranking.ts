@@ -1,5 +1,5 @@
-import type { Store } from '../store/store.ts'
-import { headFinder } from '../store/tree.ts'
+import { headFinder } from '../opencode/sessions/tree.ts'
+import type { Store } from '../opencode/store.ts'
 import type { Found } from './finder.ts'
 import { SOURCES } from './passages.ts'
 import type { SearchRequest } from './request.ts'

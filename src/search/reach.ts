@@ -1,9 +1,9 @@
-import { listSessions } from '../store/listing.ts'
-import type { Session } from '../store/model.ts'
-import { inScope, type Placed, projectMatcher } from '../store/projects.ts'
-import { findSession, requireSession } from '../store/sessions.ts'
-import type { Store } from '../store/store.ts'
-import { treeIds } from '../store/tree.ts'
+import type { Session } from '../model/session.ts'
+import { inScope, type Placed, projectMatcher } from '../opencode/projects/projects.ts'
+import { listSessions } from '../opencode/sessions/listing.ts'
+import { findSession, requireSession } from '../opencode/sessions/lookup.ts'
+import { treeIds } from '../opencode/sessions/tree.ts'
+import type { Store } from '../opencode/store.ts'
 import type { SearchRequest } from './request.ts'
 
 /** Which sessions a search covers. An absent part does not narrow it. */

@@ -1,6 +1,7 @@
-import type { Role, Session } from '../store/model.ts'
-import type { ProjectScope } from '../store/projects.ts'
-import type { Source } from './passages.ts'
+import type { Role } from '../model/message.ts'
+import type { Session } from '../model/session.ts'
+import type { ProjectScope } from '../opencode/projects/projects.ts'
+import type { PassageKind } from './passages.ts'
 import type { Snippet } from './snippet.ts'
 
 export const SEARCH_ROLES = ['user', 'assistant', 'shell', 'compaction'] as const satisfies Role[]
@@ -42,7 +43,7 @@ export interface Hit {
   messageId: string | null
   /** What `get_part` takes. For a title it is the session's id. */
   partId: string
-  source: Source
+  source: PassageKind
   role: Role | null
   tool: string | null
   time: number

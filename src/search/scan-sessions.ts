@@ -1,7 +1,7 @@
-import { checkoutRoot } from '../store/activity.ts'
-import { conversationIds, readMessages } from '../store/conversation.ts'
-import type { Session } from '../store/model.ts'
-import { type Store, withStore } from '../store/store.ts'
+import type { Session } from '../model/session.ts'
+import { conversationIds, readMessages } from '../opencode/messages/conversation.ts'
+import { checkoutRoot } from '../opencode/sessions/activity.ts'
+import { type Store, withStore } from '../opencode/store.ts'
 import { UserError } from '../support/errors.ts'
 import { type Queue, takeFrom, takenCount } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
@@ -34,7 +34,7 @@ export function scanSessions({ request, queue }: ScanJob, task: Task): Promise<S
   return withStore(request.store, (store) => {
     const scanner = new Scanner(store, new Finder(request))
     const report = (): void => task.progress('Scanning', takenCount(queue), queue.items.length)
-    for (const session of takeFrom(queue)) store.db.transaction(() => scanner.scan(session, report))
+    for (const session of takeFrom(queue)) store.transaction(() => scanner.scan(session, report))
     return { hits: scanner.hits, skipped: scanner.skipped }
   })
 }

@@ -1,6 +1,6 @@
 import os from 'node:os'
-import type { Session } from '../store/model.ts'
-import type { Store } from '../store/store.ts'
+import type { Session } from '../model/session.ts'
+import type { Store } from '../opencode/store.ts'
 import { Background } from '../support/background.ts'
 import { sharedQueue, takenCount } from '../support/queue.ts'
 import type { Task } from '../support/task.ts'
@@ -64,7 +64,7 @@ export class Scan {
     const most = Math.min(os.availableParallelism(), MOST_THREADS, sessions.length)
     let messages = 0
     for (const { id } of sessions) {
-      messages += this.#store.dialect.messageCount(id)
+      messages += this.#store.reader.messageCount(id)
       if (messages >= most * MESSAGES_PER_THREAD) break
     }
     return Math.max(1, Math.min(most, Math.floor(messages / MESSAGES_PER_THREAD)))

@@ -1,4 +1,4 @@
-import { type Store, withStore } from '../store/store.ts'
+import { type Store, withStore } from '../opencode/store.ts'
 import { errorCode, isSqliteFault } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { Finder, type Finished } from './finder.ts'

@@ -1,5 +1,5 @@
 // A search without the index, which hands over its groups as it goes.
-import type { Session } from '../store/model.ts'
+import type { Session } from '../model/session.ts'
 import { groupsOf } from './groups.ts'
 import { bestFirst } from './ranking.ts'
 import { sessionsInReach } from './reach.ts'

@@ -1,6 +1,6 @@
 // Whether OpenCode and SQLite are new enough.
 import { spawnSync } from 'node:child_process'
-import { sqliteVersion } from '../store/driver.ts'
+import { sqliteVersion } from '../sqlite/database.ts'
 import { openCodeProblem, sqliteProblem } from '../support/oldest.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Check } from './checks.ts'

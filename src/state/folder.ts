@@ -1,7 +1,7 @@
 // A store's state folder is named after its real path. When that path changes, the folder follows.
 import { basename, dirname, join, relative } from 'node:path'
-import { Database } from '../store/driver.ts'
-import { tryLock } from '../store/file-lock.ts'
+import { Database } from '../sqlite/database.ts'
+import { tryLock } from '../sqlite/lock.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { fields, parseJson, text } from '../support/narrow.ts'

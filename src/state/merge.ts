@@ -1,8 +1,8 @@
 // Joins two state folders of one store, as there are once it has been used under two paths.
 import { basename, join } from 'node:path'
-import { Database } from '../store/driver.ts'
-import { Schema } from '../store/schema.ts'
-import { columnList, quote } from '../store/sql.ts'
+import { Database } from '../sqlite/database.ts'
+import { Schema } from '../sqlite/schema.ts'
+import { columnList, quote } from '../sqlite/sql.ts'
 import { fs } from '../support/builtins.ts'
 import { number } from '../support/narrow.ts'
 import { SNAPSHOTS, UNDO_FILE } from '../support/paths.ts'

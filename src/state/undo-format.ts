@@ -1,6 +1,6 @@
 // The undo file's tables, and the migrations that lead to them. docs/formats.md describes each version.
-import type { Database } from '../store/driver.ts'
-import { quote } from '../store/sql.ts'
+import type { Database } from '../sqlite/database.ts'
+import { quote } from '../sqlite/sql.ts'
 import { isSqliteFault, UserError } from '../support/errors.ts'
 import { number, strings } from '../support/narrow.ts'
 import { touchPrivate } from '../support/private-files.ts'

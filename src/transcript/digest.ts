@@ -1,5 +1,5 @@
 // A conversation in the compact, masked form in which a model reads it.
-import type { Message, Part, ToolCall } from '../store/model.ts'
+import type { Message, Part, ToolCall } from '../model/message.ts'
 import { formatCount, formatTime } from '../support/format.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
 import { truncate } from '../support/text.ts'

@@ -1,19 +1,18 @@
 import { join } from 'node:path'
-import { andSubagents } from '../changes/result.ts'
-import { type Exporter, sessionVersion } from '../store/export/exporter.ts'
-import { exporterFor } from '../store/export/formats.ts'
-import type { Session } from '../store/model.ts'
-import { findSession, requireSessions, selectSessions } from '../store/sessions.ts'
-import { type Store, withStore } from '../store/store.ts'
-import { detachedIds, outermost } from '../store/tree.ts'
+import { andSubagents } from '../model/naming.ts'
+import type { Session } from '../model/session.ts'
+import { type Exporter, sessionVersion } from '../opencode/export/exporter.ts'
+import { exporterFor } from '../opencode/export/formats.ts'
+import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
+import { detachedIds, family, type Member, outermost } from '../opencode/sessions/tree.ts'
+import { type Store, withStore } from '../opencode/store.ts'
+import { digest } from '../state/written-files.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
-import { family, type Member } from './family.ts'
 import { fileName } from './file-name.ts'
-import { digest } from './file-record.ts'
 import { companionFolder, type OwnFiles, type Place } from './own-files.ts'
 import {
   messageProgress,
@@ -99,7 +98,7 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
     const version = job.all ? digest(sessionVersion(store, id) + detached) : undefined
     const file = { id, path: place.path, unchanged: place.version === version }
     files.push(file)
-    job.advance(file.unchanged ? store.dialect.messageCount(id) : 0)
+    job.advance(file.unchanged ? store.reader.messageCount(id) : 0)
     await own.staging.breathe()
     if (file.unchanged) continue
 

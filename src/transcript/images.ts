@@ -1,9 +1,9 @@
 import { basename, extname, join } from 'node:path'
-import type { Attachment } from '../store/model.ts'
+import type { Attachment } from '../model/message.ts'
+import { digest } from '../state/written-files.ts'
 import { fs } from '../support/builtins.ts'
 import { isFolder } from '../support/paths.ts'
 import { makePrivateDir } from '../support/private-files.ts'
-import { digest } from './file-record.ts'
 import { removeIfEmpty } from './own-files.ts'
 import type { Staging } from './staging.ts'
 

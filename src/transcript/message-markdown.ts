@@ -1,4 +1,4 @@
-import type { Attachment, Message, Part, ToolCall } from '../store/model.ts'
+import type { Attachment, Message, Part, ToolCall } from '../model/message.ts'
 import { formatBytes, formatTime } from '../support/format.ts'
 import { isFields } from '../support/narrow.ts'
 import { escapeMarkdown, fenced, oneLine } from '../support/text.ts'

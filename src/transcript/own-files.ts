@@ -1,9 +1,9 @@
 import { basename, dirname, extname, join } from 'node:path'
+import { digest, FileRecord, stampOf } from '../state/written-files.ts'
 import { fs } from '../support/builtins.ts'
 import { text } from '../support/narrow.ts'
 import { isFolder } from '../support/paths.ts'
 import { makePrivateDir } from '../support/private-files.ts'
-import { digest, FileRecord, stampOf } from './file-record.ts'
 import { Staging } from './staging.ts'
 
 export interface Wanted {

@@ -1,15 +1,15 @@
 // What the two writers take and give.
 
 import { join } from 'node:path'
+import type { Generation } from '../model/session.ts'
+import { countMessages } from '../opencode/messages/conversation.ts'
+import type { Store } from '../opencode/store.ts'
+import { tryLock } from '../sqlite/lock.ts'
 import { formerPaths } from '../state/folder.ts'
-import { tryLock } from '../store/file-lock.ts'
-import { countMessages } from '../store/message-count.ts'
-import type { Generation } from '../store/model.ts'
-import type { Store } from '../store/store.ts'
+import { digest } from '../state/written-files.ts'
 import { absolutePath, stateRoot } from '../support/paths.ts'
 import { sleep, type Task } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
-import { digest } from './file-record.ts'
 import { OwnFiles, type Wanted } from './own-files.ts'
 
 export interface SaveRequest {

@@ -1,5 +1,5 @@
-import type { ToolCall } from '../store/model.ts'
-import { patchedFiles } from '../store/patch-text.ts'
+import type { ToolCall } from '../model/message.ts'
+import { patchedFiles } from '../model/tool-calls.ts'
 import { fields, optionalText, text } from '../support/narrow.ts'
 import { oneLine } from '../support/text.ts'
 

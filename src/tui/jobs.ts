@@ -1,7 +1,7 @@
 // What the picker runs on its worker thread.
 import { basename } from 'node:path'
-import { listPinnedFirst } from '../changes/pinned.ts'
-import { withStore } from '../store/store.ts'
+import { withStore } from '../opencode/store.ts'
+import { listPinnedFirst } from '../state/pins.ts'
 import { relativeTime } from '../support/format.ts'
 import { isFolder } from '../support/paths.ts'
 import { oneLine } from '../support/text.ts'

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os'
-import { locateStore, storeWrittenBy } from '../store/locate.ts'
+import { locateStore, storeWrittenBy } from '../opencode/locate.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { inspect } from '../support/processes.ts'

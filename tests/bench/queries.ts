@@ -1,6 +1,6 @@
-import { readMessages } from '../../src/store/conversation.ts'
-import { listSessions } from '../../src/store/listing.ts'
-import { openStore } from '../../src/store/store.ts'
+import { readMessages } from '../../src/opencode/messages/conversation.ts'
+import { listSessions } from '../../src/opencode/sessions/listing.ts'
+import { openStore } from '../../src/opencode/store.ts'
 
 /** What the host does with each write to a session. Whatever is timed next has to find that session and catch up. */
 export const COUNT_A_WRITE = 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?'
@@ -12,7 +12,7 @@ export function sampleQueries(path: string): string[] {
   const sample = sessions.filter((_, index) => index % Math.ceil(sessions.length / 150) === 0)
   const messages = readMessages(
     store,
-    sample.flatMap(({ id }) => store.dialect.messageIds(id).slice(0, 10)),
+    sample.flatMap(({ id }) => store.reader.messageIds(id).slice(0, 10)),
   )
   const text = [...messages]
     .flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'text' ? part.text : [])))

@@ -1,6 +1,6 @@
 // Run under Bun with a session's id and queries: prints how long the search tool takes for each, worker and all.
 import { runTool } from '../../src/plugin/run-tool.ts'
-import { Database } from '../../src/store/driver.ts'
+import { Database } from '../../src/sqlite/database.ts'
 import { median } from './measure.ts'
 import { COUNT_A_WRITE } from './queries.ts'
 

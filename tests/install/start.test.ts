@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { locateStore } from '../../src/store/locate.ts'
+import { locateStore } from '../../src/opencode/locate.ts'
 import { REPO } from '../support/home.ts'
 import { run, spawnTied, stopGroup } from '../support/host-process.ts'
 import { copyFixture } from '../support/stores.ts'

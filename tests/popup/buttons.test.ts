@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { lockChanges } from '../../src/changes/lock.ts'
+import { lockChanges } from '../../src/state/lock.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { home, REPO } from '../support/home.ts'
 import { copyFixture, dumpTables, idOf, sql } from '../support/stores.ts'

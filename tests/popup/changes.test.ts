@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { archive } from '../../src/changes/archive.ts'
-import { lockChanges } from '../../src/changes/lock.ts'
+import { lockChanges } from '../../src/state/lock.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
 import { display, listedIds, open, openFixture, openRow } from './setup.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { reclaim } from '../../src/changes/reclaim/reclaim.ts'
+import { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'
 import { home } from '../support/home.ts'
 import { generations, startHost } from '../support/host.ts'
 import { sessionTable, sql } from '../support/stores.ts'

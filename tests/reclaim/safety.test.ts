@@ -4,11 +4,11 @@ import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { afterEach, expect, test, vi } from 'vitest'
-import { dropBackups } from '../../src/changes/reclaim/backups.ts'
-import { planReclaim } from '../../src/changes/reclaim/plan.ts'
-import { reclaim } from '../../src/changes/reclaim/reclaim.ts'
-import { listOldFiles } from '../../src/changes/snapshots.ts'
-import { deleteSessions } from '../../src/changes/trash/delete.ts'
+import { deleteSessions } from '../../src/changes/delete.ts'
+import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
+import { planReclaim } from '../../src/maintenance/reclaim/plan.ts'
+import { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'
+import { listOldFiles } from '../../src/state/snapshots.ts'
 import { undoPath } from '../../src/support/paths.ts'
 import { CLI } from '../support/cli.ts'
 import { home, REPO } from '../support/home.ts'
@@ -36,7 +36,7 @@ function at(stage, act) {
 
 const KILLED_AT_STEP = `
   import fs from 'node:fs'
-  import { reclaim } from '${REPO}/src/changes/reclaim/reclaim.ts'
+  import { reclaim } from '${REPO}/src/maintenance/reclaim/reclaim.ts'
   const [store, last] = process.argv.slice(2)
   let steps = 0
   const step = () => ++steps === Number(last) && process.kill(process.pid, 'SIGKILL')

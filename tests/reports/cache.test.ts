@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { reportCachePath } from '../../src/reports/cache/file.ts'
 import { forgetSessions } from '../../src/reports/cache/forget.ts'
-import { databaseReport } from '../../src/reports/database.ts'
-import { usageReport } from '../../src/reports/usage.ts'
+import { databaseReport } from '../../src/reports/database/database.ts'
+import { usageReport } from '../../src/reports/usage/usage.ts'
 import { cacheDir } from '../../src/support/paths.ts'
 import { removeDatabase } from '../../src/support/private-files.ts'
 import { generateStore } from '../bench/generate.ts'
@@ -46,7 +46,7 @@ describe.each(generations)('%s', (generation) => {
     const script = join(home(), 'report.ts')
     writeFileSync(
       script,
-      `import { databaseReport } from '${REPO}/src/reports/database.ts'
+      `import { databaseReport } from '${REPO}/src/reports/database/database.ts'
        console.log(JSON.stringify(await databaseReport({ store: '${store}' })))`,
     )
     const viaCli = () => run(process.execPath, [CLI, 'stats', '--json', '--raw', '--db', store])

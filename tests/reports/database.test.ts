@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { databaseReport } from '../../src/reports/database.ts'
-import { databaseDocument } from '../../src/reports/database-document.ts'
-import { renderText } from '../../src/reports/text.ts'
+import { databaseReport } from '../../src/reports/database/database.ts'
+import { databaseDocument } from '../../src/reports/database/document.ts'
+import { renderText } from '../../src/reports/document/text.ts'
 import { cli } from '../support/cli.ts'
 import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 

@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { document } from '../../src/reports/blocks.ts'
+import { document } from '../../src/reports/document/blocks.ts'
+import { renderText } from '../../src/reports/document/text.ts'
 import { readMachine } from '../../src/reports/machine/machine.ts'
 import { machineSections } from '../../src/reports/machine/sections.ts'
-import { renderText } from '../../src/reports/text.ts'
 import { home } from '../support/home.ts'
 
 const STORE = '/home/ada/.local/share/opencode/opencode.db'

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { databaseReport } from '../../src/reports/database.ts'
-import { GROUPINGS, usageReport } from '../../src/reports/usage.ts'
+import { databaseReport } from '../../src/reports/database/database.ts'
+import { GROUPINGS, usageReport } from '../../src/reports/usage/usage.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { copyFixture, FIXTURES, idOf, KINDS, sessionRow, sql } from '../support/stores.ts'
 

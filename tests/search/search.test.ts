@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { deleteSessions } from '../../src/changes/trash/delete.ts'
+import { deleteSessions } from '../../src/changes/delete.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { indexPath } from '../../src/search/index/file.ts'
 import { search } from '../../src/search/search.ts'

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { attachmentBytes, readMessages, readOutline } from '../../src/store/conversation.ts'
-import { filterText, listSessions } from '../../src/store/listing.ts'
-import { locateStore } from '../../src/store/locate.ts'
-import { requireSession, sessionDetails } from '../../src/store/sessions.ts'
-import { openStore } from '../../src/store/store.ts'
-import { treeIds } from '../../src/store/tree.ts'
+import { locateStore } from '../../src/opencode/locate.ts'
+import { attachmentBytes, readMessages, readOutline } from '../../src/opencode/messages/conversation.ts'
+import { filterText, listSessions } from '../../src/opencode/sessions/listing.ts'
+import { requireSession, sessionDetails } from '../../src/opencode/sessions/lookup.ts'
+import { treeIds } from '../../src/opencode/sessions/tree.ts'
+import { openStore } from '../../src/opencode/store.ts'
 import { fold } from '../../src/support/text.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
@@ -59,7 +59,7 @@ describe.each(KINDS)('a %s store', (kind) => {
     expect(Buffer.from(attachmentBytes(store, image)!).toString('latin1', 1, 4)).toBe('PNG')
 
     const typo = idOf(store.path, 'Fix the greeting')
-    expect(store.dialect.todos(typo).map(({ status }) => status)).toEqual(['completed', 'completed'])
+    expect(store.reader.todos(typo).map(({ status }) => status)).toEqual(['completed', 'completed'])
     expect(sessionDetails(store, typo).model).toBe('mock/gpt-5-demo')
   })
 
@@ -94,7 +94,7 @@ describe.each(KINDS)('a %s store', (kind) => {
     const path = copyFixture(kind)
     const store = open(path)
     const [first] = messagesOf(store, 'Plain chat')
-    sql(path, `UPDATE ${store.dialect.messageTable} SET data = '{"cut' WHERE id = ?`, first!.id)
+    sql(path, `UPDATE ${store.reader.messageTable} SET data = '{"cut' WHERE id = ?`, first!.id)
     sql(path, `UPDATE ${sessionTable(path)} SET model = '{', revert = '{', time_updated = 9000000000000000000`)
     expect(listSessions(store).sessions[0]!.updated).toBe(9e18)
 
@@ -128,7 +128,7 @@ test('reads the schema of OpenCode 2.1, which has no parts, blobs or jobs', () =
   sql(path, 'ALTER TABLE session_v2 DROP COLUMN cost')
   const store = open(path)
   expect(labels(store, { sort: 'cost' })).toHaveLength(12)
-  expect(store.dialect.todos(idOf(path, 'Fix the greeting'))).toHaveLength(2)
+  expect(store.reader.todos(idOf(path, 'Fix the greeting'))).toHaveLength(2)
 })
 
 test.each([

@@ -5,7 +5,7 @@ import { vi } from 'vitest'
 import { main } from '../../src/cli/main.ts'
 import { runTool } from '../../src/plugin/run-tool.ts'
 import { sessionReport } from '../../src/plugin/session-report.ts'
-import { GROUPINGS } from '../../src/reports/usage.ts'
+import { GROUPINGS } from '../../src/reports/usage/usage.ts'
 import { fs } from '../../src/support/builtins.ts'
 
 // Each command that saves files listens for signals until its process ends.

@@ -3,14 +3,14 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { archive } from '../../src/changes/archive.ts'
-import { move } from '../../src/changes/move/move.ts'
-import { deleteSessions } from '../../src/changes/trash/delete.ts'
+import { deleteSessions } from '../../src/changes/delete.ts'
+import { move } from '../../src/changes/move.ts'
 import { undo } from '../../src/changes/undo.ts'
-import { readMessages, readOutline } from '../../src/store/conversation.ts'
-import { ownSpend } from '../../src/store/cost.ts'
-import { selectSessions } from '../../src/store/sessions.ts'
-import { quote } from '../../src/store/sql.ts'
-import { withStore } from '../../src/store/store.ts'
+import { readMessages, readOutline } from '../../src/opencode/messages/conversation.ts'
+import { ownSpend } from '../../src/opencode/sessions/cost.ts'
+import { selectSessions } from '../../src/opencode/sessions/lookup.ts'
+import { withStore } from '../../src/opencode/store.ts'
+import { quote } from '../../src/sqlite/sql.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
 import { applyDamage, damage } from './damage.ts'
@@ -48,7 +48,7 @@ test.each(KINDS)('the readers give every message of a damaged %s store, in the t
         numbers.push(
           ...messages.flatMap(({ created, cost, tokens }) => [created, cost, ...Object.values(tokens ?? {})]),
         )
-        const texts = [label, ...dialect.todos(id).map(({ content }) => content)]
+        const texts = [label, ...reader.todos(id).map(({ content }) => content)]
         texts.push(
           ...parts.flatMap((part) => (part.type === 'text' ? [part.text] : part.type === 'tool' ? [part.output] : [])),
         )

@@ -1,9 +1,10 @@
 // Working through the trash's copies of rows a piece at a time.
+
+import type { Database } from '../../sqlite/database.ts'
+import type { Step } from '../../sqlite/paced-writer.ts'
+import { type SavedTable, setEntryState, type TrashEntry } from '../../state/trash.ts'
 import { copyTable } from '../../state/undo-format.ts'
-import type { Database } from '../../store/driver.ts'
 import { number } from '../../support/narrow.ts'
-import type { Step } from '../paced-writer.ts'
-import { type SavedTable, setEntryState, type TrashEntry } from './entries.ts'
 
 const CHUNK_ROWS = 200
 const CHUNK_BYTES = 2 * 1024 * 1024

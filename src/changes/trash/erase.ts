@@ -1,49 +1,29 @@
 // Erasing: the text goes from all that we made unasked and from the host's files. What may still hold it is named.
 import { basename } from 'node:path'
-import { dataFolderStores } from '../../recovery/stores.ts'
+import { sharedHostFiles, storageFiles } from '../../opencode/files.ts'
+import { dataFolderStores } from '../../opencode/locate.ts'
+import { hasSession, missingIds } from '../../opencode/sessions/lookup.ts'
+import { generationsOf, withStore } from '../../opencode/store.ts'
 import { forgetSessions } from '../../reports/cache/forget.ts'
 import { forgetInIndex, indexHoldsAny } from '../../search/index/forget.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { eraseFromLogs } from '../../state/report-log.ts'
-import { sharedHostFiles, storageFiles } from '../../store/host-files.ts'
-import { hasSession, missingIds } from '../../store/sessions.ts'
-import { JSON_LIST } from '../../store/sql.ts'
-import { generationsOf, withStore } from '../../store/store.ts'
+import {
+  isSnapshotCache,
+  listOldFiles,
+  listSnapshots,
+  removeSnapshot,
+  removeUnfinishedSnapshot,
+} from '../../state/snapshots.ts'
+import { RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
-import { plural } from '../../support/format.ts'
 import { cacheDir, cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
 import { listFolder } from '../../support/private-files.ts'
-import { type Task, UNWATCHED } from '../../support/task.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
-import { runChange } from '../change.ts'
-import { forgetProjects } from '../move/project-rows.ts'
-import type { ChangeResult } from '../result.ts'
-import { isSnapshotCache, listOldFiles, listSnapshots, removeSnapshot, removeUnfinishedSnapshot } from '../snapshots.ts'
-import type { ChangeRequest, Workspace } from '../workspace.ts'
+import { forgetProjects } from '../edits/projects.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 import { dropEntries } from './copies.ts'
-import { RESTORABLE, selectEntries, type TrashEntry } from './entries.ts'
 import { scrubStore } from './scrub.ts'
-import { findTraces } from './traces.ts'
-
-export interface EmptyTrashRequest extends ChangeRequest {
-  /** What the user was shown, so that nothing which was deleted meanwhile is erased unseen. */
-  shown?: readonly { id: string; deleted: number }[]
-}
-
-export function emptyTrash(request: EmptyTrashRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
-  return runChange(request, task, async (workspace) => {
-    const shown = request.shown && Map.groupBy(request.shown, ({ id }) => id)
-    const entries = selectEntries(workspace.db, `WHERE ${RESTORABLE} AND state = 'deleted'`).filter(
-      ({ id, deleted }) => !shown || shown.get(id)?.some((seen) => seen.deleted >= deleted),
-    )
-    if (entries.length === 0) return { changeId: null, summary: 'The trash is already empty.', ids: [] }
-    await eraseEntries(workspace, findTraces(workspace, entries))
-    return {
-      changeId: null,
-      summary: `Erased ${plural(entries.length, 'session')} from the trash.`,
-      ids: entries.map(({ id }) => id),
-    }
-  })
-}
 
 /** The entries go last, so that an erase which is killed can be done again. */
 export async function eraseEntries(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {

@@ -1,14 +1,15 @@
+import type { Named } from '../../model/naming.ts'
+import { quoted } from '../../model/naming.ts'
+import { ownedRows, SESSION_TABLES, V1_ONLY_TABLES, WITH_MEMBERS } from '../../opencode/rows/ownership.ts'
+import type { Step } from '../../sqlite/paced-writer.ts'
+import { columnList, quote, validJson } from '../../sqlite/sql.ts'
+import { forgetSeen } from '../../state/history.ts'
+import { type SavedTable, setEntryState, type TrashEntry, versionsInTrash } from '../../state/trash.ts'
 import { copyTable } from '../../state/undo-format.ts'
-import { ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
-import { columnList, quote, validJson } from '../../store/sql.ts'
 import { plural } from '../../support/format.ts'
 import { number } from '../../support/narrow.ts'
-import { forgetHeld } from '../held.ts'
-import type { Step } from '../paced-writer.ts'
-import { quoted } from '../result.ts'
-import type { Workspace } from '../workspace.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 import { chunkSteps, dropEntries, IN_CHUNK } from './copies.ts'
-import { type SavedTable, setEntryState, type TrashEntry } from './entries.ts'
 
 /** Something in a saved session that would start paid work by itself, and how it comes back instead. */
 interface Trigger {
@@ -150,9 +151,22 @@ export async function finishUndelete(workspace: Workspace, entries: readonly Tra
     }
   }
   if (entries.length > 0)
-    forgetHeld(
+    forgetSeen(
       db,
       entries.flatMap(({ members }) => members),
     )
   dropEntries(db, whole)
+}
+
+const V1_HISTORY = [...V1_ONLY_TABLES, 'event_sequence', 'event']
+
+/** Ends the undo of a recovery. The delete that began it also took the v1 rows, which were there before. */
+export async function strandAgain(workspace: Workspace, sessions: readonly Named[]): Promise<void> {
+  for (const entry of sessions.flatMap(({ id }) => versionsInTrash(workspace.db, id).slice(0, 1))) {
+    const tables = entry.tables.filter(({ table }) => V1_HISTORY.includes(table))
+    if (workspace.store.migrated && tables.some(({ table }) => table === 'session')) {
+      await putBack(workspace, { ...entry, tables }, { disarm: false })
+    }
+    forgetSeen(workspace.db, entry.members)
+  }
 }

@@ -1,14 +1,18 @@
+import { nameOf } from '../../model/naming.ts'
+import { EVENT_TABLES, ownedRows, SESSION_TABLES, type TableRows, WITH_MEMBERS } from '../../opencode/rows/ownership.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import { treeIds } from '../../opencode/sessions/tree.ts'
+import type { Step } from '../../sqlite/paced-writer.ts'
+import { columnList, JSON_LIST, quote } from '../../sqlite/sql.ts'
+import { recordSeen, retractTree } from '../../state/history.ts'
+import type { SavedTable, TrashEntry } from '../../state/trash.ts'
+import { setEntryState } from '../../state/trash.ts'
 import { copyTable } from '../../state/undo-format.ts'
-import { EVENT_TABLES, ownedRows, SESSION_TABLES, WITH_MEMBERS } from '../../store/ownership.ts'
-import { findSession } from '../../store/sessions.ts'
-import { columnList, quote } from '../../store/sql.ts'
 import { UserError } from '../../support/errors.ts'
-import type { Step } from '../paced-writer.ts'
-import { nameOf } from '../result.ts'
-import type { Workspace } from '../workspace.ts'
-import { copyIsComplete } from './complete-copy.ts'
-import { chunkSteps, IN_CHUNK } from './copies.ts'
-import type { SavedTable, TrashEntry } from './entries.ts'
+import type { Workspace } from '../workspace/workspace.ts'
+import { chunkSteps, dropEntries, IN_CHUNK } from './copies.ts'
+import { eraseEntries } from './erase.ts'
+import { putBack } from './put-back.ts'
 
 /** Up to this size a session is checked and deleted in one transaction, ours or the host's. */
 const SMALL_ROWS = 3000
@@ -38,7 +42,7 @@ function deleteSteps({ db, store }: Workspace, entry: TrashEntry, tables: SavedT
  * session's next event needs after an undelete.
  */
 function lateEventSteps({ db, store }: Workspace, { members }: TrashEntry): Step[] {
-  const gone = `SELECT id FROM member WHERE id NOT IN (SELECT id FROM main.${store.dialect.sessionTable})`
+  const gone = `SELECT id FROM member WHERE id NOT IN (SELECT id FROM main.${store.reader.sessionTable})`
   return EVENT_TABLES.filter((table) => store.schema.has(table, 'aggregate_id')).map((table) => ({
     bytes: 0,
     run: () =>
@@ -48,7 +52,7 @@ function lateEventSteps({ db, store }: Workspace, { members }: TrashEntry): Step
 
 /** A permanent delete has no copy to put back, so once it has taken a session it can only go on. */
 export function isPastReturn({ db, store }: Workspace, entry: TrashEntry): boolean {
-  const table = store.dialect.sessionTable
+  const table = store.reader.sessionTable
   if (!entry.permanent || !entry.tables.some((saved) => saved.table === table)) return false
   const taken = `SELECT 1 FROM ${copyTable(table)} WHERE _entry = ? AND id NOT IN (SELECT id FROM main.${table})`
   return db.get(taken, entry.entryId) !== undefined
@@ -74,7 +78,7 @@ export async function removeSaved(
     guard.check([entry], 'delete')
     const tables = whole ? owned : owned.filter(({ table }) => SIGNAL_TABLES.includes(table))
     // On one view of the store, or a delete by the host between two reads would look like new work.
-    if (store.db.transaction(() => copyIsComplete(workspace, entry, tables))) return
+    if (store.transaction(() => copyIsComplete(workspace, entry, tables))) return
     throw new UserError(`${nameOf(entry)} changed while it was being deleted, so it was kept; try again.`)
   }
   const verifyBeforeWriting = (whole: boolean): void => {
@@ -101,7 +105,7 @@ export async function removeSaved(
 
   // The sessions' own rows go first: from then on the host neither shows them nor can add to them.
   const sessionsFirst = saved.toSorted(
-    (a, b) => Number(b.table === store.dialect.sessionTable) - Number(a.table === store.dialect.sessionTable),
+    (a, b) => Number(b.table === store.reader.sessionTable) - Number(a.table === store.reader.sessionTable),
   )
   await writer.run(
     [...deleteSteps(workspace, entry, sessionsFirst), ...lateEventSteps(workspace, entry)],
@@ -110,4 +114,48 @@ export async function removeSaved(
     },
   )
   workspace.unannounced ||= !removedByHost
+}
+
+/** Gives a session back whatever a delete has taken so far. */
+export async function abandonDelete(workspace: Workspace, entry: TrashEntry, recorded: boolean): Promise<void> {
+  if (isPastReturn(workspace, entry)) throw new Error(`The permanent delete of ${entry.id} cannot be called off.`)
+  if (!entry.permanent) await putBack(workspace, entry, { disarm: false })
+  if (recorded) retractTree(workspace.db, entry.id)
+  dropEntries(workspace.db, [entry])
+}
+
+export async function finishDelete(workspace: Workspace, entries: readonly TrashEntry[]): Promise<void> {
+  const { trashed = [], erased = [] } = Object.groupBy(entries, ({ permanent }) => (permanent ? 'erased' : 'trashed'))
+  workspace.db.transaction(() => {
+    recordSeen(
+      workspace.db,
+      entries.flatMap(({ members }) => members),
+    )
+    setEntryState(workspace.db, trashed, 'deleted')
+  })
+  if (erased.length > 0) await eraseEntries(workspace, erased)
+}
+
+/** Longer values are compared by length and by the row's other columns, which include its time of change. */
+const COMPARED_BYTES = 1024
+
+/** Whether everything that the store now holds for these sessions, in `tables`, is in the copy. */
+export function copyIsComplete({ db, store }: Workspace, entry: TrashEntry, tables: readonly TableRows[]): boolean {
+  const members = JSON.stringify([...new Set([...entry.members, ...treeIds(store, entry.id)])])
+  const present = db.column(`SELECT id FROM main.${store.reader.sessionTable} WHERE id IN ${JSON_LIST}`, members)
+  return tables.every(({ table, where }) => {
+    // The host logs its own delete of a session as one more event, which is no new work.
+    const ids = EVENT_TABLES.includes(table) ? JSON.stringify(present) : members
+    const columns = entry.tables
+      .find((saved) => saved.table === table)
+      ?.columns.filter((name) => store.schema.has(table, name))
+    const stored = `FROM main.${quote(table)} WHERE ${where}`
+    if (!columns) return !db.get(`${WITH_MEMBERS} SELECT 1 ${stored}`, ids)
+    const values = columns
+      .map(quote)
+      .map((name) => `CASE WHEN octet_length(${name}) > ${COMPARED_BYTES} THEN octet_length(${name}) ELSE ${name} END`)
+      .join(', ')
+    const unsaved = `SELECT ${values} ${stored} EXCEPT SELECT ${values} FROM ${copyTable(table)} WHERE _entry = ?`
+    return !db.get(`${WITH_MEMBERS} ${unsaved}`, ids, entry.entryId)
+  })
 }

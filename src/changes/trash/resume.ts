@@ -1,12 +1,11 @@
+import { subject } from '../../model/naming.ts'
+import { selectEntries, type TrashEntry, type TrashState } from '../../state/trash.ts'
 import { UserError } from '../../support/errors.ts'
 import { sleep } from '../../support/task.ts'
-import { subject } from '../result.ts'
-import type { Workspace } from '../workspace.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 import { dropEntries } from './copies.ts'
-import { abandonDelete, finishDelete } from './delete.ts'
-import { selectEntries, type TrashEntry, type TrashState } from './entries.ts'
 import { finishUndelete } from './put-back.ts'
-import { removeSaved } from './remove.ts'
+import { abandonDelete, finishDelete, removeSaved } from './remove.ts'
 
 const HOST_GRACE_MS = 1000
 

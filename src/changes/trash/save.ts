@@ -1,14 +1,14 @@
+import type { Session } from '../../model/session.ts'
+import { storedMessageCount } from '../../opencode/messages/conversation.ts'
+import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../opencode/rows/ownership.ts'
+import { treeWithV1Remains } from '../../opencode/sessions/tree.ts'
+import { columnList, quote, rowBytes } from '../../sqlite/sql.ts'
+import { addEntry, type SavedTable, type TrashEntry } from '../../state/trash.ts'
 import { copyTable, ensureCopyTable } from '../../state/undo-format.ts'
-import { storedMessageCount } from '../../store/message-count.ts'
-import type { Session } from '../../store/model.ts'
-import { ownedRows, sharedRows, type TableRows, WITH_MEMBERS } from '../../store/ownership.ts'
-import { columnList, quote, rowBytes } from '../../store/sql.ts'
-import { treeWithV1Remains } from '../../store/tree.ts'
 import { number } from '../../support/narrow.ts'
 import { stateDir } from '../../support/paths.ts'
 import { requireSpace } from '../../support/private-files.ts'
-import type { Workspace } from '../workspace.ts'
-import { addEntry, type SavedTable, type TrashEntry } from './entries.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 
 /** Copies sessions, each with its sub-agents, into the trash from one view of the store. Call it in a transaction. */
 export function saveToTrash(

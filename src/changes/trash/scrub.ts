@@ -1,12 +1,12 @@
 // Deleted text lingers in a SQLite file: in its write-ahead log, and in the unused space that earlier writes left.
 import { join } from 'node:path'
-import type { Database } from '../../store/driver.ts'
+import type { Database } from '../../sqlite/database.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { stateDir } from '../../support/paths.ts'
 import { fileSize, touchPrivate } from '../../support/private-files.ts'
 import { hostProcesses } from '../../support/processes.ts'
 import { sleep } from '../../support/task.ts'
-import type { Workspace } from '../workspace.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 
 /** Rewriting a store holds its write lock throughout, so a larger one is left to `reclaim`. */
 const REWRITTEN_BELOW = { besideHost: 16 * 1024 * 1024, alone: 64 * 1024 * 1024 }

@@ -1,18 +1,18 @@
 // What else holds the text of sessions that are about to be erased. It has to be found while their rows can be read.
 import { basename } from 'node:path'
+import type { Message } from '../../model/message.ts'
+import { OutputFinder } from '../../opencode/files.ts'
+import { covers, holdsMessage } from '../../opencode/messages/compare.ts'
+import { readMessages } from '../../opencode/messages/conversation.ts'
+import { hasSession } from '../../opencode/sessions/lookup.ts'
+import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
+import { listOldFiles } from '../../state/snapshots.ts'
+import { RESTORABLE, selectEntries, type Traces, type TrashEntry } from '../../state/trash.ts'
+import { withTrashed } from '../../state/trashed-store.ts'
 import { copyTable } from '../../state/undo-format.ts'
-import { covers, holdsMessage } from '../../store/compare.ts'
-import { readMessages } from '../../store/conversation.ts'
-import { OutputFinder } from '../../store/host-files.ts'
-import type { Message } from '../../store/model.ts'
-import { hasSession } from '../../store/sessions.ts'
-import { JSON_LIST } from '../../store/sql.ts'
-import { generationsOf, openStore, type Store } from '../../store/store.ts'
 import { number, text } from '../../support/narrow.ts'
-import { listOldFiles } from '../snapshots.ts'
-import type { Workspace } from '../workspace.ts'
-import { RESTORABLE, selectEntries, type Traces, type TrashEntry } from './entries.ts'
-import { withTrashed } from './trashed-store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 
 /** What reading one entry's sessions gives. */
 interface Reading {
@@ -66,7 +66,7 @@ function readSessions(stores: Store[], members: string[], finder: OutputFinder, 
   for (const id of members) {
     for (const store of stores) {
       let opening: Message | undefined
-      for (const message of readMessages(store, store.dialect.messageIds(id))) {
+      for (const message of readMessages(store, store.reader.messageIds(id))) {
         if (message.role === 'user' || message.role === 'shell') opening ??= message
         const { certain, possible } = finder.filesOf(message)
         if (certain.length > 0)
@@ -105,7 +105,7 @@ function survivorsAt(
       JSON.stringify(times),
     )
 
-  const rows = generationsOf(store).flatMap(({ dialect: { messageTable } }) => {
+  const rows = generationsOf(store).flatMap(({ reader: { messageTable } }) => {
     const inStore = at(messageTable, 'NULL').filter((row) => !going.has(text(row.session_id)))
     if (!kept.some(({ tables }) => tables.some(({ table }) => table === messageTable))) return inStore
     return inStore.concat(at(copyTable(messageTable), '_entry').filter((row) => keptById.has(number(row.entry))))

@@ -1,4 +1,4 @@
-import { backup } from '../../changes/snapshots.ts'
+import { backup } from '../../state/snapshots.ts'
 import { formatBytes } from '../../support/format.ts'
 import { printable } from '../../support/text.ts'
 import { defineCommand } from '../command.ts'

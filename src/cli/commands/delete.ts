@@ -1,5 +1,5 @@
-import { nameOf } from '../../changes/result.ts'
-import { type DeletePlan, deleteSessions, planDelete } from '../../changes/trash/delete.ts'
+import { type DeletePlan, deleteSessions, planDelete } from '../../changes/delete.ts'
+import { nameOf } from '../../model/naming.ts'
 import { plural } from '../../support/format.ts'
 import { oneLine } from '../../support/text.ts'
 import { confirm, YES_OPTION } from '../asking.ts'

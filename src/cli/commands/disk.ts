@@ -1,6 +1,6 @@
-import { diskReport } from '../../reports/disk.ts'
-import { diskDocument } from '../../reports/disk-document.ts'
-import { renderText } from '../../reports/text.ts'
+import { diskReport } from '../../reports/disk/disk.ts'
+import { diskDocument } from '../../reports/disk/document.ts'
+import { renderText } from '../../reports/document/text.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { displayWidth } from '../table.ts'
 

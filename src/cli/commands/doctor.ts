@@ -1,5 +1,5 @@
+import { renderText } from '../../reports/document/text.ts'
 import { healthDocument, healthReport } from '../../reports/health.ts'
-import { renderText } from '../../reports/text.ts'
 import { formatChecks, setupChecks } from '../../setup/checks.ts'
 import { releaseChecks } from '../../setup/release-checks.ts'
 import { defineCommand } from '../command.ts'

@@ -1,5 +1,5 @@
-import { planRecovery, recover } from '../../recovery/recover.ts'
-import type { StrandedSession } from '../../recovery/stranded.ts'
+import { planRecovery, recover } from '../../maintenance/recovery/recover.ts'
+import type { StrandedSession } from '../../maintenance/recovery/stranded.ts'
 import { UsageError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
 import { changeAndReport } from '../changing.ts'

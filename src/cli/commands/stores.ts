@@ -1,4 +1,4 @@
-import { listStores, type StoreFile } from '../../recovery/stores.ts'
+import { listStores, type StoreFile } from '../../maintenance/recovery/stores.ts'
 import { formatBytes, formatCount, relativeTime } from '../../support/format.ts'
 import { hostDataDir, withTilde } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'

@@ -1,4 +1,4 @@
-import { listStranded, locateStranded } from '../../recovery/stranded.ts'
+import { listStranded, locateStranded } from '../../maintenance/recovery/stranded.ts'
 import { printable } from '../../support/text.ts'
 import { streamTranscripts } from '../../transcript/transcript.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'

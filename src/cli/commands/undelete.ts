@@ -1,4 +1,4 @@
-import { undelete } from '../../changes/trash/undelete.ts'
+import { undelete } from '../../changes/undelete.ts'
 import { changeAndReport, ONE_OR_MORE } from '../changing.ts'
 import { defineCommand } from '../command.ts'
 

@@ -1,8 +1,9 @@
 // What can follow on a command line, worked out from the commands' own declarations.
-import { listTrash } from '../../changes/trash/entries.ts'
-import { listSessions, type State } from '../../store/listing.ts'
-import { locateStore } from '../../store/locate.ts'
-import { withStore } from '../../store/store.ts'
+
+import { locateStore } from '../../opencode/locate.ts'
+import { listSessions, type State } from '../../opencode/sessions/listing.ts'
+import { withStore } from '../../opencode/store.ts'
+import { listTrash } from '../../state/trash.ts'
 import { util } from '../../support/builtins.ts'
 import { chooseCommand } from '../arguments.ts'
 import { COMMON_OPTIONS, type Command, type Option, type Options, parserOptions, takesValue } from '../command.ts'

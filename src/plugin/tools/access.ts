@@ -1,10 +1,11 @@
 // Which other projects a tool call could tell anything about. It is worked out before the tool reads, and never from
 // what the tool finds, since a refusal that came only with a match would give the match away.
-import { listSessions } from '../../store/listing.ts'
-import { inScope, type Placed } from '../../store/projects.ts'
-import { findSession } from '../../store/sessions.ts'
-import type { Store } from '../../store/store.ts'
-import { treeIds } from '../../store/tree.ts'
+
+import { inScope, type Placed } from '../../opencode/projects/projects.ts'
+import { listSessions } from '../../opencode/sessions/listing.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import { treeIds } from '../../opencode/sessions/tree.ts'
+import type { Store } from '../../opencode/store.ts'
 import { absolutePath, isWithin } from '../../support/paths.ts'
 import type { Caller } from '../call.ts'
 import { readAs } from './scope.ts'
@@ -14,7 +15,7 @@ export type Extent = { ids: string[] } | { within?: string }
 
 /** A session stands with its sub-agents, which searches and figures include. */
 function placesOf(store: Store, id: string): Placed[] {
-  const owner = store.dialect.locate(id)?.sessionId
+  const owner = store.reader.locate(id)?.sessionId
   return (owner === undefined ? treeIds(store, id) : [owner]).flatMap((member) => findSession(store, member) ?? [])
 }
 

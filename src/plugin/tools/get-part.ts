@@ -1,5 +1,6 @@
-import type { Message, Part, ToolCall } from '../../store/model.ts'
-import { findSession, requireSession } from '../../store/sessions.ts'
+import type { Message, Part, ToolCall } from '../../model/message.ts'
+import { findMovedOutput, readMovedOutput } from '../../opencode/messages/moved-output.ts'
+import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
 import { optionalNumber } from '../../support/narrow.ts'
@@ -9,7 +10,6 @@ import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
-import { findMovedOutput, readMovedOutput } from './moved-output.ts'
 import { joinLines, quotedPage, type Reading } from './reply.ts'
 import { readAs } from './scope.ts'
 
@@ -59,8 +59,8 @@ export function getPart({
   dereference_output_path: dereference = false,
 }: Arguments<'get_part'> & { caller: Caller }): Promise<Reading> {
   return readAs(caller, ({ store }) => {
-    const address = store.dialect.locate(id)
-    const message = address && store.dialect.message(address.messageId)
+    const address = store.reader.locate(id)
+    const message = address && store.reader.message(address.messageId)
     const isWhole = message?.id === id
     const parts = message?.parts.filter((part) => isWhole || part.id === id) ?? []
     if (!message || (!isWhole && parts.length === 0)) {

@@ -1,10 +1,11 @@
-import { sessionStats } from '../../reports/session.ts'
-import { sessionDocument } from '../../reports/session-document.ts'
-import { renderText } from '../../reports/text.ts'
-import { readOutline } from '../../store/conversation.ts'
-import type { Message, Part, Session } from '../../store/model.ts'
-import { childSessions, requireSession } from '../../store/sessions.ts'
-import type { Store } from '../../store/store.ts'
+import type { Message, Part } from '../../model/message.ts'
+import type { Session } from '../../model/session.ts'
+import { readOutline } from '../../opencode/messages/conversation.ts'
+import { childSessions, requireSession } from '../../opencode/sessions/lookup.ts'
+import type { Store } from '../../opencode/store.ts'
+import { renderText } from '../../reports/document/text.ts'
+import { sessionDocument } from '../../reports/session/document.ts'
+import { sessionStats } from '../../reports/session/stats.ts'
 import { formatTime } from '../../support/format.ts'
 import { maskData, maskSecrets } from '../../support/secrets.ts'
 import type { Task } from '../../support/task.ts'
@@ -70,7 +71,7 @@ function timeline(store: Store, session: Session, cursor: string | undefined): s
   const reply = (last: string): string => joinLines(sessionLine(session), QUOTE_NOTICE, page.toString(), last)
 
   for (let index = Math.max(0, position); index < ids.length; index++) {
-    const message = store.dialect.message(ids[index] ?? '')
+    const message = store.reader.message(ids[index] ?? '')
     const lines = message ? timelineLines(message, index >= revertedFrom) : []
     for (let part = index === position ? offset : 0; part < lines.length; part++) {
       if (!page.add(lines[part] ?? '')) return reply(moreAt(`${index}:${part}`))

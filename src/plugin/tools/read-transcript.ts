@@ -1,7 +1,7 @@
-import { readOutline } from '../../store/conversation.ts'
-import type { Session } from '../../store/model.ts'
-import { findSession, requireSession } from '../../store/sessions.ts'
-import type { Store } from '../../store/store.ts'
+import type { Session } from '../../model/session.ts'
+import { readOutline } from '../../opencode/messages/conversation.ts'
+import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
+import type { Store } from '../../opencode/store.ts'
 import { UsageError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
 import { digestMessage } from '../../transcript/digest.ts'
@@ -49,7 +49,7 @@ export function transcriptPage(
 ): Answer {
   const { ids, revertedFrom } = readOutline(store, session.id)
   const digestAt = (index: number): string => {
-    const message = store.dialect.message(ids[index] ?? '')
+    const message = store.reader.message(ids[index] ?? '')
     return message ? digestMessage(message, { toolLimit, reverted: index >= revertedFrom }) : ''
   }
 
@@ -72,7 +72,7 @@ export function transcriptPage(
   }
 
   const text = joinLines(
-    `${sessionLine(session)} · ${plural(store.dialect.messageCount(session.id), 'message')}`,
+    `${sessionLine(session)} · ${plural(store.reader.messageCount(session.id), 'message')}`,
     QUOTE_NOTICE,
     page.toString(),
     position < ids.length ? moreAt(offset > 0 ? `${position}:${offset}` : position) : 'End of the session.',

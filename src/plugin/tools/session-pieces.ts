@@ -1,8 +1,9 @@
 // What `read_session` sends to a model: a session filtered, and cut into pieces that fit one call each.
+
+import { readOutline } from '../../opencode/messages/conversation.ts'
+import { requireSession, sessionDetails } from '../../opencode/sessions/lookup.ts'
+import type { Store } from '../../opencode/store.ts'
 import { normalise } from '../../search/query.ts'
-import { readOutline } from '../../store/conversation.ts'
-import { requireSession, sessionDetails } from '../../store/sessions.ts'
-import type { Store } from '../../store/store.ts'
 import type { Task } from '../../support/task.ts'
 import { digestMessage } from '../../transcript/digest.ts'
 import type { Caller } from '../call.ts'
@@ -46,7 +47,7 @@ export function sessionPieces(
       sessions: [session],
       chosen: pieces.length > most ? bestMatching(pieces, question, most) : pieces,
       total: pieces.length,
-      callerModel: store.dialect.lastReply(caller.sessionId).model ?? sessionDetails(store, caller.sessionId).model,
+      callerModel: store.reader.lastReply(caller.sessionId).model ?? sessionDetails(store, caller.sessionId).model,
     }
   })
 }
@@ -56,7 +57,7 @@ function cutIntoPieces(store: Store, sessionId: string, toolLimit: number, task:
   const texts: string[] = []
   for (const [index, id] of ids.entries()) {
     task.progress('Reading', index, ids.length)
-    const message = store.dialect.message(id)
+    const message = store.reader.message(id)
     const digest = message ? digestMessage(message, { toolLimit, reverted: index >= revertedFrom }) : ''
     for (let start = 0; start < digest.length; start += PIECE_LENGTH) {
       const slice = (start > 0 ? `## ${id}, continued\n` : '') + digest.slice(start, start + PIECE_LENGTH)

@@ -1,9 +1,10 @@
 // What reports on the whole store need of a bundle of sessions, in numbers that add up.
-import { skimMessages } from '../../store/skim.ts'
-import type { SessionVersion } from '../../store/stamps.ts'
-import type { Store } from '../../store/store.ts'
+
+import { addSpend, isCopy, spendOf } from '../../model/spend.ts'
+import { skimMessages } from '../../opencode/messages/skim.ts'
+import type { SessionVersion } from '../../opencode/sessions/versions.ts'
+import type { Store } from '../../opencode/store.ts'
 import { add, type Counts, countKinds, countWork, noCounts, problemsOf } from '../counts.ts'
-import { addSpend, isCopy, spendOf } from '../spend.ts'
 import { encodeShare, type PlacedProblem, type PlacedSpend, placedSpend, type StoredShare } from './share.ts'
 
 export interface Member extends SessionVersion {
@@ -59,7 +60,7 @@ class Digester {
 
 export function digestBundle(store: Store, bundle: Member[]): Digest {
   const digester = new Digester()
-  store.db.transaction(() => {
+  store.transaction(() => {
     for (const session of bundle) digester.add(store, session)
   })
   return {

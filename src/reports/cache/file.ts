@@ -1,7 +1,7 @@
 // The report cache: a SQLite file that any number of processes may share.
 
 import { dirname, join } from 'node:path'
-import type { Database } from '../../store/driver.ts'
+import type { Database } from '../../sqlite/database.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { cacheDir } from '../../support/paths.ts'

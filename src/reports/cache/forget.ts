@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { Database } from '../../store/driver.ts'
+import { Database } from '../../sqlite/database.ts'
 import { fs } from '../../support/builtins.ts'
 import { prepareCache, removeCache } from './file.ts'
 import { replaceBundles } from './writer.ts'

@@ -1,11 +1,11 @@
 // Works out which sessions have to be read again, and in which bundles.
-import { type Backlog, type Ledger, readBacklog, recordedStamps } from '../../store/backlog.ts'
-import type { Database } from '../../store/driver.ts'
-import { parseMark } from '../../store/mark.ts'
-import { JSON_LIST } from '../../store/sql.ts'
-import { messagesIn, type SessionVersion, sessionVersions } from '../../store/stamps.ts'
-import type { Store } from '../../store/store.ts'
-import { descendantIds, headFinder } from '../../store/tree.ts'
+import { type Backlog, type Ledger, readBacklog, recordedStamps } from '../../cache/backlog.ts'
+import { parseMark } from '../../cache/mark.ts'
+import { descendantIds, headFinder } from '../../opencode/sessions/tree.ts'
+import { messagesIn, type SessionVersion, sessionVersions } from '../../opencode/sessions/versions.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number } from '../../support/narrow.ts'
 import type { Member } from './digest.ts'
 import { bundledWith, isInThisZone } from './writer.ts'
@@ -65,7 +65,7 @@ function countOwnerless(store: Store, cache: Database, { stale, gone }: Backlog)
   const cached = number(cache.value('SELECT total(rows) FROM bundle'))
   const outdated = `SELECT total(rows) FROM member WHERE session IN ${JSON_LIST}`
   const kept = cached === 0 ? 0 : cached - number(cache.value(outdated, JSON.stringify(idsOf(stale).concat(gone))))
-  return number(store.db.value(`SELECT count(*) FROM ${store.dialect.messageTable}`)) - kept - messagesIn(stale)
+  return number(store.db.value(`SELECT count(*) FROM ${store.reader.messageTable}`)) - kept - messagesIn(stale)
 }
 
 /** What has to go from the cache, and the sessions that go with it though they have not changed. */

@@ -1,9 +1,10 @@
 // A bundle of sessions' share of the totals, and the form in which it is cached and passed between threads.
-import type { Placed } from '../../store/projects.ts'
+
+import type { Spend, SpendEntry } from '../../model/spend.ts'
+import type { Placed } from '../../opencode/projects/projects.ts'
 import { UserError } from '../../support/errors.ts'
 import { fields, list, number, parseJson, text } from '../../support/narrow.ts'
 import { add, type Counts, MEASURES } from '../counts.ts'
-import type { Spend, SpendEntry } from '../spend.ts'
 
 /** Cached costs are whole numbers of this part of a dollar, so that taking one out of a total leaves no remainder. */
 const COST_UNITS = 1e12

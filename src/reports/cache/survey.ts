@@ -1,8 +1,9 @@
 // Brings the cache up to date with the store, so that a report can be read from it.
-import { Database } from '../../store/driver.ts'
-import { missingIds } from '../../store/sessions.ts'
-import { messagesIn } from '../../store/stamps.ts'
-import type { Store } from '../../store/store.ts'
+
+import { missingIds } from '../../opencode/sessions/lookup.ts'
+import { messagesIn } from '../../opencode/sessions/versions.ts'
+import type { Store } from '../../opencode/store.ts'
+import { Database } from '../../sqlite/database.ts'
 import { Cancelled, isBlamedOn, isSqliteFault } from '../../support/errors.ts'
 import type { Task } from '../../support/task.ts'
 import { Threads } from '../threads.ts'
@@ -38,7 +39,7 @@ export async function surveyStore<Figures>(store: Store, task: Task, read: Read<
 }
 
 async function surveyWith<Figures>(cache: Database, store: Store, task: Task, read: Read<Figures>): Promise<Figures> {
-  const inOneView = <Result>(work: () => Result): Result => cache.transaction(() => store.db.transaction(work))
+  const inOneView = <Result>(work: () => Result): Result => cache.transaction(() => store.transaction(work))
   try {
     prepareCache(cache)
     const writesByOthers = cache.dataVersion()
@@ -53,7 +54,7 @@ async function surveyWith<Figures>(cache: Database, store: Store, task: Task, re
     return cache.write(() => {
       updater.save()
       if (updater.isWhole && cache.dataVersion() === writesByOthers) recordState(cache, first.plan)
-      else store.db.transaction(() => catchUpAlone(store, cache))
+      else store.transaction(() => catchUpAlone(store, cache))
       return read(cache)
     })
   } finally {

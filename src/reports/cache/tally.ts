@@ -1,6 +1,7 @@
 // Spend added up in each of the ways that reports show it, for each place that holds sessions.
-import type { Placed } from '../../store/projects.ts'
-import { addSpend, dayFinder, noSpend, type SpendRow } from '../spend.ts'
+
+import { addSpend, dayFinder, noSpend, type SpendRow } from '../../model/spend.ts'
+import type { Placed } from '../../opencode/projects/projects.ts'
 import type { PlacedSpend } from './share.ts'
 
 /** Compaction is in none of the others, and has one key. */

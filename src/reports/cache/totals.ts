@@ -1,6 +1,6 @@
 // What reports read from a cache that is up to date.
-import type { Database } from '../../store/driver.ts'
-import { JSON_LIST } from '../../store/sql.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, parseJson, strings, text } from '../../support/narrow.ts'
 import { type Counts, MEASURES, type Measure, noCounts } from '../counts.ts'
 import { SPEND_COLUMNS } from './file.ts'

@@ -1,7 +1,8 @@
 // Puts bundles into the cache and takes them out, keeping the totals their exact sum. Use it in a write transaction.
-import type { Database } from '../../store/driver.ts'
-import { JSON_LIST } from '../../store/sql.ts'
-import { messagesIn } from '../../store/stamps.ts'
+
+import { messagesIn } from '../../opencode/sessions/versions.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, parseJson, strings } from '../../support/narrow.ts'
 import { MEASURES, noCounts } from '../counts.ts'
 import type { Digest } from './digest.ts'

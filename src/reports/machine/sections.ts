@@ -1,6 +1,6 @@
 import { formatBytes, plural } from '../../support/format.ts'
-import { facts, section, table } from '../blocks.ts'
-import type { Section } from '../document.ts'
+import { facts, section, table } from '../document/blocks.ts'
+import type { Section } from '../document/document.ts'
 import type { Machine } from './machine.ts'
 import type { UsbDevice } from './usb.ts'
 

@@ -1,6 +1,6 @@
 // Asks the index which messages may match. It never misses one, and may name some that do not.
-import type { Database, SqlValue } from '../../store/driver.ts'
-import { JSON_LIST } from '../../store/sql.ts'
+import type { Database, SqlValue } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
 import { blockOf, type IndexedSource, TEXT_TABLES, TITLE_ROLE } from './file.ts'
 

@@ -1,7 +1,7 @@
-import type { MessageVersion } from '../../store/dialect.ts'
-import type { Message } from '../../store/model.ts'
-import type { SessionVersion } from '../../store/stamps.ts'
-import { type Store, withStore } from '../../store/store.ts'
+import type { Message } from '../../model/message.ts'
+import type { MessageVersion } from '../../opencode/reader.ts'
+import type { SessionVersion } from '../../opencode/sessions/versions.ts'
+import { type Store, withStore } from '../../opencode/store.ts'
 import { checksum } from '../../support/checksum.ts'
 import { isSkipped, type Passage, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
 import { normalise } from '../query.ts'
@@ -24,16 +24,16 @@ export interface Extract extends MessageVersion {
 const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${checksum(`${updated} ${title}`)}`
 
 /** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
-export function versionsOf({ dialect }: Store, session: SessionVersion): MessageVersion[] {
+export function versionsOf({ reader }: Store, session: SessionVersion): MessageVersion[] {
   const place = checksum(session.directory)
-  const messages = dialect.messageVersions(session.id).map(({ id, version }) => ({ id, version: version + place }))
+  const messages = reader.messageVersions(session.id).map(({ id, version }) => ({ id, version: version + place }))
   return session.title === null ? messages : [{ id: titleId(session), version: 0 }, ...messages]
 }
 
 /** Undefined if the message is gone. */
 export function readExtract(store: Store, session: SessionVersion, version: MessageVersion): Extract | undefined {
   if (version.version === 0 && version.id === titleId(session)) return titleExtract(session, version)
-  const message = store.dialect.message(version.id)
+  const message = store.reader.message(version.id)
   return message && messageExtract(session, message, version)
 }
 
@@ -77,6 +77,6 @@ export function extractSessions(request: {
     store.db.exec('PRAGMA cache_size = -8000')
     const extractsOf = (session: SessionVersion): Extract[] =>
       versionsOf(store, session).flatMap((version) => readExtract(store, session, version) ?? [])
-    return store.db.transaction(() => new Map(request.sessions.map((session) => [session.id, extractsOf(session)])))
+    return store.transaction(() => new Map(request.sessions.map((session) => [session.id, extractsOf(session)])))
   })
 }

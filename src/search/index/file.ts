@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { Database } from '../../store/driver.ts'
-import type { Store } from '../../store/store.ts'
+import type { Store } from '../../opencode/store.ts'
+import { Database } from '../../sqlite/database.ts'
 import { isBlamedOn, isSqliteFault } from '../../support/errors.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { removeDatabase } from '../../support/private-files.ts'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { Database } from '../../store/driver.ts'
-import { JSON_LIST } from '../../store/sql.ts'
+import { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { fs } from '../../support/builtins.ts'
 import { removeDatabase } from '../../support/private-files.ts'
 import { mergeSegments, shrinkFile } from './file.ts'

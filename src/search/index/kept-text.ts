@@ -1,7 +1,8 @@
 // A phrase has its trigrams in many messages that do not contain it, above all in long ones. With their text at hand
 // those are ruled out without parsing them, so the index keeps as much of it as there is room for.
-import type { Database } from '../../store/driver.ts'
-import type { Store } from '../../store/store.ts'
+
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
 import { number } from '../../support/narrow.ts'
 import { isBuilt, TEXT_TABLES } from './file.ts'
 
@@ -21,7 +22,7 @@ export function shortestKept(store: Store, index: Database): number {
   if (roomUsed < 0.5 || isBuilt(index)) return 0
   // Each session has a row for its title too.
   const indexed = rowsIn(index, 'indexed_message') - rowsIn(index, 'indexed_session')
-  const covered = indexed / rowsIn(store.db, store.dialect.messageTable)
+  const covered = indexed / rowsIn(store.db, store.reader.messageTable)
   return roomUsed < covered ? 0 : LONG_TEXT
 }
 

@@ -1,7 +1,7 @@
-import type { Database } from '../../store/driver.ts'
-import { findSession } from '../../store/sessions.ts'
-import { JSON_LIST } from '../../store/sql.ts'
-import type { Store } from '../../store/store.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, strings, text } from '../../support/narrow.ts'
 import type { Task } from '../../support/task.ts'
 import type { Finder, Found } from '../finder.ts'
@@ -35,7 +35,7 @@ export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
   const { store, index, finder } = lookup
   const ranking = new Ranking<Found>(store, finder.request)
   return index.transaction(() =>
-    store.db.transaction(() => {
+    store.transaction(() => {
       const sessions = sessionConditions(lookup)
       const scope = { conditions: [...sessions, ...messageConditions(finder)], ...rowidsInReach(lookup) }
       for (const source of sourcesOf(finder)) {
@@ -100,7 +100,7 @@ function hitsIn({ store, finder }: Lookup, source: IndexedSource, { sessionId, m
     const session = findSession(store, sessionId)
     return session ? finder.inTitle(session) : []
   }
-  const message = store.dialect.message(messageId)
+  const message = store.reader.message(messageId)
   return message ? finder.inMessage(message).filter((hit) => hit.source === source) : []
 }
 

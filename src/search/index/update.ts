@@ -1,7 +1,7 @@
-import { type Backlog, readBacklog } from '../../store/backlog.ts'
-import type { Database } from '../../store/driver.ts'
-import { type Mark, parseMark } from '../../store/mark.ts'
-import type { Store } from '../../store/store.ts'
+import { type Backlog, readBacklog } from '../../cache/backlog.ts'
+import { type Mark, parseMark } from '../../cache/mark.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { TEXT_TABLES } from './file.ts'
 import { IndexWriter, removeSession, type WriteOptions } from './writer.ts'
@@ -36,7 +36,7 @@ export function workOff(
   index.write(() => {
     index.run('UPDATE index_state SET mark = NULL')
     const writer = new IndexWriter(store, index, options)
-    store.db.transaction(() => {
+    store.transaction(() => {
       for (const session of stale) {
         // Reading everything again cannot resume within a session, so there each is finished.
         if (!writer.update(session, options.reread ? Infinity : deadline)) break

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { diskReport } from '../../../src/reports/disk.ts'
+import { diskReport } from '../../../src/reports/disk/disk.ts'
 import { timeCall, timeProcess } from '../measure.ts'
 import type { RowGroup } from '../row.ts'
 

@@ -1,5 +1,5 @@
-import { listSessions } from '../../../src/store/listing.ts'
-import { withStore } from '../../../src/store/store.ts'
+import { listSessions } from '../../../src/opencode/sessions/listing.ts'
+import { withStore } from '../../../src/opencode/store.ts'
 import { runBun } from '../../support/host.ts'
 import type { RowGroup } from '../row.ts'
 import type { Call } from '../time-tools.ts'
@@ -12,7 +12,7 @@ export default {
     const { typical, largest = typical } = bench.store
     const { caller, message } = await withStore(bench.copy(), (store) => ({
       caller: listSessions(store, { limit: 2 }).sessions.find(({ id }) => id !== typical)!.id,
-      message: store.dialect.messageIds(typical)[1],
+      message: store.reader.messageIds(typical)[1],
     }))
     const session_ids = [typical]
     const sub_prompt = 'What was decided?'

@@ -1,7 +1,7 @@
 // 1,000 sessions are cleaned away and brought back, in SQL and through the host, while it streams replies.
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
-import { RELOAD_NOTE } from '../../../src/changes/result.ts'
+import { RELOAD_NOTE } from '../../../src/changes/workspace/workspace.ts'
 import { generateStore } from '../../bench/generate.ts'
 import { home } from '../../support/home.ts'
 import { startHost } from '../../support/host.ts'

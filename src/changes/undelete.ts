@@ -1,0 +1,164 @@
+import { dirname } from 'node:path'
+import { type Named, nameOf, quoted, subject } from '../model/naming.ts'
+import { countMessages } from '../opencode/messages/conversation.ts'
+import { canTransfer } from '../opencode/rows/transfer.ts'
+import { findSession, hasSession } from '../opencode/sessions/lookup.ts'
+import { treeIds } from '../opencode/sessions/tree.ts'
+import { generationsOf, openStore, type Store } from '../opencode/store.ts'
+import { recordTreeChange } from '../state/history.ts'
+import { RESTORABLE, selectEntries, setEntryState, type TrashEntry, versionsInTrash } from '../state/trash.ts'
+import { openTrashed } from '../state/trashed-store.ts'
+import { describeError, UserError } from '../support/errors.ts'
+import { plural } from '../support/format.ts'
+import { requireSpace, totalBytes } from '../support/private-files.ts'
+import { type Task, UNWATCHED } from '../support/task.ts'
+import { oneLine } from '../support/text.ts'
+import { runChange } from './change.ts'
+import { bringIn } from './incoming/bring-in.ts'
+import { type Find, findStranded } from './incoming/find.ts'
+import { dropEntries } from './trash/copies.ts'
+import { finishUndelete } from './trash/put-back.ts'
+import type { ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
+
+export function undelete(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, async (workspace) => {
+    const { store, db } = workspace
+    const { sessions, ...rest } = await bringBack(workspace, requireEntries(workspace, request.ids))
+    if (sessions.length === 0) return { changeId: null, summary: 'Nothing was brought back.', ids: [], ...rest }
+    const trees = sessions.map(({ id }) => ({ id, messages: countMessages(store, treeIds(store, id)) }))
+    return {
+      changeId: recordTreeChange(db, 'undelete', trees),
+      summary: `Brought back ${subject(sessions)}.`,
+      ids: sessions.map(({ id }) => id),
+      ...rest,
+    }
+  })
+}
+
+/** Every version of these sessions, the longest of each first, as that is the one to keep its id. */
+function requireEntries({ db, store }: Workspace, ids: readonly string[]): TrashEntry[] {
+  return [...new Set(ids)].flatMap((id) => {
+    const versions = versionsInTrash(db, id)
+    if (versions.length > 0) return versions.sort((a, b) => b.messages - a.messages)
+    const present = findSession(store, id)
+    if (present) throw new UserError(`${nameOf(present)} is not in the trash: it is in the store.`)
+    const [holder] = selectEntries(db, `WHERE ${RESTORABLE} AND ? IN (SELECT value FROM json_each(members))`, id)
+    if (holder) throw new UserError(`${id} was deleted as a sub-agent of ${nameOf(holder)}; undelete that session.`)
+    throw new UserError(
+      `No session in the trash has the id "${oneLine(id, 80)}"; opencode-session trash lists the exact ids.`,
+    )
+  })
+}
+
+export interface BroughtBack {
+  /** Under the ids that they have now. */
+  sessions: Named[]
+  incomplete?: true
+}
+
+export async function bringBack(workspace: Workspace, entries: readonly TrashEntry[]): Promise<BroughtBack> {
+  const { store, notes, task } = workspace
+  const unfit = entries.find((entry) => store.generation === 'v1' && !hasRowsIn(entry, store))
+  if (unfit) {
+    throw new UserError(
+      `${nameOf(unfit)} is an OpenCode 2 session, which this OpenCode 1 store cannot hold; start OpenCode 2 once, then try again.`,
+    )
+  }
+  requireSpace(dirname(store.path), 1.2 * totalBytes(entries), 'bringing the sessions back')
+  workspace.prepare()
+
+  const sessions: Named[] = []
+  const waiting = [...entries]
+  try {
+    for (let [next] = waiting; next; [next] = waiting) {
+      task.progress('Restoring from the trash', entries.length - waiting.length, entries.length)
+      const batch = nextBatch(store, waiting)
+      sessions.push(...(await (batch.length > 0 ? returnAsTheyWere(workspace, batch) : returnBeside(workspace, next))))
+      waiting.splice(0, Math.max(1, batch.length))
+    }
+    return { sessions }
+  } catch (error) {
+    if (sessions.length === 0) throw error
+    notes.push(`${plural(waiting.length, 'session')} stayed in the trash: ${describeError(error)}`)
+    return { sessions, incomplete: true }
+  }
+}
+
+const hasRowsIn = ({ tables }: TrashEntry, { reader }: Store): boolean =>
+  tables.some(({ table }) => table === reader.sessionTable)
+
+/** Entries return together, since every commit waits for the disk. The work can be cancelled between batches. */
+const BATCH_ENTRIES = 20
+
+/** The first entries, as long as their rows have tables to go to and their ids are free. */
+function nextBatch(store: Store, waiting: readonly TrashEntry[]): TrashEntry[] {
+  const claimed = new Set<string>()
+  const batch: TrashEntry[] = []
+  for (const entry of waiting.slice(0, BATCH_ENTRIES)) {
+    const home = generationsOf(store).find((tables) => hasRowsIn(entry, tables))
+    const isTaken = (id: string): boolean =>
+      claimed.has(id) || hasSession(store, id) || (home !== undefined && hasSession(home, id))
+    if (!home || (entry.state === 'deleted' && entry.members.some(isTaken))) break
+    for (const id of entry.members) claimed.add(id)
+    batch.push(entry)
+  }
+  return batch
+}
+
+async function returnAsTheyWere(workspace: Workspace, entries: TrashEntry[]): Promise<Named[]> {
+  const { db, store } = workspace
+  setEntryState(db, entries, 'restoring')
+  await finishUndelete(workspace, entries)
+  const { shown = [], unmigrated = [] } = Object.groupBy(entries, (entry) =>
+    hasRowsIn(entry, store) ? 'shown' : 'unmigrated',
+  )
+  if (unmigrated.length === 0) return shown
+
+  // They were in the trash when OpenCode migrated the store, which it does only once.
+  const v1 = openStore(store.path, { generation: 'v1' })
+  try {
+    const ids = unmigrated.map(({ id }) => id)
+    return [...shown, ...(await arrive(workspace, missingFrom(store, [v1], ids)))]
+  } finally {
+    v1.close()
+  }
+}
+
+/** For an entry whose ids the store has again, as after a backup was put back: what the store lacks comes in as a copy. */
+async function returnBeside(workspace: Workspace, entry: TrashEntry): Promise<Named[]> {
+  const { db, store, notes } = workspace
+  const trashed = openTrashed(store, entry)
+  try {
+    const sessions = await arrive(
+      workspace,
+      missingFrom(
+        store,
+        trashed.filter((source) => canTransfer(source, store)),
+      ),
+    )
+    // A conversion leaves some things out, so only tables of the same generation can stand in for the trash's copy.
+    const isWhole = trashed.every((source) =>
+      generationsOf(store).some(
+        (home) => home.generation === source.generation && missingFrom(home, [source]).length === 0,
+      ),
+    )
+    if (isWhole) dropEntries(db, [entry])
+    else notes.push(`${quoted(entry.label)} stays in the trash too, as this store's format cannot hold all of it.`)
+    if (isWhole && sessions.length === 0)
+      notes.push(`The store has every message of ${quoted(entry.label)} already, so it has left the trash.`)
+    return sessions
+  } finally {
+    trashed[0]?.close()
+  }
+}
+
+function missingFrom(target: Store, stores: Store[], ids?: string[]): Find[] {
+  const sources = stores.map((store) => ({ store, kind: 'store' as const, named: true }))
+  return findStranded({ target, sources, ids, task: UNWATCHED, notes: [] })
+}
+
+async function arrive(workspace: Workspace, finds: Find[]): Promise<Named[]> {
+  const { arrivals, failure } = await bringIn({ ...workspace, task: UNWATCHED }, finds, null)
+  if (failure) throw failure
+  return arrivals.map(({ session, arrivesAs }) => ({ id: arrivesAs, label: session.label }))
+}

@@ -1,0 +1,50 @@
+import type { Host } from '../../opencode/api/host.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
+import type { PacedWriter } from '../../sqlite/paced-writer.ts'
+import type { Task } from '../../support/task.ts'
+import type { Guard, GuardOptions } from './guard.ts'
+
+export interface ChangeRequest extends GuardOptions {
+  /** The store's path. */
+  store: string
+}
+
+export interface SessionsRequest extends ChangeRequest {
+  ids: readonly string[]
+}
+
+/** What a change works with, while it holds the change lock. */
+export interface Workspace {
+  store: Store
+  /** The store's connection, with the undo file attached as `undo`. */
+  db: Database
+  host: Host | undefined
+  guard: Guard
+  writer: PacedWriter
+  task: Task
+  /** Sentences for the user. */
+  notes: string[]
+  /** Set it after writing with SQL something that open clients were not told of. */
+  unannounced: boolean
+  /** Call it once the request is checked and before the first write: proves the store writable and takes the snapshot. */
+  prepare(options?: { snapshot: boolean }): void
+}
+
+export interface ChangeResult {
+  /** Pass it to `undo`. Null where nothing changed, or the change is one that cannot be undone. */
+  changeId: number | null
+  /** One sentence, such as `Archived "Fix the build".` */
+  summary: string
+  /** The sessions that changed. */
+  ids: string[]
+  /** What else the user should know, a sentence each. */
+  notes: string[]
+  /** Set where part of a batch was left as it was; a note says why. */
+  incomplete?: true
+}
+
+/** What a change gives; its notes gather in the workspace. */
+export type Outcome = Omit<ChangeResult, 'notes'>
+
+export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'

@@ -1,0 +1,96 @@
+import { runChange } from '../../changes/change.ts'
+import { unscrubbedMark } from '../../changes/trash/scrub.ts'
+import type { Workspace } from '../../changes/workspace/workspace.ts'
+import { unsettledIds } from '../../opencode/rows/removals.ts'
+import { fileStamp, resolveStore, type Store } from '../../opencode/store.ts'
+import type { Snapshot } from '../../state/snapshots.ts'
+import { fs } from '../../support/builtins.ts'
+import { UserError } from '../../support/errors.ts'
+import { formatBytes } from '../../support/format.ts'
+import { withTilde } from '../../support/paths.ts'
+import { databaseSize } from '../../support/private-files.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { printable } from '../../support/text.ts'
+import { buildCompact } from './build.ts'
+import { lockAlone, refuseIfHeld, unlock } from './exclusive.ts'
+import { clearUnfinished, newFilePath } from './old-files.ts'
+import { Pair } from './pair.ts'
+import { drawUp, type ReclaimRequest, type Removal } from './plan.ts'
+import { swapIn, usedMeanwhile } from './swap.ts'
+import { verifyCompact } from './verify.ts'
+
+export interface Reclaimed {
+  summary: string
+  notes: string[]
+  beforeBytes: number
+  afterBytes: number
+  /** The old file. Its space is not free until `dropBackups`. Null where there was nothing to reclaim. */
+  backup: Snapshot | null
+}
+
+/** Builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
+export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<Reclaimed> {
+  const path = resolveStore(request.store)
+  refuseIfHeld(path)
+
+  const beforeBytes = databaseSize(path)
+  const { notes, backup } = await runChange(request, task, async (workspace) => {
+    try {
+      clearUnfinished(path)
+      return { changeId: null, summary: '', ids: [], backup: await rebuild(workspace, request) }
+    } finally {
+      clearUnfinished(path)
+    }
+  })
+
+  const afterBytes = databaseSize(path)
+  return { summary: summarize(beforeBytes, afterBytes, backup), notes, beforeBytes, afterBytes, backup }
+}
+
+function summarize(before: number, after: number, backup: Snapshot | null): string {
+  const shrunk = `The store went from ${formatBytes(before)} to ${formatBytes(after)}`
+  if (!backup)
+    return after < before ? `${shrunk}, as its write-ahead log was folded in.` : 'There is nothing to reclaim.'
+  return `${shrunk}. No space is freed until you drop the old file, ${printable(withTilde(backup.path))}.`
+}
+
+async function rebuild(
+  { store, db, task, prepare, notes }: Workspace,
+  request: ReclaimRequest,
+): Promise<Snapshot | null> {
+  prepare({ snapshot: false })
+  lockAlone(store)
+  db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
+  // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
+  unlock(store)
+  const [version, stamp] = [store.db.dataVersion(), fileStamp(store.path)]
+
+  const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
+  if (!plan.worthwhile) {
+    notes.push(...plan.lines.slice(1))
+    return null
+  }
+  if (plan.blocker) throw new UserError(plan.blocker)
+
+  const watchful: Task = {
+    ...task,
+    progress(label, done, total) {
+      task.progress(label, done, total)
+      if (fileStamp(store.path) !== stamp) throw usedMeanwhile()
+    },
+  }
+  withPair(store, removals, (pair) => buildCompact(pair, watchful))
+  withPair(store, removals, (pair) => verifyCompact(pair, store, watchful))
+  const oldFile = await swapIn(store, newFilePath(store.path), version, task)
+  fs.rmSync(unscrubbedMark(store.path), { force: true })
+  return oldFile
+}
+
+function withPair({ path }: Store, removals: Removal[], work: (pair: Pair) => void): void {
+  const pair = new Pair(newFilePath(path), path, removals)
+  try {
+    work(pair)
+  } finally {
+    pair.db.close()
+  }
+}

@@ -1,0 +1,73 @@
+import { runChange } from '../../changes/change.ts'
+import { bringIn } from '../../changes/incoming/bring-in.ts'
+import type { ChangeResult, Outcome, Workspace } from '../../changes/workspace/workspace.ts'
+import { andSubagents, subject } from '../../model/naming.ts'
+import { treeIds } from '../../opencode/sessions/tree.ts'
+import { withStore } from '../../opencode/store.ts'
+import { recordChange, recordSeen } from '../../state/history.ts'
+import { readUndoFile } from '../../state/undo-file.ts'
+import { describeError } from '../../support/errors.ts'
+import { plural } from '../../support/format.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { type Choice, choose, NOTHING_REMOVED, readRemoved } from './choose.ts'
+import { withSources } from './sources.ts'
+import type { StrandedList, StrandedRequest } from './stranded.ts'
+
+export interface RecoverRequest extends StrandedRequest {
+  ids?: readonly string[]
+  /** Every stranded session, except those that the user deleted and those found only in snapshots. */
+  all?: boolean
+}
+
+const wantedIds = ({ all, ids = [] }: RecoverRequest): readonly string[] | undefined => (all ? undefined : ids)
+
+/** What `recover` would bring in. It refuses what that would refuse. */
+export function planRecovery(request: RecoverRequest, task: Task = UNWATCHED): Promise<StrandedList> {
+  return withStore(request.store, (target) => {
+    const notes: string[] = []
+    const removed = readUndoFile(target, readRemoved) ?? NOTHING_REMOVED
+    return withSources(target, request.from, notes, (sources) => {
+      const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, removed)
+      return { sessions: chosen.map(({ session }) => session), notes }
+    })
+  })
+}
+
+/** Brings stranded sessions into the store, with their sub-agents and images, and overwrites nothing. */
+export function recover(request: RecoverRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
+  return runChange(request, task, (workspace) => {
+    const { store: target, db, notes } = workspace
+    return withSources(target, request.from, notes, async (sources) => {
+      const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, readRemoved(db))
+      if (chosen.length > 0) return recoverChosen(workspace, chosen)
+      const summary = request.all
+        ? 'There is nothing to recover.'
+        : 'There is nothing to recover: the store has it all already.'
+      return { changeId: null, summary, ids: [] }
+    })
+  })
+}
+
+async function recoverChosen(workspace: Workspace, chosen: Choice[]): Promise<Outcome> {
+  const { db, store, notes } = workspace
+  workspace.prepare()
+  const changeId = recordChange(db, 'recover', 'done')
+  const { arrivals, failure } = await bringIn(workspace, chosen, changeId)
+  if (failure && arrivals.length === 0) throw failure
+  if (failure) {
+    const left = plural(chosen.length - arrivals.length, 'session')
+    notes.push(`${left} did not come in; recover again to go on: ${describeError(failure)}`)
+  }
+  const ids = arrivals.map(({ arrivesAs }) => arrivesAs)
+  recordSeen(
+    db,
+    ids.flatMap((id) => treeIds(store, id)),
+  )
+  const subagents = arrivals.reduce((sum, { members }) => sum + members.length - 1, 0)
+  return {
+    changeId,
+    summary: `Recovered ${subject(arrivals.map(({ session }) => session))}${andSubagents(subagents)}.`,
+    ids,
+    ...(failure ? { incomplete: true } : {}),
+  }
+}

@@ -1,0 +1,41 @@
+import type { Source } from '../../changes/incoming/find.ts'
+import { passedOverNote } from '../../changes/incoming/find.ts'
+import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
+import { openStore, type Store } from '../../opencode/store.ts'
+import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
+import { absolutePath } from '../../support/paths.ts'
+
+/** A snapshot that was not asked for by name comes in only by its sessions' ids. */
+export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
+
+/** Opens the v1 tables of `target`, the other stores and its snapshots, or else only the file `from`. */
+export async function withSources<Result>(
+  target: Store,
+  from: string | undefined,
+  notes: string[],
+  work: (sources: Source[]) => Result | Promise<Result>,
+): Promise<Result> {
+  const oldFiles = listOldFiles(target.path).map(({ path }) => path)
+  const snapshots = [...oldFiles, ...listSnapshots(target.path).map(({ path }) => path)]
+  const paths = from === undefined ? new Set([target.path, ...dataFolderStores(), ...snapshots]) : [absolutePath(from)]
+  const sources: Source[] = []
+  try {
+    for (const path of paths) {
+      const isSnapshot = snapshots.includes(path)
+      const kind = oldFiles.includes(path) ? 'old file' : isSnapshot ? 'snapshot' : 'store'
+      const add = (store: Store): number => sources.push({ store, kind, named: from !== undefined })
+      try {
+        const store = openStore(path)
+        if (store.path === target.path) store.close()
+        else add(store)
+        if (store.migrated) add(openStore(path, { generation: 'v1' }))
+      } catch (error) {
+        if (from !== undefined) throw error
+        if (isSnapshot || hostStores().includes(path)) notes.push(passedOverNote(path, error))
+      }
+    }
+    return await work(sources)
+  } finally {
+    for (const { store } of sources) store.close()
+  }
+}

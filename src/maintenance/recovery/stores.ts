@@ -1,0 +1,62 @@
+import { basename } from 'node:path'
+import type { Generation } from '../../model/session.ts'
+import { dataFolderStores, hostStores, realPaths } from '../../opencode/locate.ts'
+import { withStore } from '../../opencode/store.ts'
+import { listSnapshots } from '../../state/snapshots.ts'
+import { fs } from '../../support/builtins.ts'
+import { describeError } from '../../support/errors.ts'
+import { number } from '../../support/narrow.ts'
+import { fileSize } from '../../support/private-files.ts'
+
+export interface StoreFile {
+  path: string
+  /** `other` is a file that only `OPENCODE_DB` or `--db` leads to. */
+  kind: 'release' | 'channel' | 'other' | 'snapshot'
+  inUse: boolean
+  /** Null where it cannot be read; `problem` says why. */
+  generation: Generation | null
+  migrated: boolean
+  /** Without sub-agents. */
+  sessions: number
+  bytes: number
+  modified: number
+  problem: string | null
+}
+
+function kindOf(path: string): StoreFile['kind'] {
+  const name = basename(hostStores().find((file) => realPaths([file])[0] === path) ?? '')
+  if (name === '') return 'other'
+  return name === 'opencode.db' ? 'release' : 'channel'
+}
+
+/** Every store on this account: the one in use, the others, and then our snapshots of them. */
+export async function listStores({ store }: { store: string }): Promise<StoreFile[]> {
+  const [inUse] = realPaths([store])
+  const live = [...new Set([...realPaths([store]), ...dataFolderStores()])]
+  const snapshots = realPaths(live.flatMap(listSnapshots).map(({ path }) => path))
+  const found: StoreFile[] = []
+  for (const path of new Set([...live, ...snapshots])) {
+    const kind = snapshots.includes(path) ? 'snapshot' : kindOf(path)
+    const file = { path, kind, inUse: path === inUse, ...footprint(path), ...(await contents(path)) }
+    // Other programs keep databases in that folder too.
+    if (file.problem === null || kind !== 'other' || file.inUse) found.push(file)
+  }
+  return found
+}
+
+function footprint(path: string): Pick<StoreFile, 'bytes' | 'modified'> {
+  const files = [path, `${path}-wal`]
+    .filter((file) => file === path || fileSize(file) > 0)
+    .map((file) => fs.statSync(file))
+  return {
+    bytes: files.reduce((sum, { size }) => sum + size, 0),
+    modified: Math.round(Math.max(...files.map(({ mtimeMs }) => mtimeMs))),
+  }
+}
+
+function contents(path: string): Promise<Pick<StoreFile, 'generation' | 'migrated' | 'sessions' | 'problem'>> {
+  return withStore(path, ({ db, reader, generation, migrated }) => {
+    const sessions = number(db.value(`SELECT count(*) FROM ${reader.sessionTable} WHERE parent_id IS NULL`))
+    return { generation, migrated, sessions, problem: null }
+  }).catch((error) => ({ generation: null, migrated: false, sessions: 0, problem: describeError(error, path) }))
+}

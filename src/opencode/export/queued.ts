@@ -1,0 +1,34 @@
+import { plural } from '../../support/format.ts'
+import { text } from '../../support/narrow.ts'
+import { problemWith } from '../messages/parse.ts'
+import type { Store } from '../store.ts'
+import type { ExportRequest } from './exporter.ts'
+import { withMedia } from './media.ts'
+import { extended, jsonArray, jsonColumns, type Piece, type Pieces, StoredJson } from './stored-json.ts'
+
+/** The host's export leaves out what is still queued. Ours keeps it, under a key that imports ignore. */
+export function* queuedMember(store: Store, request: ExportRequest): Generator<Piece> {
+  const ids = store.reader.queue.ids(request.id)
+  if (ids.length === 0) return
+  request.onProblem(
+    `The file of ${request.id} holds ${plural(ids.length, 'queued message')}, which OpenCode will not import.`,
+  )
+  yield ',\n"queued":'
+  yield* jsonArray(entries(store, ids, request))
+}
+
+function* entries(store: Store, ids: string[], request: ExportRequest): Generator<Pieces> {
+  for (const id of ids) {
+    const found = store.reader.queue.row(id, `type, time_created, ${jsonColumns('data')}`)
+    if (!found) continue
+    const { table, column, row } = found
+    const data = new StoredJson(store.db, table, column, row)
+    const members = { id, type: text(row.type), time: { created: row.time_created } }
+    if (data.isRecord) yield extended(withMedia(store, data, members.type, request), members)
+    else {
+      const problem = problemWith('Message', id, 0)
+      request.onProblem(problem)
+      yield [JSON.stringify({ ...members, text: problem, metadata: { unreadable: data.salvage() } })]
+    }
+  }
+}

@@ -1,0 +1,142 @@
+// Whether one store holds all that was said in a session of another.
+
+import type { Message, Part } from '../../model/message.ts'
+import { fields, number, optionalNumber, parseJson, text } from '../../support/narrow.ts'
+import { Conversion } from '../convert/conversion.ts'
+import { messageIdsBetween } from '../sessions/activity.ts'
+import { hasSession } from '../sessions/lookup.ts'
+import type { Store } from '../store.ts'
+import { conversationIds, readMessages } from './conversation.ts'
+
+interface Tip {
+  id: string
+  updated: number
+}
+
+const LAST_MESSAGE = {
+  v1: 'SELECT id, time_updated FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1',
+  v2: `SELECT id, time_updated FROM session_message WHERE session_id = ?
+       AND +type IN ('user', 'assistant', 'shell', 'compaction') ORDER BY seq DESC LIMIT 1`,
+}
+
+/** The last thing said in a session. Undefined if nothing was. */
+export function tipOf({ db, generation }: Store, id: string): Tip | undefined {
+  const row = db.get(LAST_MESSAGE[generation], id)
+  return row && { id: text(row.id), updated: number(row.time_updated) }
+}
+
+export function sessionIds({ db, reader }: Store): string[] {
+  return db.column(`SELECT id FROM ${reader.sessionTable}`).map(text)
+}
+
+function hasVersion({ db, reader }: Store, { id, updated }: Tip): boolean {
+  return db.get(`SELECT 1 FROM ${reader.messageTable} WHERE id = ? AND time_updated >= ?`, id, updated) !== undefined
+}
+
+export interface CoverOptions {
+  /** Gives the id that a session or message has in the holder, where that has it as a copy. */
+  renamed?: (id: string) => string
+  /** Takes a message of the same id, size and time of change for the same, unread. Not for deciding what may go. */
+  quick?: boolean
+}
+
+/** Whether `holder` has the session, and all that was said in it in `source`. */
+export function covers(holder: Store, source: Store, id: string, options: CoverOptions = {}): boolean {
+  const { renamed = (same) => same, quick } = options
+  if (!hasSession(holder, renamed(id))) return false
+  if (source.generation !== holder.generation) return coversConverted(holder, source, id, renamed)
+
+  const ids = quick ? differingIds(holder, source, id) : conversationIds(source, id)
+  for (const message of readMessages(source, ids)) {
+    if (!holdsMessage(holder, renamed(id), message, renamed(message.id))) return false
+  }
+  return true
+}
+
+function differingIds(holder: Store, source: Store, sessionId: string): string[] {
+  const held = new Map(holder.reader.messageVersions(sessionId).map(({ id, version }) => [id, version]))
+  return source.reader.messageVersions(sessionId).flatMap(({ id, version }) => (held.get(id) === version ? [] : id))
+}
+
+/** Whether the session has this message or a later state of it: under `id`, or, as a fork has, at the same time. */
+export function holdsMessage(holder: Store, sessionId: string, message: Message, id = message.id): boolean {
+  const wanted = whatWasSaid(message)
+  const isHeld = (ids: string[]): boolean =>
+    readMessages(holder, ids).some((held) => {
+      const found = whatWasSaid(held)
+      return held.sessionId === sessionId && wanted.every((piece) => found.some((other) => other.startsWith(piece)))
+    })
+  return (
+    wanted.length === 0 ||
+    isHeld([id]) ||
+    isHeld(messageIdsBetween(holder, sessionId, message.created, message.created + 1))
+  )
+}
+
+/** A copy of a session has new ids wherever the original names one of its own. */
+const ID = /\b(ses|msg|prt)_[\w-]+/g
+
+function whatWasSaid({ role, parts, bytes }: Message): string[] {
+  if (role === 'switch') return []
+  const pieces = [role === 'unreadable' ? `${bytes} unreadable bytes` : '', ...parts.flatMap(piecesOf)]
+  return pieces.filter((piece) => piece !== '').map((piece) => piece.replace(ID, '$1'))
+}
+
+function piecesOf(part: Part): string[] {
+  switch (part.type) {
+    case 'text':
+    case 'reasoning':
+      return [part.text]
+    case 'file':
+      return [part.uri]
+    case 'tool': {
+      // An input that is still streaming takes another form once it is whole.
+      const input = ['streaming', 'pending'].includes(part.status) ? '' : JSON.stringify(part.input ?? '')
+      return [input, part.output, part.error ?? '', ...part.attachments.map(({ uri }) => uri)]
+    }
+    case 'other':
+      return [JSON.stringify(part.data ?? '')]
+    case 'unreadable':
+      return [part.problem]
+    case 'marker':
+      return []
+  }
+}
+
+/** A conversion rewrites every message, so there only the end can tell. Hosts only add at the end. */
+function coversConverted(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
+  const isHeld = (tip: Tip | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
+  const tip = tipOf(source, id)
+  if (!tip || isHeld(tip)) return true
+  if (source.generation !== 'v1') return false
+  if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
+
+  // Some v1 messages have no counterpart in v2, such as a compaction that failed.
+  let last: Tip | undefined
+  for (const message of new Conversion(source, id).messages()) if (message.type !== 'system') last = message
+  return isHeld(last)
+}
+
+/** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */
+function revertedSinceMigration(store: Store, id: string, tip: Tip): boolean {
+  const started = migrationStart(store)
+  if (started === null || tip.updated >= started) return false
+  const prompted = `SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user' AND time_created > ?`
+  return store.db.get(prompted, id, started) !== undefined
+}
+
+/** When the migration from v1 began. Null unless it has also finished. */
+export function migrationStart({ db, schema }: Store): number | null {
+  const row = schema.has('kv') ? db.get(`SELECT value, time_created FROM kv WHERE key = 'migration.v1-v2'`) : undefined
+  return fields(parseJson(row?.value)).phase === 'completed' ? optionalNumber(row?.time_created) : null
+}
+
+/** From when on a session's messages are not in `holder` too. Undefined if none of them is there. */
+export function divergedAt(holder: Store, source: Store, id: string): number | undefined {
+  const messages = source.db.all(
+    `SELECT id, time_created FROM ${source.reader.messageTable} WHERE session_id = ? ORDER BY time_created DESC`,
+    id,
+  )
+  const shared = messages.find((row) => hasVersion(holder, { id: text(row.id), updated: 0 }))
+  return shared && number(shared.time_created) + 1
+}

@@ -1,0 +1,93 @@
+import type { Attachment, Message } from '../../model/message.ts'
+import { validJson } from '../../sqlite/sql.ts'
+import { number, optionalText, parseJson } from '../../support/narrow.ts'
+import type { Store } from '../store.ts'
+import { MESSAGE_LIMIT, parseModel } from './parse.ts'
+
+/** A session's message ids in order, the queued ones last. With `store.reader.message(id)` this gives random access to any length. */
+export interface Outline {
+  ids: string[]
+  /** Stored messages from this index on were reverted; queued ones never are. It is `ids.length` where none were. */
+  revertedFrom: number
+}
+
+export function readOutline(store: Store, sessionId: string): Outline {
+  const ids = conversationIds(store, sessionId)
+  const index = ids.indexOf(revertedMessageId(store, sessionId) ?? '')
+  return { ids, revertedFrom: index < 0 ? ids.length : index }
+}
+
+export function conversationIds({ reader }: Store, sessionId: string): string[] {
+  // The queue is read first, so that a prompt delivered in between is seen in both places rather than in neither.
+  const queued = reader.queue.ids(sessionId)
+  return [...new Set([...reader.messageIds(sessionId), ...queued])]
+}
+
+/** The first message of a staged revert. */
+export function revertedMessageId({ db, schema, reader }: Store, sessionId: string): string | null {
+  const table = reader.sessionTable
+  if (!schema.has(table, 'revert')) return null
+  // The host writes the id first, before diffs that can be too large to parse.
+  const start = db.value(`SELECT substr(revert, 1, 200) FROM ${table} WHERE id = ?`, sessionId)
+  if (typeof start !== 'string') return null
+  return (
+    /^\{"messageID":"([^"\\]+)"/.exec(start)?.[1] ??
+    optionalText(db.value(`SELECT ${validJson('revert')} ->> 'messageID' FROM ${table} WHERE id = ?`, sessionId))
+  )
+}
+
+/** One message at a time, holding no lock in between. Any that were removed meanwhile are passed over. */
+export function* readMessages(store: Store, ids: Iterable<string>): Generator<Message> {
+  for (const id of ids) {
+    const message = store.reader.message(id)
+    if (message) yield message
+  }
+}
+
+/** Undefined for a link to a file elsewhere, or a blob that is gone. */
+export function attachmentBytes({ db, schema }: Store, { uri }: Pick<Attachment, 'uri'>): Uint8Array | undefined {
+  if (uri.startsWith('media:')) {
+    const bytes = schema.has('blob') && db.value('SELECT data FROM blob WHERE hash = ?', uri.slice('media:'.length))
+    return bytes instanceof Uint8Array ? bytes : undefined
+  }
+  return inlineBytes(uri)
+}
+
+/** Undefined for anything but a `data:` URI. */
+export function inlineBytes(uri: string): Buffer | undefined {
+  const comma = uri.indexOf(',')
+  if (!uri.startsWith('data:') || comma < 0) return undefined
+  const payload = uri.slice(comma + 1)
+  if (uri.slice(0, comma).endsWith(';base64')) return Buffer.from(payload, 'base64')
+  return Buffer.from(process.getBuiltinModule('node:querystring').unescape(payload))
+}
+
+/** The messages of these sessions together. */
+export function countMessages({ reader }: Store, ids: readonly string[]): number {
+  return ids.reduce((sum, id) => sum + reader.messageCount(id), 0)
+}
+
+/** The same, with those that a migrated store has only in its v1 tables: all that a delete takes. */
+export function storedMessageCount(store: Store, ids: readonly string[]): number {
+  if (!store.migrated || store.generation === 'v1') return countMessages(store, ids)
+  // The migration merges some messages into others, so only those after the last one that it carried over count.
+  const carried = `SELECT max(old.time_created) FROM message old JOIN session_message new ON new.id = old.id
+    WHERE old.session_id = member.value`
+  const sql = `SELECT total((SELECT count(*) FROM message WHERE session_id = member.value
+    AND time_created > coalesce((${carried}), -1) AND ${validJson('data')} ->> 'summary' IS NOT 1)) FROM json_each(?) member`
+  return countMessages(store, ids) + number(store.db.value(sql, JSON.stringify(ids)))
+}
+
+const QUERIES = {
+  v2: `SELECT DISTINCT data -> 'model' FROM session_message WHERE session_id = ? AND type = 'assistant'
+       AND CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END ORDER BY seq`,
+  v1: `SELECT DISTINCT json_object('providerID', data ->> 'providerID', 'modelID', data ->> 'modelID') FROM message
+       WHERE session_id = ? AND CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END
+       ORDER BY time_created, id`,
+}
+
+/** Every model that replied in a session, as `provider/model`, in order of first use. */
+export function modelsUsed({ db, generation }: Store, sessionId: string): string[] {
+  const models = db.column(QUERIES[generation], sessionId).map((model) => parseModel(parseJson(model)))
+  return [...new Set(models)].filter((model) => model !== null)
+}

@@ -1,0 +1,42 @@
+import type { Message } from '../model/message.ts'
+import type { Todo } from '../model/session.ts'
+import type { InputQueue } from './messages/queued.ts'
+
+/** Where a part, or a whole message, is found. */
+export interface MessageAddress {
+  sessionId: string
+  messageId: string
+}
+
+export interface MessageVersion {
+  id: string
+  version: number
+}
+
+/** What tables other than the queue's hold. */
+export type StoredReader = Omit<Reader, 'queue'>
+
+/** Everything about reading conversations that differs between v1 and v2. */
+export interface Reader {
+  readonly sessionTable: string
+  readonly messageTable: string
+  readonly queue: InputQueue
+  /** The stored messages in conversation order. `readOutline` adds the queued ones. */
+  messageIds(sessionId: string): string[]
+  /** Queued ones included, newest first, each with a version that differs after the host has written to it. Reads no message. */
+  messageVersions(sessionId: string): MessageVersion[]
+  /** Stored or queued; undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
+  message(id: string): Message | undefined
+  /** Accepts a message id or a part id. */
+  locate(id: string): MessageAddress | undefined
+  /** Stored messages, less the end-of-turn marks that v2 keeps among them. */
+  messageCount(sessionId: string): number
+  /** The bytes of the conversation's rows, without the event log. */
+  conversationBytes(sessionId: string): number
+  /** The start of the first thing that the user typed. */
+  firstPrompt(sessionId: string): string | null
+  lastReply(sessionId: string): { agent: string | null; model: string | null }
+  todos(sessionId: string): Todo[]
+  /** Sessions that the store marks as in the middle of a turn. A crashed host leaves such claims behind. */
+  claimedIds(among?: readonly string[]): string[]
+}

@@ -1,0 +1,109 @@
+// Which rows a reclaim leaves out. Only tables whose use by OpenCode is known lose any.
+
+import type { Database } from '../../sqlite/database.ts'
+import { columnList, quote } from '../../sqlite/sql.ts'
+import { selectEntries } from '../../state/trash.ts'
+import { strings } from '../../support/narrow.ts'
+import { migrationStart } from '../messages/compare.ts'
+import type { Store } from '../store.ts'
+import { mediaLinks, readBlobs } from './blobs.ts'
+import { V1_ONLY_TABLES } from './ownership.ts'
+import { bytesByKey, type KeyedTable, sessionKeyedTables } from './sizes.ts'
+
+/** `leftovers` are rows of sessions that no longer exist, and images that nothing uses. */
+export type Cause = 'leftovers' | 'events' | 'v1Tables'
+
+export interface KeySize {
+  key: string
+  /** The bytes of its rows' values. */
+  bytes: number
+  /** Why it could go. Null for what always stays. */
+  cause: Cause | null
+}
+
+export interface SizedTable extends KeyedTable {
+  keys: KeySize[]
+}
+
+/** The sessions of deletes and undeletes that are half done. Their rows are the trash's to deal with. */
+export function unsettledIds(undo: Database): string[] {
+  return selectEntries(undo, `WHERE state IN ('deleting', 'restoring')`).flatMap(({ members }) => members)
+}
+
+/** Sizes each session's rows in each table, and says which could go. Nothing of the `spared` sessions can. */
+export function sizeTables(store: Store, spared: readonly string[]): SizedTable[] {
+  const { db, schema, reader } = store
+  const tables = sessionKeyedTables(store)
+  const kept = new Set([
+    ...spared,
+    ...misfiledPartKeys(store),
+    ...tables.flatMap((keyed) => keysUsedElsewhere(store, keyed, tables)),
+  ])
+  const idsIn = (table: string): Set<unknown> =>
+    new Set(schema.has(table, 'id') ? db.column(`SELECT id FROM ${table}`) : [])
+  const [inUse, inV1] = [idsIn(reader.sessionTable), idsIn('session')]
+  const v1IsOver = store.generation === 'v2' && store.migrated && migrationStart(store) !== null
+
+  const causeOf = (table: string, id: string): Cause | null => {
+    if (kept.has(id)) return null
+    if (V1_ONLY_TABLES.includes(table)) {
+      if (!inV1.has(id)) return 'leftovers'
+      return v1IsOver ? 'v1Tables' : null
+    }
+    if (!table.startsWith('event')) return inUse.has(id) ? null : 'leftovers'
+    // Projects have events too.
+    if (!id.startsWith('ses')) return null
+    if (!inUse.has(id) && !inV1.has(id)) return 'leftovers'
+    // The counter stays with the session: the host numbers its next message by it.
+    return table === 'event' ? 'events' : null
+  }
+
+  const sized = tables.map((keyed) => ({
+    ...keyed,
+    keys: Array.from(bytesByKey(store, keyed), ([key, bytes]) => ({
+      key,
+      bytes,
+      cause: key ? causeOf(keyed.table, key) : null,
+    })),
+  }))
+  if (!schema.has('blob', 'hash')) return sized
+  return [...sized, sizeBlobs(store, tables, (id) => inUse.has(id) || kept.has(id))]
+}
+
+/** v1 finds a part by its message, so one is still read whatever session it names. */
+function misfiledPartKeys({ db, schema }: Store): string[] {
+  if (!schema.has('part', 'session_id') || !schema.has('session')) return []
+  const strays = 'SELECT DISTINCT session_id AS stray FROM part WHERE session_id NOT IN (SELECT id FROM session)'
+  const isRead = `SELECT 1 FROM part JOIN message ON message.id = part.message_id
+    WHERE part.session_id = stray AND message.session_id IN (SELECT id FROM session)`
+  return strings(db.column(`SELECT stray FROM (${strays}) WHERE EXISTS (${isRead})`))
+}
+
+function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string) => boolean): SizedTable {
+  const keyed = { table: 'blob', column: 'hash' }
+  const blobs = readBlobs(store)
+  const unused = new Set(blobs.filter(({ sessionIds }) => !sessionIds.some(stays)).map(({ hash }) => hash))
+  for (const hash of keysUsedElsewhere(store, keyed, known)) unused.delete(hash)
+  // The host's export follows a message's link to a blob even where no reference is on record.
+  if (unused.size > 0) for (const { sessionId, hash } of mediaLinks(store)) if (stays(sessionId)) unused.delete(hash)
+  return {
+    ...keyed,
+    keys: blobs.map(({ hash, bytes }) => ({ key: hash, bytes, cause: unused.has(hash) ? 'leftovers' : null })),
+  }
+}
+
+/** Keys whose rows a foreign key points at from a table that is not `known`, and which therefore keeps all its rows. */
+function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
+  // Its rows never go, so pointing at one is no reason to spare that session's events.
+  if (table === 'session_v2') return []
+  const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
+  return others.flatMap((other) =>
+    schema
+      .foreignKeys(other)
+      .filter(({ parent }) => parent === table)
+      .flatMap(({ columns, parentColumns }) => {
+        const pointedAt = `(${columnList(parentColumns)}) IN (SELECT ${columnList(columns)} FROM main.${quote(other)})`
+        return strings(db.column(`SELECT DISTINCT ${column} FROM main.${table} WHERE ${pointedAt}`))
+      }),
+  )
+}

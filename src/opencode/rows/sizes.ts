@@ -1,0 +1,75 @@
+// What the rows of sessions weigh. It all stays in SQLite, so a row may be of any size.
+
+import { quote, rowBytes } from '../../sqlite/sql.ts'
+import { number, text } from '../../support/narrow.ts'
+import { fileSize } from '../../support/private-files.ts'
+import type { Store } from '../store.ts'
+
+/** The tables of OpenCode's that hold sessions' rows, and the column that names the session. */
+const SESSION_COLUMNS: Record<string, string> = {
+  session: 'id',
+  message: 'session_id',
+  part: 'session_id',
+  todo: 'session_id',
+  session_share: 'session_id',
+  session_input: 'session_id',
+  session_context_epoch: 'session_id',
+  session_v2: 'id',
+  session_message: 'session_id',
+  session_part: 'session_id',
+  session_inbox: 'session_id',
+  blob_ref: 'session_id',
+  instruction_entry: 'session_id',
+  instruction_state: 'session_id',
+  event_sequence: 'aggregate_id',
+  event: 'aggregate_id',
+}
+
+export interface KeyedTable {
+  table: string
+  column: string
+}
+
+export function sessionKeyedTables({ schema }: Store): KeyedTable[] {
+  const known = Object.entries(SESSION_COLUMNS).map(([table, column]) => ({ table, column }))
+  return known.filter(({ table, column }) => schema.has(table, column))
+}
+
+/** The bytes of a table's values, by key. */
+export function* bytesByKey({ db, schema }: Store, { table, column }: KeyedTable): Generator<[string, number]> {
+  const size = rowBytes(schema.columnNames(table))
+  const sql = `SELECT ${column} AS key, sum(${size}) AS bytes FROM main.${quote(table)} GROUP BY ${column}`
+  for (const row of db.iterate(sql)) yield [text(row.key), number(row.bytes)]
+}
+
+export interface FileUsage {
+  fileBytes: number
+  walBytes: number
+  /** Pages of the file that hold nothing. SQLite reuses them, but never gives them back. */
+  freeBytes: number
+}
+
+export function fileUsage({ db, path }: Store): FileUsage {
+  return {
+    fileBytes: fileSize(path),
+    walBytes: fileSize(`${path}-wal`),
+    freeBytes: number(db.value('PRAGMA freelist_count')) * number(db.value('PRAGMA page_size')),
+  }
+}
+
+export interface TablePages {
+  /** The pages of the table and its indexes. */
+  bytes: number
+  /** The part of them that is empty. */
+  slackBytes: number
+}
+
+/** Walks every page of the file. */
+export function tablePages({ db }: Store): Map<string, TablePages> {
+  const rows = db.all(
+    `SELECT coalesce((SELECT tbl_name FROM main.sqlite_schema WHERE name = dbstat.name), name) AS owner,
+            sum(pgsize) AS bytes, sum(unused) AS slack
+     FROM dbstat('main', 1) GROUP BY owner`,
+  )
+  return new Map(rows.map((row) => [text(row.owner), { bytes: number(row.bytes), slackBytes: number(row.slack) }]))
+}

@@ -1,0 +1,115 @@
+// The rows that carry sessions from one store into another.
+import { dirname, join, relative } from 'node:path'
+import type { Row } from '../../sqlite/database.ts'
+import { quote } from '../../sqlite/sql.ts'
+import { fs } from '../../support/builtins.ts'
+import { text } from '../../support/narrow.ts'
+import { Conversion } from '../convert/conversion.ts'
+import { folderProjectId, readProjects } from '../projects/projects.ts'
+import type { Store } from '../store.ts'
+import { ownedRows, sharedRows, type TableRows, V1_ONLY_TABLES, WITH_MEMBERS } from './ownership.ts'
+
+export interface TableRow {
+  table: string
+  row: Row
+}
+
+/** The event log only repeats the messages, and the host works out its instructions afresh. */
+const LEFT_BEHIND = ['event', 'instruction_state']
+
+/** There is no conversion from v2 to v1. */
+export function canTransfer(source: Store, target: Store): boolean {
+  return source.generation === 'v1' || target.generation === 'v2'
+}
+
+export class Transfer {
+  readonly #source: Store
+  readonly #target: Store
+  readonly #tables: TableRows[]
+
+  constructor(source: Store, target: Store) {
+    this.#source = source
+    this.#target = target
+    const inGeneration = (table: string): boolean =>
+      !source.migrated || table === 'event_sequence' || V1_ONLY_TABLES.includes(table) === (source.generation === 'v1')
+    const owned = ownedRows(source.schema).filter(({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table))
+    this.#tables = [...owned, ...sharedRows(source.schema, owned).filter(({ table }) => table !== 'project')]
+  }
+
+  /** Sessions in the target's own form, with the projects and images that they need. */
+  *rows(members: readonly string[], onProblem: (description: string) => void): Generator<TableRow> {
+    const converting = this.#source.generation !== this.#target.generation
+    for (const { table, row } of converting ? this.#converted(members, onProblem) : this.#copied(members)) {
+      if (table !== this.#target.reader.sessionTable) {
+        yield { table, row }
+        continue
+      }
+      const project =
+        (converting && row.project_id === 'global' && this.#folderProject(row)) || this.#storedProject(row)
+      const path = project.id === row.project_id ? row.path : project.path
+      const times = { time_created: row.time_created, time_updated: row.time_updated }
+      yield {
+        table: 'project',
+        row: {
+          id: project.id,
+          worktree: project.worktree,
+          vcs: project.vcs,
+          name: project.name,
+          sandboxes: '[]',
+          ...times,
+        },
+      }
+      yield { table, row: { ...row, project_id: project.id, path } }
+    }
+  }
+
+  *#copied(members: readonly string[]): Generator<TableRow> {
+    for (const { table, where } of this.#tables) {
+      const sql = `${WITH_MEMBERS} SELECT * FROM ${quote(table)} WHERE ${where}`
+      for (const row of this.#source.db.iterate(sql, JSON.stringify(members))) yield { table, row }
+    }
+  }
+
+  *#converted(members: readonly string[], onProblem: (description: string) => void): Generator<TableRow> {
+    for (const session_id of members) {
+      const conversion = new Conversion(this.#source, session_id, onProblem)
+      let seq = -1
+      for (const { id, type, created, updated, data } of conversion.messages()) {
+        const row = {
+          id,
+          session_id,
+          type,
+          seq: ++seq,
+          time_created: created,
+          time_updated: updated,
+          data: JSON.stringify(data),
+        }
+        yield { table: 'session_message', row }
+      }
+      yield { table: 'event_sequence', row: { aggregate_id: session_id, seq } }
+      yield { table: 'session_v2', row: conversion.sessionRow() }
+    }
+  }
+
+  #storedProject({ project_id, path }: Row): Row {
+    const stored = this.#source.db.get('SELECT * FROM project WHERE id = ?', text(project_id))
+    return stored ?? { id: 'global', worktree: '/', path }
+  }
+
+  /** v1 files every folder outside git under one project, where v2 would not list it. */
+  #folderProject({ directory }: Row): Row | undefined {
+    if (!fs.existsSync(text(directory))) return undefined
+    const folder = fs.realpathSync(text(directory))
+    const repository = repositoryOf(folder)
+    if (repository === undefined) return { id: folderProjectId(folder), worktree: folder, path: '' }
+    const known = [...readProjects(this.#target).values()].find(
+      ({ versioned, worktree }) => versioned && worktree === repository,
+    )
+    return known && { id: known.id, worktree: repository, path: relative(repository, folder) }
+  }
+}
+
+function repositoryOf(folder: string): string | undefined {
+  if (fs.existsSync(join(folder, '.git'))) return folder
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder))
+}

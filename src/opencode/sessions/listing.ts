@@ -1,0 +1,152 @@
+import type { Session } from '../../model/session.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
+import { withTilde } from '../../support/paths.ts'
+import { fold } from '../../support/text.ts'
+import type { Store } from '../store.ts'
+import { ownCost } from './cost.ts'
+import { selectSessions } from './lookup.ts'
+import { detachedIds, treeIds } from './tree.ts'
+
+export const SORT_KEYS = ['updated', 'created', 'name', 'size', 'cost'] as const
+export type SortKey = (typeof SORT_KEYS)[number]
+
+export const STATES = ['working', 'archived', 'all'] as const
+export type State = (typeof STATES)[number]
+
+export interface ListQuery {
+  state?: State
+  sort?: SortKey
+  limit?: number
+  /** Lists sub-agents too, instead of folding them under their parents. */
+  subagents?: boolean
+  idPrefix?: string
+  filter?: (session: Session) => boolean
+  /** Ids that come before all others, whatever the sort. */
+  first?: ReadonlySet<string>
+}
+
+export interface SessionList {
+  sessions: Session[]
+  /** How many match, whatever the limit. */
+  total: number
+}
+
+const STATE_TESTS: Record<State, (column: string) => string> = {
+  working: (column) => `${column} IS NULL`,
+  archived: (column) => `${column} IS NOT NULL`,
+  all: () => '1',
+}
+
+/** A condition on the session table, and the values that it binds. */
+type Condition = [sql: string, ...parameters: string[]]
+
+export function conditionOf(store: Store, { state = 'all', subagents, idPrefix }: ListQuery): Condition {
+  const column = (name: string): string => store.schema.columnOrNull(store.reader.sessionTable, name)
+  const detached = subagents ? [] : detachedIds(store)
+  const conditions: Condition[] = [[STATE_TESTS[state](column('time_archived'))]]
+  if (detached.length > 0) conditions.push([`(parent_id IS NULL OR id IN ${JSON_LIST})`, JSON.stringify(detached)])
+  else if (!subagents) conditions.push([`${column('parent_id')} IS NULL`])
+  if (idPrefix) conditions.push(['id BETWEEN ? AND ?', idPrefix, `${idPrefix}\u{10ffff}`])
+  return [conditions.map(([sql]) => sql).join(' AND '), ...conditions.flatMap(([, ...values]) => values)]
+}
+
+/** Only times are sorted, and the last stored go in first, so that few rows displace another. */
+function latest(store: Store, [where, ...values]: Condition, time: string, limit: number): Session[] {
+  const times = `SELECT rowid AS place, id, ${time} FROM ${store.reader.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT -1`
+  const places = `SELECT place FROM (${times}) ORDER BY ${time} DESC, id LIMIT ?`
+  return selectSessions(store, `WHERE rowid IN (${places}) ORDER BY ${time} DESC, id`, ...values, limit)
+}
+
+export function listSessions(store: Store, query: ListQuery = {}): SessionList {
+  const { sort = 'updated', limit = Infinity, filter, first = new Set() } = query
+  const { db, reader } = store
+
+  return db.transaction(() => {
+    const condition = conditionOf(store, query)
+    const [where, ...values] = condition
+
+    if (!filter && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
+      const time = `time_${sort}`
+      const amongFirst = `WHERE id IN ${JSON_LIST} AND ${where} ORDER BY ${time} DESC, id`
+      const leading = first.size > 0 ? selectSessions(store, amongFirst, JSON.stringify([...first]), ...values) : []
+      const rest = latest(store, condition, time, limit).filter(({ id }) => !first.has(id))
+      const sessions = leading.concat(rest).slice(0, limit)
+      const count = (): number =>
+        Number(db.value(`SELECT count(*) FROM ${reader.sessionTable} WHERE ${where}`, ...values))
+      return { sessions, total: sessions.length < limit ? sessions.length : count() }
+    }
+
+    const all = selectSessions(store, `WHERE ${where}`, ...values)
+    const matches = filter ? all.filter(filter) : all
+    const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
+    const sorted = sortSessions(matches, sort, weigh).sort((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
+    return { sessions: sorted.slice(0, limit), total: matches.length }
+  })
+}
+
+/** The size in bytes, or the cost, of a session together with its sub-agents. */
+export function treeTotal(store: Store, id: string, measure: 'size' | 'cost'): number {
+  const ids = treeIds(store, id)
+  if (measure === 'size') return ids.reduce((sum, member) => sum + store.reader.conversationBytes(member), 0)
+  return ownCost(store, ids)
+}
+
+type Sortable = Pick<Session, 'id' | 'label' | 'created' | 'updated'>
+
+/** Names ascending, the rest descending. `weigh` gives a session's size or cost, and is called only for those sorts. */
+export function sortSessions<Item extends Sortable>(
+  items: readonly Item[],
+  sort: SortKey,
+  weigh: (item: Item) => number,
+): Item[] {
+  const byId = (a: Item, b: Item): number => (a.id < b.id ? -1 : 1)
+  if (sort === 'name') {
+    const { compare } = new Intl.Collator(undefined, { numeric: true, sensitivity: 'base' })
+    return items.toSorted((a, b) => compare(a.label, b.label) || b.updated - a.updated || byId(a, b))
+  }
+  if (sort === 'updated' || sort === 'created') return items.toSorted((a, b) => b[sort] - a[sort] || byId(a, b))
+  return items
+    .map((item) => ({ item, weight: weigh(item) }))
+    .sort((a, b) => b.weight - a.weight || b.item.updated - a.item.updated || byId(a.item, b.item))
+    .map(({ item }) => item)
+}
+
+export function nameText({ label, id }: Pick<Session, 'label' | 'id'>): string {
+  return fold(`${label}\n${id}`)
+}
+
+export function folderText(directory: string): string {
+  return fold(`${directory}\n${withTilde(directory)}`)
+}
+
+/** What a typed filter is matched against, as `filterText(session).includes(fold(typed))`. */
+export function filterText(session: Pick<Session, 'label' | 'id' | 'directory'>): string {
+  return `${nameText(session)}\n${folderText(session.directory)}`
+}
+
+const HELD_AT_ONCE = 50
+
+/**
+ * Visits, in no order and without holding them all, the sessions that a list shows at its top level, or all sub-agents.
+ */
+export function forEachSession(store: Store, level: 'top' | 'subagents', visit: (session: Session) => void): void {
+  const { db, schema, reader } = store
+  const parent = schema.columnOrNull(reader.sessionTable, 'parent_id')
+  db.transaction(() => {
+    const [where, ...values] = level === 'top' ? conditionOf(store, {}) : [`${parent} IS NOT NULL`]
+    const rowids = db.column(`SELECT rowid FROM ${reader.sessionTable} WHERE ${where}`, ...values)
+    for (let start = 0; start < rowids.length; start += HELD_AT_ONCE) {
+      const some = JSON.stringify(rowids.slice(start, start + HELD_AT_ONCE))
+      for (const session of selectSessions(store, `WHERE rowid IN ${JSON_LIST}`, some)) visit(session)
+    }
+  })
+}
+
+/**
+ * The top-level sessions that were stored last, in a time that does not grow with the store.
+ * No index holds the times, so the true order of a list takes a visit to every session's row.
+ */
+export function newestSessions(store: Store, archived: boolean, limit: number): Session[] {
+  const state = archived ? 'time_archived IS NOT NULL' : 'time_archived IS NULL'
+  return selectSessions(store, `WHERE parent_id IS NULL AND ${state} ORDER BY rowid DESC LIMIT ?`, limit)
+}

@@ -1,0 +1,147 @@
+import type { Session } from '../../model/session.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
+import { strings, text } from '../../support/narrow.ts'
+import type { Store } from '../store.ts'
+import { childSessions } from './lookup.ts'
+
+function parentColumn({ schema, reader }: Store): string {
+  return schema.columnOrNull(reader.sessionTable, 'parent_id')
+}
+
+/** The session and every sub-agent under it, at any depth, each after its parent. */
+export function treeIds(store: Store, id: string): string[] {
+  const table = store.reader.sessionTable
+  return walkDown(store, `SELECT id FROM ${table} WHERE id = ?`, id)
+}
+
+/** Every sub-agent under these sessions, which need not exist any more. */
+export function descendantIds(store: Store, ids: readonly string[]): string[] {
+  const children = `SELECT id FROM ${store.reader.sessionTable} WHERE ${parentColumn(store)} IN ${JSON_LIST}`
+  return walkDown(store, children, JSON.stringify(ids))
+}
+
+function walkDown(store: Store, start: string, parameter: string): string[] {
+  return strings(
+    store.db.column(
+      `WITH RECURSIVE tree(member) AS (
+         ${start} UNION SELECT id FROM tree JOIN ${store.reader.sessionTable} ON ${parentColumn(store)} = member)
+       SELECT member FROM tree`,
+      parameter,
+    ),
+  )
+}
+
+/** The tree, and in a migrated store also those of its sub-agents that are left only in the v1 tables. */
+export function treeWithV1Remains(store: Store, id: string): string[] {
+  const tree = treeIds(store, id)
+  if (!store.migrated || store.generation === 'v1') return tree
+  const whole = store.db.column(
+    `WITH RECURSIVE tree(member) AS (
+       SELECT value FROM json_each(?)
+       UNION SELECT id FROM tree JOIN session ON parent_id = member WHERE id NOT IN (SELECT id FROM session_v2))
+     SELECT member FROM tree`,
+    JSON.stringify(tree),
+  )
+  return strings(whole)
+}
+
+/** Null for a top-level session, and undefined for one that is gone. */
+function parentOf(store: Store, id: string): string | null | undefined {
+  const row = store.db.get(`SELECT ${parentColumn(store)} AS parent FROM ${store.reader.sessionTable} WHERE id = ?`, id)
+  return row && (row.parent === null ? null : text(row.parent))
+}
+
+/** The sessions above this one that still exist, nearest first. */
+export function ancestorIds(store: Store, id: string): string[] {
+  const line = new Set<string>()
+  for (let next: string | null | undefined = id; next && !line.has(next); ) {
+    const parent = parentOf(store, next)
+    if (parent !== undefined) line.add(next)
+    next = parent
+  }
+  return [...line].slice(1)
+}
+
+/**
+ * Gives the top-level session that a session belongs to; of a parent cycle, the one with the highest id, which is the oldest.
+ * `known` spares it from looking those up.
+ */
+export function headFinder(
+  store: Store,
+  known: readonly Pick<Session, 'id' | 'parentId'>[] = [],
+): (id: string) => string {
+  const parents = new Map<string, string | null | undefined>(known.map(({ id, parentId }) => [id, parentId]))
+  const parent = (id: string): string | null | undefined => {
+    if (!parents.has(id)) parents.set(id, parentOf(store, id))
+    return parents.get(id)
+  }
+  const heads = new Map<string, string>()
+  return (id) => {
+    const line = new Set<string>()
+    let member = id
+    while (!heads.has(member)) {
+      line.add(member)
+      const above = parent(member)
+      if (!above || parent(above) === undefined) heads.set(member, member)
+      else if (line.has(above)) heads.set(member, headOfCycle([...line], above))
+      else member = above
+    }
+    const head = heads.get(member) ?? member
+    for (const below of line) heads.set(below, head)
+    return head
+  }
+}
+
+/** `line` leads upwards, and from its end back to `start`. */
+function headOfCycle(line: string[], start: string): string {
+  return line.slice(line.indexOf(start)).sort().at(-1) ?? start
+}
+
+/** Leaves out sessions that are sub-agents of others among them. Of a parent cycle, one stays. */
+export function outermost<Item extends { id: string }>(store: Store, sessions: readonly Item[]): Item[] {
+  const kept = new Set(sessions.map(({ id }) => id))
+  for (const { id } of sessions) if (ancestorIds(store, id).some((ancestor) => kept.has(ancestor))) kept.delete(id)
+  return sessions.filter(({ id }) => kept.has(id))
+}
+
+/** How many direct sub-agents each session that has any has. */
+export function subagentCounts(store: Store): Map<string, number> {
+  const rows = store.db.all(
+    `SELECT ${parentColumn(store)} AS parent, count(*) AS count FROM ${store.reader.sessionTable}
+     WHERE parent IS NOT NULL GROUP BY parent`,
+  )
+  return new Map(rows.map((row) => [text(row.parent), Number(row.count)]))
+}
+
+/** Sub-agents that no top-level session leads to: those whose parent is gone, and one member of each parent cycle. */
+export function detachedIds(store: Store): string[] {
+  const table = store.reader.sessionTable
+  if (!store.schema.has(table, 'parent_id')) return []
+  // A cycle needs a parent stored no earlier than its child. Both tests run on indexes alone and pass few parents.
+  const oddParents = `SELECT parent_id FROM ${table} child WHERE parent_id >= '' GROUP BY parent_id
+    HAVING coalesce((SELECT rowid FROM ${table} WHERE id = child.parent_id) >= min(rowid), 1)`
+  const suspects = store.db
+    .all(`SELECT id, parent_id FROM ${table} WHERE parent_id IN (${oddParents})`)
+    .map((row) => ({ id: text(row.id), parentId: text(row.parent_id) }))
+  const heads = new Set(suspects.map(({ id }) => id).map(headFinder(store, suspects)))
+  return [...heads].filter((id) => parentOf(store, id) !== null)
+}
+
+export interface Member {
+  session: Session
+  /** 0 for the session at the top. */
+  depth: number
+}
+
+/** A session and all its sub-agents, each followed by its own, oldest first. A parent cycle is walked once. */
+export function family(store: Store, root: Session): Member[] {
+  const members: Member[] = []
+  const pending = [{ session: root, depth: 0 }]
+  for (let member = pending.pop(); member; member = pending.pop()) {
+    members.push(member)
+    for (const session of childSessions(store, member.session.id).reverse()) {
+      if (session.id !== root.id) pending.push({ session, depth: member.depth + 1 })
+    }
+  }
+  return members
+}

@@ -1,0 +1,95 @@
+// Tells one state of a session from another without reading its messages.
+
+import type { Session } from '../../model/session.ts'
+import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
+import { checksum } from '../../support/checksum.ts'
+import { list, number, optionalText, parseJson, text } from '../../support/narrow.ts'
+import { ROW_VERSION } from '../messages/parse.ts'
+import type { Store } from '../store.ts'
+import { rootAbove } from './activity.ts'
+import { realTitle } from './lookup.ts'
+
+/** A number that the host raises with everything it writes to a session, unlike `time_updated`, which lags. */
+export function sessionStamp({ db, schema }: Store, id: string): number {
+  return schema.has('event_sequence')
+    ? number(db.value('SELECT seq FROM event_sequence WHERE aggregate_id = ?', id))
+    : 0
+}
+
+/** Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter. */
+export function keepsCounters({ schema, generation }: Store): boolean {
+  return schema.has('event_sequence') && (generation === 'v2' || schema.has('session_input'))
+}
+
+/** The columns of a session's row that our caches depend on. */
+export const STAMPED_COLUMNS = [
+  'id',
+  'project_id',
+  'parent_id',
+  'directory',
+  'path',
+  'title',
+  'time_created',
+  'time_updated',
+  'time_archived',
+]
+
+export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archived'> {
+  archived: boolean
+  /** The top of its checkout. */
+  root: string
+  /** Stored messages of every kind. */
+  rows: number
+  /** Differs whenever its conversation does, or anything above. */
+  stamp: number
+}
+
+export function messagesIn(sessions: readonly Pick<SessionVersion, 'rows'>[]): number {
+  return sessions.reduce((sum, { rows }) => sum + rows, 0)
+}
+
+/** The tables of messages and of their parts. */
+export function conversationTables({ schema, generation, reader }: Store): string[] {
+  return [reader.messageTable, generation === 'v2' ? 'session_part' : 'part'].filter((table) => schema.has(table))
+}
+
+/** These sessions, or all, in the order in which they were stored. */
+export function sessionVersions(store: Store, ids?: readonly string[]): SessionVersion[] {
+  const { db, schema, reader } = store
+  const columns = STAMPED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
+  const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
+  const counter = keepsCounters(store)
+    ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
+    : 'NULL'
+  // Releases before the event log keep no counter of writes, and change a part without touching its message.
+  const versions = conversationTables(store).map(
+    (table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`,
+  )
+  const writes = `coalesce(${counter}, ${versions.join(' + ')})`
+  const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
+  // One text crosses from SQLite several times faster than thousands of rows do.
+  const lines = db.value(
+    `SELECT group_concat(json_array(${columns.join(', ')}, ${rows}, ${writes}), char(10))
+     FROM ${reader.sessionTable} s ${chosen}`,
+    ...(ids ? [JSON.stringify(ids)] : []),
+  )
+  return typeof lines === 'string' ? lines.split('\n').flatMap(parseVersion) : []
+}
+
+function parseVersion(line: string): SessionVersion | [] {
+  const [id, project, parent, directory, path, title, created, updated, archived, rows] = list(parseJson(line))
+  if (typeof id !== 'string') return []
+  return {
+    id,
+    title: realTitle(title),
+    projectId: text(project),
+    parentId: optionalText(parent),
+    directory: text(directory),
+    root: rootAbove(text(directory), text(path)),
+    created: number(created),
+    updated: number(updated),
+    archived: archived !== null,
+    rows: number(rows),
+    stamp: checksum(line),
+  }
+}

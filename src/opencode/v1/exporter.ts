@@ -1,0 +1,115 @@
+import type { Row } from '../../sqlite/database.ts'
+import { type Fields, number, parseJson, text } from '../../support/narrow.ts'
+import {
+  bulkyColumn,
+  commonInfo,
+  type Exporter,
+  type ExportRequest,
+  slimSessionRow,
+  withoutNulls,
+} from '../export/exporter.ts'
+import { queuedMember } from '../export/queued.ts'
+import {
+  extended,
+  jsonArray,
+  jsonColumns,
+  leftOpen,
+  type Piece,
+  type Pieces,
+  StoredJson,
+} from '../export/stored-json.ts'
+import { problemWith } from '../messages/parse.ts'
+import type { Store } from '../store.ts'
+
+const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`
+
+export function v1Exporter(store: Store): Exporter {
+  return {
+    format: 'v1',
+    *document(request) {
+      yield '{"info":'
+      yield* info(store, request)
+      yield ',\n"messages":'
+      yield* jsonArray(messages(store, request))
+      yield* queuedMember(store, request)
+      yield '}\n'
+    },
+  }
+}
+
+function* info(store: Store, request: ExportRequest): Generator<Piece> {
+  const row = slimSessionRow(store, request.id)
+  const plain = withoutNulls({
+    ...commonInfo(store, row, request),
+    slug: row.slug,
+    workspaceID: row.workspace_id,
+    directory: row.directory,
+    path: row.path,
+    model: parseJson(row.model),
+    version: row.version,
+    share: row.share_url ? { url: row.share_url } : null,
+    permission: parseJson(row.permission),
+    time: withoutNulls({
+      created: row.time_created,
+      updated: row.time_updated,
+      compacting: row.time_compacting,
+      archived: row.time_archived,
+    }),
+  })
+  yield* leftOpen([JSON.stringify(plain)])
+
+  if ([row.summary_additions, row.summary_deletions, row.summary_files].some((count) => typeof count === 'number')) {
+    const diffs = bulkyColumn(store, row, 'summary_diffs', request)
+    yield `,"summary":{"additions":${number(row.summary_additions)},"deletions":${number(row.summary_deletions)}`
+    yield `,"files":${number(row.summary_files)}${diffs ? ',"diffs":' : ''}`
+    yield* diffs?.pieces() ?? []
+    yield '}'
+  }
+  const revert = bulkyColumn(store, row, 'revert', request)
+  if (revert) yield ',"revert":'
+  yield* revert?.pieces() ?? []
+  yield '}'
+}
+
+function* messages(store: Store, request: ExportRequest): Generator<Pieces> {
+  const rows = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE session_id = ? ORDER BY time_created, id`
+  for (const row of store.db.iterate(rows, request.id)) {
+    request.onMessage()
+    yield message(store, row, request)
+  }
+}
+
+function* message({ db }: Store, row: Row, request: ExportRequest): Generator<Piece> {
+  const id = text(row.id)
+  const data = new StoredJson(db, 'message', 'data', row)
+  const partIds = (partId: string): Fields => ({ id: partId, sessionID: request.id, messageID: id })
+  const mark = (noun: 'Message' | 'Part', rowId: string, broken: StoredJson, partId = rowId): Pieces => {
+    const problem = problemWith(noun, rowId, 0)
+    request.onProblem(problem)
+    const metadata = { unreadable: broken.salvage() }
+    return [JSON.stringify({ type: 'text', text: problem, ignored: true, metadata, ...partIds(partId) })]
+  }
+  const parts = db.all(PARTS, id).map((partRow) => {
+    const part = new StoredJson(db, 'part', 'data', partRow)
+    return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
+  })
+
+  yield '{"info":'
+  if (data.isRecord) yield* extended(data.pieces(), { id, sessionID: request.id })
+  else {
+    // The text is in the parts, which need some message to hang from.
+    const model = { providerID: 'unknown', modelID: 'unknown' }
+    yield JSON.stringify({
+      id,
+      sessionID: request.id,
+      role: 'user',
+      time: { created: row.time_created },
+      agent: 'build',
+      model,
+    })
+    parts.unshift(mark('Message', id, data, id.replace(/^(msg_)?/, 'prt_')))
+  }
+  yield ',"parts":'
+  yield* jsonArray(parts)
+  yield '}'
+}

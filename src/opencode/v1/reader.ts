@@ -1,0 +1,114 @@
+import type { Database } from '../../sqlite/database.ts'
+import type { Schema } from '../../sqlite/schema.ts'
+import { JSON_LIST, validJson } from '../../sqlite/sql.ts'
+import { DAY } from '../../support/format.ts'
+import { fields, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
+import {
+  LIMITED_DATA,
+  MESSAGE_LIMIT,
+  PROMPT_EXCERPT,
+  parseModel,
+  parseTodo,
+  parseVersion,
+  ROW_VERSION,
+  unreadableMessage,
+} from '../messages/parse.ts'
+import { withQueue } from '../messages/queued.ts'
+import type { Reader } from '../reader.ts'
+import { parseV1Message } from './message.ts'
+
+const field = (table: string, path: string): string =>
+  `CASE WHEN octet_length(${table}.data) <= ${MESSAGE_LIMIT} THEN ${validJson(`${table}.data`)} ->> '${path}' END`
+
+const NEWEST_FIRST = 'ORDER BY time_created DESC, id DESC'
+
+const MESSAGE = `SELECT id, session_id, time_created, ${LIMITED_DATA},
+  (SELECT sum(octet_length(data)) FROM part WHERE message_id = message.id) AS part_bytes FROM message WHERE id = ?`
+const PARTS = `SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`
+
+/** v1 never clears the unfinished reply of a crashed run, so one stops counting as a claim after this long. */
+const CLAIM_LIFETIME = DAY
+
+export function v1Reader(db: Database, schema: Schema): Reader {
+  return withQueue(db, schema, 'v1', {
+    sessionTable: 'session',
+    messageTable: 'message',
+
+    messageIds: (sessionId) =>
+      strings(db.column('SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id', sessionId)),
+
+    message(id) {
+      const row = db.get(MESSAGE, id)
+      if (!row) return undefined
+      if (number(row.part_bytes) > MESSAGE_LIMIT) return unreadableMessage(row, number(row.part_bytes))
+      return parseV1Message(row, db.all(PARTS, id))
+    },
+
+    messageVersions: (sessionId) =>
+      db
+        .all(
+          `SELECT id, ${ROW_VERSION} + (SELECT total(${ROW_VERSION}) FROM part WHERE message_id = message.id) AS version
+           FROM message WHERE session_id = ? ${NEWEST_FIRST}`,
+          sessionId,
+        )
+        .map(parseVersion),
+
+    locate(id) {
+      const row =
+        db.get('SELECT session_id, id AS message_id FROM message WHERE id = ?', id) ??
+        db.get('SELECT session_id, message_id FROM part WHERE id = ?', id)
+      return row && { sessionId: text(row.session_id), messageId: text(row.message_id) }
+    },
+
+    messageCount: (sessionId) => number(db.value('SELECT count(*) FROM message WHERE session_id = ?', sessionId)),
+
+    conversationBytes(sessionId) {
+      const bytes = (table: string): number =>
+        number(db.value(`SELECT sum(octet_length(data)) FROM ${table} WHERE session_id = ?`, sessionId))
+      return bytes('message') + bytes('part')
+    },
+
+    firstPrompt: (sessionId) =>
+      optionalText(
+        db.value(
+          `SELECT substr(${field('part', 'text')}, 1, ${PROMPT_EXCERPT}) AS prompt
+           FROM message CROSS JOIN part ON part.message_id = message.id
+           WHERE message.session_id = ? AND coalesce(${field('message', 'role')}, 'user') = 'user'
+             AND ${field('part', 'type')} = 'text' AND ${field('part', 'synthetic')} IS NOT 1
+             AND ${field('part', 'ignored')} IS NOT 1 AND trim(prompt) != ''
+           ORDER BY message.time_created, message.id, part.id LIMIT 1`,
+          sessionId,
+        ),
+      ),
+
+    lastReply(sessionId) {
+      const data = db.value(
+        `SELECT data FROM message WHERE session_id = ? AND ${field('message', 'role')} = 'assistant' ${NEWEST_FIRST} LIMIT 1`,
+        sessionId,
+      )
+      const reply = fields(parseJson(data))
+      return { agent: optionalText(reply.agent), model: parseModel(reply) }
+    },
+
+    todos: (sessionId) =>
+      schema.has('todo')
+        ? db.all('SELECT content, status FROM todo WHERE session_id = ? ORDER BY position', sessionId).map(parseTodo)
+        : [],
+
+    claimedIds(among) {
+      const since = Date.now() - CLAIM_LIFETIME
+      // A prompt typed during a turn is stored after the reply that is still being written.
+      return strings(
+        db.column(
+          `SELECT id FROM session WHERE ${among ? `id IN ${JSON_LIST} AND` : ''} time_updated > ? AND (
+             SELECT ${field('message', '$.time.completed')} IS NULL AND ${field('message', 'error')} IS NULL FROM message
+             WHERE session_id = session.id AND time_created > ? AND ${field('message', 'role')} = 'assistant'
+             ${NEWEST_FIRST} LIMIT 1)`,
+          ...(among ? [JSON.stringify(among)] : []),
+          since,
+          since,
+        ),
+      )
+    },
+  })
+}

@@ -1,0 +1,84 @@
+import { readBlobs } from '../../opencode/rows/blobs.ts'
+import { BULK_KINDS, bulkSlices, type Slice } from '../../opencode/rows/bulk.ts'
+import { V1_ONLY_TABLES } from '../../opencode/rows/ownership.ts'
+import type { SizedTable } from '../../opencode/rows/removals.ts'
+import type { TablePages } from '../../opencode/rows/sizes.ts'
+import type { Store } from '../../opencode/store.ts'
+import { totalBytes } from '../../support/private-files.ts'
+import type { Task } from '../../support/task.ts'
+import { add } from '../counts.ts'
+import { Threads } from '../threads.ts'
+import type { DiskCause } from './causes.ts'
+
+/** Bytes of the file's pages, by cause and by session. */
+interface Shares {
+  causes: Map<string, number>
+  sessions: Map<string, number>
+}
+
+const BYTES_PER_THREAD = 50_000_000
+const threads = new Threads<typeof import('../../opencode/rows/bulk.ts')>(
+  new URL('../../opencode/rows/bulk.ts', import.meta.url),
+)
+
+/** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
+export async function sharePages(
+  store: Store,
+  tables: SizedTable[],
+  pages: Map<string, TablePages>,
+  task: Task,
+): Promise<Shares> {
+  const shares: Shares = { causes: new Map(), sessions: new Map() }
+  const scales = new Map<string, number>()
+  for (const [table, { bytes }] of pages) {
+    const values = totalBytes(tables.find((sized) => sized.table === table)?.keys ?? [])
+    if (values) scales.set(table, bytes / values)
+    else add(shares.causes, 'other', bytes)
+  }
+
+  const items = tables.flatMap((sized) => shareTable(store, sized, scales.get(sized.table) ?? 0, shares))
+  const worthwhile = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
+  let done = 0
+  for await (const batch of threads.run('readBulk', store, items, worthwhile)) {
+    for (const bulk of batch) {
+      for (const kind of BULK_KINDS) {
+        const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)
+        add(shares.causes, kind, bytes)
+        add(shares.causes, 'conversation', -bytes)
+      }
+    }
+    done += batch.length
+    task.progress('Measuring sessions', done, items.length)
+  }
+  return shares
+}
+
+/** Gives the rows that it put down to conversation but that must be looked into. */
+function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shares): Slice[] {
+  const { table, keys } = sized
+  if (table === 'blob') {
+    shareBlobs(store, sized, scale, shares)
+    return []
+  }
+  const whole = wholeCause(store, table)
+  for (const { key, bytes, cause } of keys) {
+    add(shares.sessions, key, bytes * scale)
+    add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)
+  }
+  if (whole) return []
+  const leftovers = keys.filter(({ cause }) => cause === 'leftovers').map(({ key }) => key)
+  return bulkSlices(store, sized, totalBytes(keys), leftovers)
+}
+
+/** The cause of all that is in a table, if it has one. */
+function wholeCause({ generation }: Store, table: string): DiskCause | undefined {
+  if (table === 'event') return 'events'
+  return generation === 'v2' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
+}
+
+function shareBlobs(store: Store, { keys }: SizedTable, scale: number, shares: Shares): void {
+  for (const { bytes, cause } of keys) add(shares.causes, cause ?? 'images', bytes * scale)
+  for (const { bytes, sessionIds } of readBlobs(store)) {
+    for (const id of sessionIds) add(shares.sessions, id, (bytes * scale) / sessionIds.length)
+  }
+}

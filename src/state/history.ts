@@ -1,0 +1,80 @@
+import type { Database } from '../sqlite/database.ts'
+import { JSON_LIST } from '../sqlite/sql.ts'
+import { number, strings, text } from '../support/narrow.ts'
+
+export type EditKind = 'archive' | 'restore' | 'rename' | 'move'
+export type ChangeKind = EditKind | 'pin' | 'unpin' | 'delete' | 'undelete' | 'recover'
+
+/** A change is `pending` from when it is saved until we have seen what was written. */
+export type ChangeState = 'pending' | 'done' | 'undoing' | 'undone'
+
+export interface Change {
+  id: number
+  kind: string
+  state: string
+}
+
+export function recordChange(db: Database, kind: ChangeKind, state: ChangeState): number {
+  return db.run('INSERT INTO undo.change (kind, time, state) VALUES (?, ?, ?)', kind, Date.now(), state).rowid
+}
+
+export function setChangeState(db: Database, id: number, state: ChangeState): void {
+  db.run('UPDATE undo.change SET state = ? WHERE id = ?', state, id)
+}
+
+export function selectChanges(db: Database, clause: string, ...parameters: number[]): Change[] {
+  return db
+    .all(`SELECT id, kind, state FROM undo.change ${clause}`, ...parameters)
+    .map((row) => ({ id: number(row.id), kind: text(row.kind), state: text(row.state) }))
+}
+
+/** A whole session, with its sub-agents, that a change took away or brought in. */
+export interface ChangedTree {
+  id: string
+  messages: number
+}
+
+export function recordTreeChange(db: Database, kind: ChangeKind, trees: readonly ChangedTree[]): number {
+  return db.transaction(() => {
+    const changeId = recordChange(db, kind, 'done')
+    recordTrees(db, changeId, trees)
+    return changeId
+  })
+}
+
+export function recordTrees(db: Database, changeId: number, trees: readonly ChangedTree[]): void {
+  for (const { id, messages } of trees) db.run('INSERT INTO undo.change_tree VALUES (?, ?, ?)', changeId, id, messages)
+}
+
+export function changedTrees(db: Database, changeId: number): ChangedTree[] {
+  return db
+    .all('SELECT session, messages FROM undo.change_tree WHERE change = ? ORDER BY rowid', changeId)
+    .map((row) => ({ id: text(row.session), messages: number(row.messages) }))
+}
+
+/** Takes a session out of the latest change that names it, after that change left it alone. */
+export function retractTree(db: Database, sessionId: string): void {
+  db.run(
+    'DELETE FROM undo.change_tree WHERE rowid = (SELECT max(rowid) FROM undo.change_tree WHERE session = ?)',
+    sessionId,
+  )
+}
+
+/** True of a row of `change` that still has something to undo. */
+export const HAS_CONTENT = `(EXISTS (SELECT 1 FROM undo.change_value v WHERE v.change = change.id)
+  OR EXISTS (SELECT 1 FROM undo.change_tree t WHERE t.change = change.id))`
+
+// The ids of sessions that we have recovered or deleted. One of them that the store now lacks is gone on purpose,
+// so a copy of it elsewhere is not history to bring back.
+
+export function recordSeen(db: Database, ids: readonly string[]): void {
+  db.run('INSERT OR IGNORE INTO undo.held SELECT value FROM json_each(?)', JSON.stringify(ids))
+}
+
+export function forgetSeen(db: Database, ids: readonly string[]): void {
+  db.run(`DELETE FROM undo.held WHERE session IN ${JSON_LIST}`, JSON.stringify(ids))
+}
+
+export function seenIds(db: Database): Set<string> {
+  return new Set(strings(db.column('SELECT session FROM undo.held')))
+}

@@ -1,0 +1,151 @@
+import type { Store } from '../opencode/store.ts'
+import type { Database, SqlValue } from '../sqlite/database.ts'
+import { fields, list, number, parseJson, strings, text } from '../support/narrow.ts'
+import { readUndoFile } from './undo-file.ts'
+
+/** Only `deleted` is at rest. The others name the job that the next change finishes if this one is killed. */
+export type TrashState = 'deleting' | 'deleted' | 'restoring' | 'erasing'
+
+export interface SavedTable {
+  table: string
+  /** The columns that the table had when it was saved. */
+  columns: string[]
+  /** What tells its rows apart. */
+  key: string[]
+  rows: number
+}
+
+/** What else holds the text of an entry that is being erased. */
+export interface Traces {
+  /** The host's output files that are its alone. */
+  files: string[]
+  possibleFiles: string[]
+  /** Other sessions that hold copies of its messages, each in a few words. */
+  sharers: string[]
+  /** Its sessions in the old files of reclaims, where those hold no more of them than is erased. */
+  erasedCopies: { file: string; generation: string; session: string }[]
+}
+
+function parseTraces(json: unknown): Traces {
+  const { files, possibleFiles, sharers, erasedCopies } = fields(parseJson(json))
+  return {
+    files: strings(files),
+    possibleFiles: strings(possibleFiles),
+    sharers: strings(sharers),
+    erasedCopies: list(erasedCopies)
+      .map(fields)
+      .map(({ file, generation, session }) => ({
+        file: text(file),
+        generation: text(generation),
+        session: text(session),
+      })),
+  }
+}
+
+/** One deleted session with its sub-agents. */
+export interface TrashEntry {
+  entryId: number
+  /** The session's id. */
+  id: string
+  state: string
+  /** Only the keys of its rows were saved, so that an interrupted delete can finish. */
+  permanent: boolean
+  label: string
+  directory: string
+  messages: number
+  deleted: number
+  members: string[]
+  tables: SavedTable[]
+  bytes: number
+  traces?: Traces
+}
+
+export function selectEntries(db: Database, clause: string, ...parameters: SqlValue[]): TrashEntry[] {
+  return db.all(`SELECT * FROM undo.trash ${clause}`, ...parameters).map((row) => ({
+    entryId: number(row.id),
+    id: text(row.session),
+    state: text(row.state),
+    permanent: row.permanent === 1,
+    label: text(row.label),
+    directory: text(row.directory),
+    messages: number(row.messages),
+    deleted: number(row.time),
+    members: strings(parseJson(row.members)),
+    tables: list(parseJson(row.tables))
+      .map(fields)
+      .map(({ table, columns, key, rows }) => ({
+        table: text(table),
+        columns: strings(columns),
+        key: strings(key),
+        rows: number(rows),
+      })),
+    bytes: number(row.bytes),
+    traces: row.traces ? parseTraces(row.traces) : undefined,
+  }))
+}
+
+export type NewEntry = Pick<TrashEntry, 'id' | 'label' | 'directory' | 'permanent'> & { state: TrashState }
+export type EntryContent = Pick<TrashEntry, 'members' | 'tables' | 'messages' | 'bytes'>
+
+/** Adds an entry, whose rows `copyRows` saves under its id. Call it in a transaction. */
+export function addEntry(db: Database, entry: NewEntry, copyRows: (entryId: number) => EntryContent): TrashEntry {
+  const { id, state, permanent, label, directory } = entry
+  const deleted = Date.now()
+  const { rowid: entryId } = db.run(
+    `INSERT INTO undo.trash (session, state, permanent, label, directory, time, messages, members, tables, bytes)
+     VALUES (?, ?, ?, ?, ?, ?, 0, '[]', '[]', 0)`,
+    id,
+    state,
+    Number(permanent),
+    label,
+    directory,
+    deleted,
+  )
+  const content = copyRows(entryId)
+  db.run(
+    'UPDATE undo.trash SET members = ?, tables = ?, messages = ?, bytes = ? WHERE id = ?',
+    JSON.stringify(content.members),
+    JSON.stringify(content.tables),
+    content.messages,
+    content.bytes,
+    entryId,
+  )
+  return { entryId, id, state, permanent, label, directory, deleted, ...content }
+}
+
+export function setEntryState(db: Database, entries: readonly TrashEntry[], state: TrashState): void {
+  db.transaction(() => {
+    for (const { entryId } of entries) db.run('UPDATE undo.trash SET state = ? WHERE id = ?', state, entryId)
+  })
+}
+
+export const RESTORABLE = `permanent = 0 AND state != 'erasing'`
+
+/** Last deleted first. There are several where a backup was put back and the session was deleted again. */
+export function versionsInTrash(db: Database, id: string): TrashEntry[] {
+  return selectEntries(db, `WHERE session = ? AND ${RESTORABLE} ORDER BY id DESC`, id)
+}
+
+export interface TrashedSession {
+  id: string
+  label: string
+  directory: string
+  messages: number
+  subagents: number
+  bytes: number
+  deleted: number
+}
+
+/** Most recently deleted first. */
+export function listTrash(store: Store): TrashedSession[] {
+  const entries = readUndoFile(store, (db) => selectEntries(db, `WHERE ${RESTORABLE} ORDER BY id DESC`)) ?? []
+  return entries.map(({ id, label, directory, messages, members, bytes, deleted }) => ({
+    id,
+    label,
+    directory,
+    messages,
+    subagents: members.length - 1,
+    bytes,
+    deleted,
+  }))
+}

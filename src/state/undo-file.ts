@@ -1,0 +1,33 @@
+import { join } from 'node:path'
+import type { Store } from '../opencode/store.ts'
+import { type Database, readableName } from '../sqlite/database.ts'
+import { isSqliteFault } from '../support/errors.ts'
+import { UNDO_FILE } from '../support/paths.ts'
+import { fileSize } from '../support/private-files.ts'
+import { stateFolder } from './folder.ts'
+import { attachAsItIs, damagedUndoFile, undoVersion } from './undo-format.ts'
+
+/**
+ * Looks into the undo file from a store that is open for reading. Undefined if nothing was ever changed.
+ * Only a change migrates the file, so it may be of any released version.
+ */
+export function readUndoFile<Result>({ db, name }: Store, read: (db: Database) => Result): Result | undefined {
+  const file = join(stateFolder(name), UNDO_FILE)
+  if (fileSize(file) === 0) return undefined
+  attachAsItIs(db, file, readableName(file))
+  try {
+    return undoVersion(db) === 0 ? undefined : read(db)
+  } catch (error) {
+    throw isSqliteFault(error, 'corrupt') ? damagedUndoFile(file) : error
+  } finally {
+    db.exec('DETACH undo')
+  }
+}
+
+export function undoFileIsSound(db: Database): boolean {
+  try {
+    return db.value('PRAGMA undo.quick_check(1)') === 'ok'
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,64 @@
+import type { Message, Part, Role } from '../model/message.ts'
+import { readOutline } from '../opencode/messages/conversation.ts'
+import { withStore } from '../opencode/store.ts'
+import { maskData, maskSecrets } from '../support/secrets.ts'
+import { toolSummary } from './tool-summary.ts'
+
+export interface ListedMessage {
+  id: string
+  role: Role
+  created: number
+  reverted: boolean
+  queued: boolean
+  /** What was said, in full, and a line for each tool call, attachment and error. */
+  text: string
+}
+
+/** The last `limit` messages of a session, oldest first. */
+export function listMessages(request: {
+  store: string
+  id: string
+  limit: number
+  raw?: boolean
+}): Promise<ListedMessage[]> {
+  return withStore(request.store, (store) => {
+    const { ids, revertedFrom } = readOutline(store, request.id)
+    const listed: ListedMessage[] = []
+    for (let index = ids.length - 1; index >= 0 && listed.length < request.limit; index--) {
+      const message = store.reader.message(ids[index] ?? '')
+      if (!message || message.role === 'idle') continue
+      const { id, role, created, queued } = message
+      listed.push({
+        id,
+        role,
+        created,
+        reverted: !queued && index >= revertedFrom,
+        queued,
+        text: textOf(message, request.raw),
+      })
+    }
+    return listed.reverse()
+  })
+}
+
+function textOf({ parts, error }: Message, raw = false): string {
+  const lines = [...parts.map((part) => partText(part, raw)), error && `[error] ${error}`]
+  return lines.flatMap((line) => (line ? [raw ? line : maskSecrets(line)] : [])).join('\n')
+}
+
+function partText(part: Part, raw: boolean): string | null {
+  switch (part.type) {
+    case 'text':
+      return part.text.trim()
+    case 'tool':
+      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(raw ? part : { ...part, input: maskData(part.input) })}`
+    case 'file':
+      return `[file] ${part.name ?? part.mime}`
+    case 'other':
+      return `[${part.kind}]`
+    case 'unreadable':
+      return `[error] ${part.problem}`
+    default:
+      return null
+  }
+}

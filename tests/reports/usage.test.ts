@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
+import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
+import { withStore } from '../../src/opencode/store.ts'
 import { databaseReport } from '../../src/reports/database/database.ts'
 import { GROUPINGS, usageReport } from '../../src/reports/usage/usage.ts'
 import { cli, cliJson } from '../support/cli.ts'
@@ -56,7 +58,7 @@ describe.each(KINDS)('%s', (kind) => {
   test('a scope keeps to one project', async () => {
     const store = copyFixture(kind)
     const { project_id, directory } = sessionRow(store, idOf(store, 'Plain chat'))
-    const scope = { projectId: String(project_id), directory: String(directory), name: 'alpha' }
+    const scope = scopeOf(await withStore(store, readProjects), { projectId: project_id, directory })
     const all = await usageReport({ store, by: 'project' })
     expect(all.rows.length).toBe(2)
     expect((await usageReport({ store, by: 'project', scope })).rows).toEqual(

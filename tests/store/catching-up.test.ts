@@ -131,9 +131,14 @@ test('where the host keeps no counters, new messages are still found', async () 
 test('after the host files old sessions under another project', async () => {
   const { store, oldest } = await indexedStore('v1')
   using _host = hostWriter(store)
+  // Only for a folder that is gone does OpenCode's project id decide where a session belongs.
+  sql(store, `UPDATE session SET directory = '/gone/app/src' WHERE id = ?`, oldest)
+  sql(store, 'UPDATE project SET time_updated = time_updated + 1')
   await holders(store, 'the')
-  sql(store, `UPDATE project SET id = 'regrouped', time_updated = time_updated + 1 WHERE rowid = 3`)
+  sql(
+    store,
+    `UPDATE project SET id = 'regrouped', worktree = '/gone/app', time_updated = time_updated + 1 WHERE rowid = 3`,
+  )
   sql(store, `UPDATE session SET project_id = 'regrouped' WHERE id = ?`, oldest)
-  const scope = { projectId: 'regrouped', directory: '', name: '' }
-  expect(await holders(store, 'e', { scope })).toContain(oldest)
+  expect(await holders(store, 'e', { project: '/gone/app' })).toContain(oldest)
 })

@@ -1,6 +1,66 @@
-// How a store's schema differs from those of OpenCode 2.2 and 1.19, on which the readers were built.
+// Every table of OpenCode 2.2 and 1.19, on which the readers were built, and how a store's schema differs from them.
 import type { Generation } from '../model/session.ts'
 import type { Store } from './store.ts'
+
+export interface HostTable {
+  /** The one generation that uses it, if only one does. */
+  generation?: Generation
+  /** The column that names the session which a row belongs to. */
+  session?: string
+  /** No foreign key leads from that column straight to the session. */
+  unlinked?: true
+  /** `shared` rows are those that sessions point at and share with others. */
+  kind?: 'sessions' | 'shared' | 'events' | 'queue' | 'credentials'
+}
+
+const session = 'session_id'
+
+export const CATALOGUE: Record<string, HostTable> = {
+  session: { generation: 'v1', session: 'id', kind: 'sessions' },
+  session_v2: { generation: 'v2', session: 'id', kind: 'sessions' },
+  event_sequence: { session: 'aggregate_id', unlinked: true, kind: 'events' },
+  event: { session: 'aggregate_id', unlinked: true, kind: 'events' },
+  job: { generation: 'v2', session, unlinked: true },
+
+  message: { generation: 'v1', session },
+  part: { generation: 'v1', session, unlinked: true },
+  todo: { generation: 'v1', session },
+  session_share: { generation: 'v1', session, kind: 'credentials' },
+  session_input: { generation: 'v1', session, kind: 'queue' },
+  session_context_epoch: { generation: 'v1', session },
+
+  session_message: { generation: 'v2', session },
+  session_part: { generation: 'v2', session },
+  session_inbox: { generation: 'v2', session, kind: 'queue' },
+  session_pending: { generation: 'v2', session, kind: 'queue' },
+  blob_ref: { generation: 'v2', session },
+  instruction_entry: { generation: 'v2', session },
+  instruction_state: { generation: 'v2', session },
+  instruction_blob: { generation: 'v2' },
+  schedule: { generation: 'v2' },
+  blob: { generation: 'v2', kind: 'shared' },
+
+  project: { kind: 'shared' },
+  credential: { kind: 'credentials' },
+  account: { kind: 'credentials' },
+  control_account: { kind: 'credentials' },
+  account_state: { kind: 'credentials' },
+  __drizzle_migrations: {},
+  data_migration: {},
+  kv: {},
+  migration: {},
+  permission: {},
+  project_directory: {},
+  workspace: {},
+  worktree: {},
+}
+
+export const HOST_TABLES = Object.keys(CATALOGUE)
+
+export const tablesOfKind = (kind: HostTable['kind']): string[] =>
+  HOST_TABLES.filter((table) => CATALOGUE[table]?.kind === kind)
+
+export const CREDENTIAL_TABLES = tablesOfKind('credentials')
 
 const words = (list: string): string[] => list.trim().split(/\s+/)
 
@@ -27,14 +87,6 @@ const READ: Record<Generation, Record<string, string>> = {
     event_sequence: 'aggregate_id seq owner_id',
   },
 }
-
-export const CREDENTIAL_TABLES = words('credential account control_account account_state session_share')
-
-const OTHER_TABLES = words(`__drizzle_migrations data_migration event instruction_blob instruction_entry
-  instruction_state job kv migration permission project project_directory schedule session_context_epoch session_inbox
-  session_input session_pending workspace worktree`)
-
-export const HOST_TABLES = [...Object.keys(READ.v1), ...Object.keys(READ.v2), ...CREDENTIAL_TABLES, ...OTHER_TABLES]
 
 export interface Drift {
   /** Tables and `table.column`s from a later OpenCode. Changes carry them along. */

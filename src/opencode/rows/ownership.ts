@@ -1,35 +1,17 @@
 import type { Schema } from '../../sqlite/schema.ts'
 import { columnList, quote } from '../../sqlite/sql.ts'
+import { CATALOGUE, HOST_TABLES, tablesOfKind } from '../catalogue.ts'
 
 /** Starts a statement that uses a `where` from below. Its one parameter is a JSON list of session ids. */
 export const WITH_MEMBERS = 'WITH member(id) AS (SELECT value FROM json_each(?))'
 const MEMBERS = '(SELECT id FROM member)'
 
-export const SESSION_TABLES = ['session', 'session_v2']
-
-export const EVENT_TABLES = ['event', 'event_sequence']
-
+export const SESSION_TABLES = tablesOfKind('sessions')
+/** Events come before the counters that they hang from. */
+export const EVENT_TABLES = tablesOfKind('events').toReversed()
+export const SHARED_TABLES = tablesOfKind('shared')
 /** The tables of a migrated store that only v1 uses. */
-export const V1_ONLY_TABLES = [
-  'session',
-  'message',
-  'part',
-  'todo',
-  'session_share',
-  'session_input',
-  'session_context_epoch',
-]
-
-/** Rows that name a session without a foreign key that leads straight to it. */
-const UNLINKED: Record<string, string> = {
-  event_sequence: 'aggregate_id',
-  event: 'aggregate_id',
-  job: 'session_id',
-  part: 'session_id',
-}
-
-/** Rows that sessions point at and share with others. */
-export const SHARED_TABLES = ['blob', 'project']
+export const V1_ONLY_TABLES = HOST_TABLES.filter((table) => CATALOGUE[table]?.generation === 'v1')
 
 export interface TableRows {
   table: string
@@ -41,8 +23,8 @@ export interface TableRows {
 export function ownedRows(schema: Schema): TableRows[] {
   const owned = new Map<string, string>()
   for (const table of SESSION_TABLES) if (schema.has(table, 'id')) owned.set(table, `id IN ${MEMBERS}`)
-  for (const [table, column] of Object.entries(UNLINKED)) {
-    if (schema.has(table, column)) owned.set(table, `${column} IN ${MEMBERS}`)
+  for (const [table, { session, unlinked }] of Object.entries(CATALOGUE)) {
+    if (unlinked && schema.has(table, session)) owned.set(table, `${session} IN ${MEMBERS}`)
   }
 
   // A key that is set to NULL or a default when its parent goes only mentions the session.

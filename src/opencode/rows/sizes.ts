@@ -3,27 +3,8 @@
 import { quote, rowBytes } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
 import { fileSize } from '../../support/private-files.ts'
+import { CATALOGUE } from '../catalogue.ts'
 import type { Store } from '../store.ts'
-
-/** The tables of OpenCode's that hold sessions' rows, and the column that names the session. */
-const SESSION_COLUMNS: Record<string, string> = {
-  session: 'id',
-  message: 'session_id',
-  part: 'session_id',
-  todo: 'session_id',
-  session_share: 'session_id',
-  session_input: 'session_id',
-  session_context_epoch: 'session_id',
-  session_v2: 'id',
-  session_message: 'session_id',
-  session_part: 'session_id',
-  session_inbox: 'session_id',
-  blob_ref: 'session_id',
-  instruction_entry: 'session_id',
-  instruction_state: 'session_id',
-  event_sequence: 'aggregate_id',
-  event: 'aggregate_id',
-}
 
 export interface KeyedTable {
   table: string
@@ -31,8 +12,9 @@ export interface KeyedTable {
 }
 
 export function sessionKeyedTables({ schema }: Store): KeyedTable[] {
-  const known = Object.entries(SESSION_COLUMNS).map(([table, column]) => ({ table, column }))
-  return known.filter(({ table, column }) => schema.has(table, column))
+  return Object.entries(CATALOGUE).flatMap(([table, { session: column }]) =>
+    column && schema.has(table, column) ? { table, column } : [],
+  )
 }
 
 /** The bytes of a table's values, by key. */

@@ -1,4 +1,5 @@
-import { forEachSession, nameText } from '../../src/opencode/sessions/listing.ts'
+import { nameText } from '../../src/model/filter.ts'
+import { forEachSession } from '../../src/opencode/sessions/listing.ts'
 import { findSession } from '../../src/opencode/sessions/lookup.ts'
 import { ancestorIds } from '../../src/opencode/sessions/tree.ts'
 import { fileStamp, type Store, withStore } from '../../src/opencode/store.ts'

@@ -1,5 +1,5 @@
+import { folderText, nameText } from '../../src/model/filter.ts'
 import type { Generation, Session } from '../../src/model/session.ts'
-import { folderText, nameText } from '../../src/opencode/sessions/listing.ts'
 
 export type Place = 'working' | 'archived' | 'trash' | 'stranded'
 

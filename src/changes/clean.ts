@@ -1,7 +1,6 @@
 import { nameOf } from '../model/naming.ts'
 import type { Session } from '../model/session.ts'
 import { storedMessageCount } from '../opencode/messages/conversation.ts'
-import { projectMatcher } from '../opencode/projects/projects.ts'
 import { withCost } from '../opencode/sessions/cost.ts'
 import { lastUse, scheduledIds } from '../opencode/sessions/last-use.ts'
 import { listSessions } from '../opencode/sessions/listing.ts'
@@ -67,12 +66,7 @@ function matching(store: Store, { returned }: Marks, request: CleanRequest, task
   if (before === undefined && !empty && project === undefined) {
     throw new UsageError('Say which sessions to clean: by age, by emptiness or by project.')
   }
-  const shown = ids && new Set(ids)
-  const inProject = project === undefined ? undefined : projectMatcher(store, project)
-  const { sessions } = listSessions(store, {
-    state: action === 'archive' ? 'working' : 'all',
-    filter: (session) => (shown?.has(session.id) ?? true) && (inProject?.(session) ?? true),
-  })
+  const { sessions } = listSessions(store, { state: action === 'archive' ? 'working' : 'all', project, ids })
 
   return sessions.flatMap((session, index) => {
     task.progress('Looking at sessions', index, sessions.length)

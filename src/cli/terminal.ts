@@ -1,4 +1,4 @@
-import { fs } from '../support/builtins.ts'
+import { fs, util } from '../support/builtins.ts'
 import { errorCode } from '../support/errors.ts'
 import { formatCount } from '../support/format.ts'
 import { type Task, throttled } from '../support/task.ts'
@@ -64,12 +64,9 @@ export function terminalTask(): Task {
   }
 }
 
-const STYLES = { bold: 1, dim: 2, highlight: 7 }
-let coloured: boolean | undefined
-
-export function styled(style: keyof typeof STYLES, text: string): string {
-  coloured ??= !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isTerminal(STDOUT)
-  return coloured ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text
+/** Plain in a pipe or a file, and where the user has turned colours off. */
+export function styled(style: 'bold' | 'dim' | 'inverse', text: string): string {
+  return util.styleText(style, text)
 }
 
 /** Unlimited in a pipe or a file. */

@@ -29,14 +29,23 @@ export function normalise(text: string): string {
 const TERM = /["“„]([^"“”„]+)["”“](?=\s|$)|\S+/g
 const MOST_SPANS = 20
 
+/** The words and quoted phrases that were typed, normalised, in their order. */
+export function termsOf(typed: string): string[] {
+  const terms = Array.from(typed.matchAll(TERM), ([word, phrase]) => phrase?.trim() ?? withoutLoneQuote(word))
+  return terms.map(normalise).filter((term) => term.trim() !== '')
+}
+
+/** The distinct words of a sentence in any script, normalised, without its punctuation. */
+export function wordsOf(sentence: string): string[] {
+  const segments = new Intl.Segmenter(undefined, { granularity: 'word' }).segment(normalise(sentence))
+  return [...new Set(Array.from(segments).flatMap(({ segment, isWordLike }) => (isWordLike ? segment : [])))]
+}
+
 export function parseQuery(typed: string, regex = false): Query {
   checkQueryLength(typed)
   if (regex) return patternQuery(typed)
 
-  const words = Array.from(typed.matchAll(TERM), ([word, phrase]) => phrase?.trim() ?? withoutLoneQuote(word))
-  const terms = [...new Set(words.map(normalise))]
-    .filter((term) => term.trim() !== '')
-    .sort((a, b) => b.length - a.length)
+  const terms = [...new Set(termsOf(typed))].sort((a, b) => b.length - a.length)
   if (terms.length === 0) throw new UsageError('The search is empty; type something to find.')
   const singleWords = terms.flatMap((term) => term.split(' '))
   return {

@@ -1,6 +1,6 @@
+import type { SessionFilter } from '../model/filter.ts'
 import type { Role } from '../model/message.ts'
 import type { Session } from '../model/session.ts'
-import type { ProjectScope } from '../opencode/projects/projects.ts'
 import type { PassageKind } from './passages.ts'
 import type { Snippet } from './snippet.ts'
 
@@ -13,9 +13,7 @@ export interface SearchRequest {
   toolOutput?: boolean
   /** The most sessions to return, or with `session` the most hits. */
   limit?: number
-  /** Only the project in this folder. */
-  project?: string
-  scope?: ProjectScope
+  project?: SessionFilter['project']
   /** Only this session and its sub-agents. */
   session?: string
   since?: number

@@ -1,3 +1,5 @@
+import type { SessionFilter } from '../model/filter.ts'
+import { listSessions } from '../opencode/sessions/listing.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { errorCode, isSqliteFault } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
@@ -7,13 +9,12 @@ import { withIndex } from './index/file.ts'
 import { lookUp } from './index/lookup.ts'
 import { catchUp } from './index/update.ts'
 import { bestFirst, Ranking } from './ranking.ts'
-import { type Reach, reachOf, sessionsInReach } from './reach.ts'
 import type { SearchRequest, SearchResult } from './request.ts'
 
 export interface Search {
   store: Store
   finder: Finder
-  reach: Reach
+  filter: SessionFilter
   ranking: Ranking<Finished>
   task: Task
 }
@@ -24,7 +25,8 @@ export type Coverage = Pick<SearchResult, 'unindexed' | 'skipped'>
 export async function search(request: SearchRequest, task: Task = UNWATCHED): Promise<SearchResult> {
   const finder = new Finder(request)
   return withStore(request.store, async (store) => {
-    const job: Search = { store, finder, reach: reachOf(store, request), ranking: new Ranking(store, request), task }
+    const filter = { project: request.project, tree: request.session }
+    const job: Search = { store, finder, filter, ranking: new Ranking(store, request), task }
     const coverage =
       request.regex || request.toolOutput
         ? await (await import('./waves.ts')).scanInWaves(job)
@@ -35,7 +37,7 @@ export async function search(request: SearchRequest, task: Task = UNWATCHED): Pr
 }
 
 async function searchIndexed(job: Search): Promise<Coverage> {
-  const { store, finder, reach, ranking, task } = job
+  const { store, finder, filter, ranking, task } = job
   const indexed = await withIndex(store, (index) => {
     const unindexed = catchUp(store, index)
     return { unindexed, ...lookUp({ ...job, index, unindexed }) }
@@ -51,7 +53,10 @@ async function searchIndexed(job: Search): Promise<Coverage> {
 
   let hits = indexed?.hits.map((hit) => finder.finish(hit)) ?? []
   let skipped = indexed?.skipped ?? []
-  const uncovered = indexed && finder.request.indexedOnly ? [] : sessionsInReach(store, reach, indexed?.unindexed)
+  const isCovered = indexed && (finder.request.indexedOnly || indexed.unindexed.length === 0)
+  const uncovered = isCovered
+    ? []
+    : listSessions(store, { ...filter, ids: indexed?.unindexed, subagents: true }).sessions
   if (uncovered.length > 0) {
     const scan = new (await import('./scan.ts')).Scan(store, finder.request)
     const report = (done: number): void => task.progress('Scanning what is not indexed yet', done, uncovered.length)

@@ -1,8 +1,9 @@
 // A search without the index, which hands over its groups as it goes.
+
 import type { Session } from '../model/session.ts'
+import { listSessions } from '../opencode/sessions/listing.ts'
 import { groupsOf } from './groups.ts'
 import { bestFirst } from './ranking.ts'
-import { sessionsInReach } from './reach.ts'
 import { Scan } from './scan.ts'
 import type { Coverage, Search } from './search.ts'
 
@@ -10,8 +11,8 @@ import type { Coverage, Search } from './search.ts'
 const SESSIONS_PER_WAVE = 1000
 
 export async function scanInWaves(job: Search): Promise<Coverage> {
-  const { store, finder, reach, ranking, task } = job
-  const sessions = sessionsInReach(store, reach)
+  const { store, finder, filter, ranking, task } = job
+  const { sessions } = listSessions(store, { ...filter, subagents: true })
   const scan = new Scan(store, finder.request)
   let skipped: string[] = []
   try {

@@ -1,4 +1,5 @@
 import type { Message, Part, Role } from '../model/message.ts'
+import { partText } from '../model/part-text.ts'
 import { readOutline } from '../opencode/messages/conversation.ts'
 import { withStore } from '../opencode/store.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
@@ -42,23 +43,15 @@ export function listMessages(request: {
 }
 
 function textOf({ parts, error }: Message, raw = false): string {
-  const lines = [...parts.map((part) => partText(part, raw)), error && `[error] ${error}`]
+  const lines = [...parts.map((part) => partLine(part, raw)), error && `[error] ${error}`]
   return lines.flatMap((line) => (line ? [raw ? line : maskSecrets(line)] : [])).join('\n')
 }
 
-function partText(part: Part, raw: boolean): string | null {
-  switch (part.type) {
-    case 'text':
-      return part.text.trim()
-    case 'tool':
-      return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(raw ? part : { ...part, input: maskData(part.input) })}`
-    case 'file':
-      return `[file] ${part.name ?? part.mime}`
-    case 'other':
-      return `[${part.kind}]`
-    case 'unreadable':
-      return `[error] ${part.problem}`
-    default:
-      return null
-  }
+function partLine(part: Part, raw: boolean): string | null {
+  if (part.type === 'text') return part.text.trim()
+  if (part.type === 'tool')
+    return `[tool${part.status === 'completed' ? '' : `, ${part.status}`}] ${toolSummary(raw ? part : { ...part, input: maskData(part.input) })}`
+  if (part.type === 'file') return `[file] ${part.name ?? part.mime}`
+  if (part.type === 'unreadable') return `[error] ${partText(part)}`
+  return part.type === 'other' ? `[${part.kind}]` : null
 }

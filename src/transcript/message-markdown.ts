@@ -1,6 +1,6 @@
 import type { Attachment, Message, Part, ToolCall } from '../model/message.ts'
+import { inputText } from '../model/part-text.ts'
 import { formatBytes, formatTime } from '../support/format.ts'
-import { isFields } from '../support/narrow.ts'
 import { escapeMarkdown, fenced, oneLine } from '../support/text.ts'
 import { contained, literal } from './prose.ts'
 import { toolSummary } from './tool-summary.ts'
@@ -128,18 +128,6 @@ function* toolBlocks(call: ToolCall, around: Surroundings): Blocks {
   if (call.childId !== null) {
     yield `Sub-agent: ${around.subagentLink(call.childId) ?? `${inline(call.childId)}, which is no longer stored`}`
   }
-}
-
-/** One argument after another, with text as it is rather than as JSON escapes. */
-function inputText(input: unknown): string {
-  const show = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''))
-  if (!isFields(input)) return show(input)
-  return Object.entries(input)
-    .map(([name, value]) => {
-      const shown = show(value)
-      return `${name}:${shown.includes('\n') ? '\n' : ' '}${shown}`
-    })
-    .join('\n')
 }
 
 function attachmentLine(attachment: Attachment, around: Surroundings): string {

@@ -1,3 +1,4 @@
+import { termsOf } from '../search/query.ts'
 import { fold } from '../support/text.ts'
 import type { Choice } from './context.ts'
 
@@ -6,7 +7,7 @@ import type { Choice } from './context.ts'
  * any title in which the letters come in order, and so would put the cursor on an unrelated session.
  */
 export function matching(typed: string, choices: readonly Choice[]): Choice[] {
-  const words = fold(typed).split(/\s+/).filter(Boolean)
+  const words = termsOf(typed)
   const phrase = words.join(' ')
   if (phrase === '') return [...choices]
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { guarded } from '../../src/model/part-text.ts'
 import { findSecrets, maskData, maskSecrets } from '../../src/support/secrets.ts'
-import { guarded } from '../../src/transcript/digest.ts'
 import { filler, ORDINARY, SECRETS } from './cases.ts'
 
 /** What replies do to text that is masked already, before they are masked once more. */

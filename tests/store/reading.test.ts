@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { sessionTest } from '../../src/model/filter.ts'
 import { locateStore } from '../../src/opencode/locate.ts'
 import { attachmentBytes, readMessages, readOutline } from '../../src/opencode/messages/conversation.ts'
-import { filterText, listSessions } from '../../src/opencode/sessions/listing.ts'
+import { listSessions } from '../../src/opencode/sessions/listing.ts'
 import { requireSession, sessionDetails } from '../../src/opencode/sessions/lookup.ts'
 import { treeIds } from '../../src/opencode/sessions/tree.ts'
 import { openStore } from '../../src/opencode/store.ts'
-import { fold } from '../../src/support/text.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
 
@@ -140,7 +140,7 @@ test.each([
   ['STRASSE', 'Straße'],
   ['~/code', 'anything'],
 ])('the filter %s matches %s', (typed, label) => {
-  expect(filterText({ label, id: 'ses_1', directory: join(home(), 'code') })).toContain(fold(typed))
+  expect(sessionTest({ text: typed })({ label, id: 'ses_1', directory: join(home(), 'code') })).toBe(true)
 })
 
 describe('finding the store', () => {

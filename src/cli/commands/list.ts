@@ -1,11 +1,10 @@
-import type { Session } from '../../model/session.ts'
-import { projectMatcher } from '../../opencode/projects/projects.ts'
-import { SORT_KEYS, STATES } from '../../opencode/sessions/listing.ts'
+import { STATES } from '../../model/filter.ts'
+import { SORT_KEYS } from '../../opencode/sessions/listing.ts'
 import { type SessionSummary, summarize } from '../../opencode/sessions/summaries.ts'
 import { withStore } from '../../opencode/store.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
 import { formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
-import { absolutePath, isFolder } from '../../support/paths.ts'
+import { absolutePath } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { alignColumns } from '../table.ts'
@@ -71,11 +70,8 @@ export default defineCommand({
     const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     return withStore(path, (store) => {
-      const inProject = project === undefined ? undefined : projectMatcher(store, project && absolutePath(project))
-      const filter = missing
-        ? (session: Session): boolean => !isFolder(session.directory) && (inProject?.(session) ?? true)
-        : inProject
-      const { sessions, total, pinned } = listPinnedFirst(store, { state, sort, subagents, limit, filter })
+      const filter = { state, project: project && absolutePath(project), missing }
+      const { sessions, total, pinned } = listPinnedFirst(store, { ...filter, sort, subagents, limit })
       const summaries = summarize(store, sessions).map((summary) => ({ ...summary, pinned: pinned.has(summary.id) }))
       output(summaries, () => {
         if (total === 0) return project || state || missing ? 'No sessions match.' : 'There are no sessions yet.'

@@ -19,7 +19,7 @@ function describe({ session, hits, subagents }: Group): string {
     const subagent = subagents.find(({ id }) => id === hit.sessionId)
     const where = [hitKind(hit), hit.partId, subagent && `in sub-agent "${subagent.label}" (${subagent.id})`]
     return [
-      `    ${snippetText(hit.snippet, (match) => styled('highlight', match))}`,
+      `    ${snippetText(hit.snippet, (match) => styled('inverse', match))}`,
       `      ${styled('dim', oneLine(where.filter(Boolean).join(' · '), 2000))}`,
     ]
   })

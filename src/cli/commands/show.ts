@@ -1,17 +1,17 @@
+import { markedHeading } from '../../model/part-text.ts'
 import { renderText } from '../../reports/document/text.ts'
 import { briefSessionDocument } from '../../reports/session/document.ts'
 import { sessionStats } from '../../reports/session/stats.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
 import { oneLine, printable } from '../../support/text.ts'
 import { type ListedMessage, listMessages } from '../../transcript/message-list.ts'
-import { standing } from '../../transcript/standing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { displayWidth } from '../table.ts'
 
 const RECENT = 10
 
 function entry({ id, role, created, reverted, queued, text }: ListedMessage): string {
-  const heading = `  ${oneLine(id)}  ${role}${standing(queued, reverted)}  ${formatTime(created)}`
+  const heading = `  ${oneLine(id)}  ${markedHeading(role, { queued }, reverted)}  ${formatTime(created)}`
   return text ? `${heading}\n${printable(text).replace(/^(?=.)/gm, '    ')}` : heading
 }
 

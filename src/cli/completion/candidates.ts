@@ -1,7 +1,8 @@
 // What can follow on a command line, worked out from the commands' own declarations.
 
+import type { State } from '../../model/filter.ts'
 import { locateStore } from '../../opencode/locate.ts'
-import { listSessions, type State } from '../../opencode/sessions/listing.ts'
+import { listSessions } from '../../opencode/sessions/listing.ts'
 import { withStore } from '../../opencode/store.ts'
 import { listTrash } from '../../state/trash.ts'
 import { util } from '../../support/builtins.ts'

@@ -1,26 +1,21 @@
+import { conditionsIn, type FilterLookups, type SessionFilter, type State, sessionTest } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
-import { withTilde } from '../../support/paths.ts'
-import { fold } from '../../support/text.ts'
+import { inScope, projectMatcher, readProjects, scopeOf } from '../projects/projects.ts'
 import type { Store } from '../store.ts'
 import { ownCost } from './cost.ts'
-import { selectSessions } from './lookup.ts'
+import { requireSession, selectSessions } from './lookup.ts'
 import { detachedIds, treeIds } from './tree.ts'
 
 export const SORT_KEYS = ['updated', 'created', 'name', 'size', 'cost'] as const
 export type SortKey = (typeof SORT_KEYS)[number]
 
-export const STATES = ['working', 'archived', 'all'] as const
-export type State = (typeof STATES)[number]
-
-export interface ListQuery {
-  state?: State
+export interface ListQuery extends SessionFilter {
   sort?: SortKey
   limit?: number
   /** Lists sub-agents too, instead of folding them under their parents. */
   subagents?: boolean
   idPrefix?: string
-  filter?: (session: Session) => boolean
   /** Ids that come before all others, whatever the sort. */
   first?: ReadonlySet<string>
 }
@@ -40,12 +35,26 @@ const STATE_TESTS: Record<State, (column: string) => string> = {
 /** A condition on the session table, and the values that it binds. */
 type Condition = [sql: string, ...parameters: string[]]
 
-export function conditionOf(store: Store, { state = 'all', subagents, idPrefix }: ListQuery): Condition {
+export function filterLookups(store: Store): FilterLookups {
+  return {
+    inProject(project) {
+      if (typeof project === 'string') return projectMatcher(store, project)
+      const scope = scopeOf(readProjects(store), project)
+      return (session) => inScope(scope, session)
+    },
+    treeIds: (id) => treeIds(store, requireSession(store, id).id),
+  }
+}
+
+/** The rows worth reading. With ids or a tree they are few, however large the store. */
+function conditionOf(store: Store, { state = 'all', subagents, idPrefix, tree, ...query }: ListQuery): Condition {
+  const ids = query.ids ?? (tree === undefined ? undefined : treeIds(store, tree))
   const column = (name: string): string => store.schema.columnOrNull(store.reader.sessionTable, name)
   const detached = subagents ? [] : detachedIds(store)
   const conditions: Condition[] = [[STATE_TESTS[state](column('time_archived'))]]
   if (detached.length > 0) conditions.push([`(parent_id IS NULL OR id IN ${JSON_LIST})`, JSON.stringify(detached)])
   else if (!subagents) conditions.push([`${column('parent_id')} IS NULL`])
+  if (ids) conditions.push([`id IN ${JSON_LIST}`, JSON.stringify(ids)])
   if (idPrefix) conditions.push(['id BETWEEN ? AND ?', idPrefix, `${idPrefix}\u{10ffff}`])
   return [conditions.map(([sql]) => sql).join(' AND '), ...conditions.flatMap(([, ...values]) => values)]
 }
@@ -58,14 +67,15 @@ function latest(store: Store, [where, ...values]: Condition, time: string, limit
 }
 
 export function listSessions(store: Store, query: ListQuery = {}): SessionList {
-  const { sort = 'updated', limit = Infinity, filter, first = new Set() } = query
+  const { sort = 'updated', limit = Infinity, first = new Set() } = query
   const { db, reader } = store
 
   return db.transaction(() => {
     const condition = conditionOf(store, query)
     const [where, ...values] = condition
 
-    if (!filter && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
+    const settledBySql = conditionsIn(query).every((key) => key === 'state')
+    if (settledBySql && Number.isFinite(limit) && (sort === 'updated' || sort === 'created')) {
       const time = `time_${sort}`
       const amongFirst = `WHERE id IN ${JSON_LIST} AND ${where} ORDER BY ${time} DESC, id`
       const leading = first.size > 0 ? selectSessions(store, amongFirst, JSON.stringify([...first]), ...values) : []
@@ -76,8 +86,7 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
       return { sessions, total: sessions.length < limit ? sessions.length : count() }
     }
 
-    const all = selectSessions(store, `WHERE ${where}`, ...values)
-    const matches = filter ? all.filter(filter) : all
+    const matches = selectSessions(store, `WHERE ${where}`, ...values).filter(sessionTest(query, filterLookups(store)))
     const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
     const sorted = sortSessions(matches, sort, weigh).sort((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
     return { sessions: sorted.slice(0, limit), total: matches.length }
@@ -109,19 +118,6 @@ export function sortSessions<Item extends Sortable>(
     .map((item) => ({ item, weight: weigh(item) }))
     .sort((a, b) => b.weight - a.weight || b.item.updated - a.item.updated || byId(a.item, b.item))
     .map(({ item }) => item)
-}
-
-export function nameText({ label, id }: Pick<Session, 'label' | 'id'>): string {
-  return fold(`${label}\n${id}`)
-}
-
-export function folderText(directory: string): string {
-  return fold(`${directory}\n${withTilde(directory)}`)
-}
-
-/** What a typed filter is matched against, as `filterText(session).includes(fold(typed))`. */
-export function filterText(session: Pick<Session, 'label' | 'id' | 'directory'>): string {
-  return `${nameText(session)}\n${folderText(session.directory)}`
 }
 
 const HELD_AT_ONCE = 50

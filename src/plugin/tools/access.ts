@@ -6,7 +6,7 @@ import { listSessions } from '../../opencode/sessions/listing.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { treeIds } from '../../opencode/sessions/tree.ts'
 import type { Store } from '../../opencode/store.ts'
-import { absolutePath, isWithin } from '../../support/paths.ts'
+import { absolutePath } from '../../support/paths.ts'
 import type { Caller } from '../call.ts'
 import { readAs } from './scope.ts'
 
@@ -30,9 +30,7 @@ export async function foldersToAsk({ caller, extent }: { caller: Caller; extent:
       return { text: '', sessions: places.flat(), needsStandIn: places.some(({ length }) => length === 0) }
     }
     const folder = extent.within === undefined ? undefined : absolutePath(extent.within, directory)
-    const sessions = listSessions(store, { subagents: true }).sessions.filter(
-      (session) => folder === undefined || isWithin(session.directory, folder),
-    )
+    const { sessions } = listSessions(store, { subagents: true, folder })
     return { text: '', sessions, needsStandIn: sessions.every((session) => inScope(project, session)) }
   })
   return needsStandIn ? [...foreignFolders, caller.store] : foreignFolders

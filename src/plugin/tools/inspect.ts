@@ -1,4 +1,5 @@
-import type { Message, Part } from '../../model/message.ts'
+import type { Message } from '../../model/message.ts'
+import { guarded, markedHeading, partKind, partText } from '../../model/part-text.ts'
 import type { Session } from '../../model/session.ts'
 import { readOutline } from '../../opencode/messages/conversation.ts'
 import { childSessions, requireSession } from '../../opencode/sessions/lookup.ts'
@@ -10,8 +11,6 @@ import { formatTime } from '../../support/format.ts'
 import { maskData, maskSecrets } from '../../support/secrets.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
-import { guarded, guardedInput } from '../../transcript/digest.ts'
-import { standing } from '../../transcript/standing.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
@@ -38,29 +37,14 @@ export function inspect(
   })
 }
 
-function gist(part: Part): [kind: string, masked: string] {
-  switch (part.type) {
-    case 'text':
-    case 'reasoning':
-      return [part.type, guarded(part.text)]
-    case 'tool':
-      return [`${part.name} (${part.status})`, guardedInput(part)]
-    case 'file':
-      return ['file', guarded(part.name ?? part.mime)]
-    case 'marker':
-    case 'other':
-      return [part.kind, '']
-    case 'unreadable':
-      return ['unreadable', part.problem]
-  }
-}
-
 function timelineLines(message: Message, reverted: boolean): string[] {
   const line = (id: string, kind: string, text: string): string => {
-    const head = `${id} ${formatTime(message.created)} ${message.role}${standing(message.queued, reverted)} ${kind}`
+    const head = `${id} ${formatTime(message.created)} ${markedHeading(message.role, message, reverted)} ${kind}`
     return `> ${oneLine(head, 250)}${text && `: ${oneLine(text.slice(0, 40 * EXCERPT), EXCERPT)}`}`
   }
-  const lines = message.parts.map((part) => line(part.id, ...gist(part)))
+  const lines = message.parts.map((part) =>
+    line(part.id, part.type === 'tool' ? `${part.name} (${part.status})` : partKind(part), partText(part)),
+  )
   return message.error ? [...lines, line(message.id, 'error', guarded(message.error))] : lines
 }
 

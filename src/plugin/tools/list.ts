@@ -1,11 +1,10 @@
+import type { State } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
-import { inScope } from '../../opencode/projects/projects.ts'
-import { filterText, type State } from '../../opencode/sessions/listing.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
 import { formatCount, plural, relativeTime } from '../../support/format.ts'
-import { absolutePath, isWithin, withTilde } from '../../support/paths.ts'
+import { absolutePath, withTilde } from '../../support/paths.ts'
 import { maskSecrets } from '../../support/secrets.ts'
-import { checkQueryLength, fold, oneLine } from '../../support/text.ts'
+import { checkQueryLength, oneLine } from '../../support/text.ts'
 import { optionalWhen } from '../../support/when.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
@@ -18,24 +17,14 @@ const DEFAULT_LIMIT = 20
 const STATE_OF = { active: 'working', only: 'archived', all: 'all' } satisfies Record<string, State>
 const NOUNS = { active: 'active session', only: 'archived session', all: 'session' }
 
-/** What `search` is matched against. It is masked, so that no guess at a secret can be confirmed. */
-function searchedText({ id, label, directory }: Session): string {
-  return filterText({ id, label: maskSecrets(label), directory: maskSecrets(directory) })
-}
-
-export function matchSessions({ store, caller, project }: Viewpoint, args: ListArguments): Session[] {
+export function matchSessions({ store, caller }: Viewpoint, args: ListArguments): Session[] {
   checkQueryLength(args.search ?? '')
-  const typed = fold(args.search?.trim() ?? '')
-  const since = optionalWhen(args.since) ?? -Infinity
-  const folder = args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory)
-
   return listPinnedFirst(store, {
     state: STATE_OF[args.archived ?? 'active'],
-    filter: (session) =>
-      (args.scope === 'all' || inScope(project, session)) &&
-      session.updated >= since &&
-      (folder === undefined || isWithin(session.directory, folder)) &&
-      (typed === '' || searchedText(session).includes(typed)),
+    project: args.scope === 'all' ? undefined : caller,
+    folder: args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory),
+    maskedText: args.search,
+    since: optionalWhen(args.since),
   }).sessions
 }
 

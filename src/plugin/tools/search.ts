@@ -36,7 +36,7 @@ export function searchForAgent(
         ...{ store: caller.store, skipSearchCalls: true, matchMasked: true, query, regex, file, session },
         toolOutput: args.tool_output,
         since: optionalWhen(args.since),
-        scope: scoped ? viewpoint.project : undefined,
+        project: scoped ? viewpoint.caller : undefined,
         limit: start + limit,
       },
       { ...task, emit() {} },

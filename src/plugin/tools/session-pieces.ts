@@ -3,7 +3,7 @@
 import { readOutline } from '../../opencode/messages/conversation.ts'
 import { requireSession, sessionDetails } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
-import { normalise } from '../../search/query.ts'
+import { normalise, wordsOf } from '../../search/query.ts'
 import type { Task } from '../../support/task.ts'
 import { digestMessage } from '../../transcript/digest.ts'
 import type { Caller } from '../call.ts'
@@ -70,14 +70,7 @@ function cutIntoPieces(store: Store, sessionId: string, toolLimit: number, task:
 
 /** A word of the question counts for more the fewer pieces have it. Of equal pieces the later wins. */
 function bestMatching(pieces: Piece[], question: string, most: number): Piece[] {
-  const segments = new Intl.Segmenter(undefined, { granularity: 'word' }).segment(normalise(question))
-  const words = [
-    ...new Set(
-      Array.from(segments)
-        .filter(({ isWordLike }) => isWordLike)
-        .map(({ segment }) => segment),
-    ),
-  ]
+  const words = wordsOf(question)
   const counts = pieces.map(({ text }) => {
     const normal = normalise(text)
     return words.map((word) => normal.split(word, 20).length - 1)

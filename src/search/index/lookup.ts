@@ -1,3 +1,5 @@
+import type { SessionFilter } from '../../model/filter.ts'
+import { filterLookups } from '../../opencode/sessions/listing.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
@@ -6,7 +8,6 @@ import { number, strings, text } from '../../support/narrow.ts'
 import type { Task } from '../../support/task.ts'
 import type { Finder, Found } from '../finder.ts'
 import { bestFirst, Ranking } from '../ranking.ts'
-import type { Reach } from '../reach.ts'
 import { type Candidate, type Condition, candidatePages, newestAfter } from './candidates.ts'
 import { INDEXED_SOURCES, type IndexedSource } from './file.ts'
 
@@ -17,7 +18,7 @@ export interface Lookup {
   store: Store
   index: Database
   finder: Finder
-  reach: Reach
+  filter: SessionFilter
   /** Sessions whose rows in the index are out of date. */
   unindexed: string[]
   task: Task
@@ -32,12 +33,13 @@ interface Scope {
 
 /** The best hits in the sessions that the index covers, with the first that there was no room for. */
 export function lookUp(lookup: Lookup): { hits: Found[]; skipped: string[] } {
-  const { store, index, finder } = lookup
+  const { store, index, finder, filter } = lookup
   const ranking = new Ranking<Found>(store, finder.request)
   return index.transaction(() =>
     store.transaction(() => {
-      const sessions = sessionConditions(lookup)
-      const scope = { conditions: [...sessions, ...messageConditions(finder)], ...rowidsInReach(lookup) }
+      const tree = filter.tree === undefined ? undefined : filterLookups(store).treeIds(filter.tree)
+      const sessions = sessionConditions(lookup, tree)
+      const scope = { conditions: [...sessions, ...messageConditions(finder)], ...rowidsOf(index, tree) }
       for (const source of sourcesOf(finder)) {
         if (!ranking.surplus) rankMessages(lookup, source, scope, ranking)
       }
@@ -57,14 +59,15 @@ function skippedMessages(index: Database, sessions: Condition[]): string[] {
   return strings(index.column(sql, ...sessions.flatMap(([, ...values]) => values)))
 }
 
-function sessionConditions({ index, finder, reach, unindexed }: Lookup): Condition[] {
+function sessionConditions({ store, index, finder, filter, unindexed }: Lookup, tree?: readonly string[]): Condition[] {
   const conditions: Condition[] = []
   if (unindexed.length > 0) conditions.push([`s.session NOT IN ${JSON_LIST}`, JSON.stringify(unindexed)])
-  if (reach.tree) conditions.push([`+s.session IN ${JSON_LIST}`, JSON.stringify(reach.tree)])
-  if (reach.place) {
+  if (tree) conditions.push([`+s.session IN ${JSON_LIST}`, JSON.stringify(tree)])
+  if (filter.project !== undefined) {
+    const inProject = filterLookups(store).inProject(filter.project)
     const places = index
       .all('SELECT id, project, directory FROM indexed_place')
-      .filter((row) => reach.place?.({ projectId: text(row.project), directory: text(row.directory) }))
+      .filter((row) => inProject({ projectId: text(row.project), directory: text(row.directory) }))
     conditions.push([`s.place IN ${JSON_LIST}`, JSON.stringify(places.map((row) => number(row.id)))])
   }
   if (finder.file) {
@@ -85,12 +88,12 @@ function messageConditions({ request: { since, until, role, tool } }: Finder): C
 }
 
 /** Keeps a search of one session from growing with the store. */
-function rowidsInReach({ index, reach }: Lookup): { first: number; last: number } {
-  if (!reach.tree) return { first: 1, last: Number.MAX_SAFE_INTEGER }
+function rowidsOf(index: Database, tree?: readonly string[]): { first: number; last: number } {
+  if (!tree) return { first: 1, last: Number.MAX_SAFE_INTEGER }
   const span = index.get(
     `SELECT min(id) AS first, max(id) AS last FROM indexed_message
      WHERE session IN (SELECT id FROM indexed_session WHERE session IN ${JSON_LIST})`,
-    JSON.stringify(reach.tree),
+    JSON.stringify(tree),
   )
   return { first: number(span?.first), last: number(span?.last) }
 }

@@ -1,0 +1,87 @@
+// Which sessions a list, a search or a clean-up is about. It is plain data, so it can be sent to another thread.
+
+import { isFolder, isWithin, withTilde } from '../support/paths.ts'
+import { maskSecrets } from '../support/secrets.ts'
+import { fold } from '../support/text.ts'
+import type { Session } from './session.ts'
+
+export const STATES = ['working', 'archived', 'all'] as const
+export type State = (typeof STATES)[number]
+
+type Placed = Pick<Session, 'projectId' | 'directory'>
+
+/** A session must meet every condition that is given. */
+export interface SessionFilter {
+  state?: State
+  /** Of the project in this folder, or of the same project as this session. */
+  project?: string | Placed
+  /** In this folder or under it. */
+  folder?: string
+  /** Part of its title, id or folder. */
+  text?: string
+  /** The same, but of what a model may see, so that no guess at a secret can be confirmed. */
+  maskedText?: string
+  /** Last used at or after this time. */
+  since?: number
+  /** Last used before this time. */
+  until?: number
+  /** Its folder no longer exists. */
+  missing?: boolean
+  ids?: readonly string[]
+  /** This session or one of its sub-agents. */
+  tree?: string
+}
+
+export type Filterable = Pick<Session, 'id' | 'label' | 'projectId' | 'directory' | 'updated' | 'archived'>
+type Test = (session: Filterable) => boolean
+
+/** What a filter needs to know beyond a session's own row. */
+export interface FilterLookups {
+  inProject(project: string | Placed): (session: Placed) => boolean
+  treeIds(id: string): readonly string[]
+}
+
+type Conditions = Required<SessionFilter>
+
+const TESTS: { [Key in keyof Conditions]: (value: Conditions[Key], lookups: FilterLookups) => Test } = {
+  state: (state) => (session) => state === 'all' || (state === 'archived') === (session.archived !== null),
+  ids: among,
+  tree: (id, lookups) => among(lookups.treeIds(id)),
+  since: (time) => (session) => session.updated >= time,
+  until: (time) => (session) => session.updated < time,
+  folder: (folder) => (session) => isWithin(session.directory, folder),
+  project: (project, lookups) => lookups.inProject(project),
+  missing: (wanted) => (session) => !wanted || !isFolder(session.directory),
+  text: (typed) => holding(typed, (text) => text),
+  maskedText: (typed) => holding(typed, maskSecrets),
+}
+
+function among(ids: readonly string[]): Test {
+  const wanted = new Set(ids)
+  return ({ id }) => wanted.has(id)
+}
+
+function holding(typed: string, shown: (text: string) => string): Test {
+  const wanted = fold(typed.trim())
+  return ({ id, label, directory }) =>
+    wanted === '' || `${nameText({ id, label: shown(label) })}\n${folderText(shown(directory))}`.includes(wanted)
+}
+
+/** The conditions that a filter sets, cheapest first. */
+export function conditionsIn(filter: SessionFilter): (keyof SessionFilter)[] {
+  return (Object.keys(TESTS) as (keyof SessionFilter)[]).filter((key) => filter[key] !== undefined)
+}
+
+export function sessionTest(filter: SessionFilter, lookups: FilterLookups): Test {
+  const testOf = <Key extends keyof Conditions>(key: Key): Test => TESTS[key](filter[key] as Conditions[Key], lookups)
+  const tests = conditionsIn(filter).map(testOf)
+  return (session) => tests.every((test) => test(session))
+}
+
+export function nameText({ label, id }: Pick<Session, 'label' | 'id'>): string {
+  return fold(`${label}\n${id}`)
+}
+
+export function folderText(directory: string): string {
+  return fold(`${directory}\n${withTilde(directory)}`)
+}

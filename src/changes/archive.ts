@@ -1,5 +1,6 @@
 import { subject } from '../model/naming.ts'
 import type { Session } from '../model/session.ts'
+import { hasSessionColumn } from '../opencode/rows/edit.ts'
 import { requireSessions } from '../opencode/sessions/lookup.ts'
 import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
@@ -20,8 +21,7 @@ export function restore(request: SessionsRequest, task: Task = UNWATCHED): Promi
 }
 
 export async function setArchived(workspace: Workspace, sessions: Session[], archived: boolean): Promise<Outcome> {
-  const { schema, reader } = workspace.store
-  if (!schema.has(reader.sessionTable, 'time_archived')) {
+  if (!hasSessionColumn(workspace.store, 'time_archived')) {
     throw new UserError('This store is from an OpenCode that has no archive; update OpenCode and start it once.')
   }
 

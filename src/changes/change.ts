@@ -1,4 +1,5 @@
 import { connectHost } from '../opencode/api/host.ts'
+import { proveWritable } from '../opencode/rows/edit.ts'
 import { openStore, resolveStore, type Store } from '../opencode/store.ts'
 import { PacedWriter } from '../sqlite/paced-writer.ts'
 import { selectChanges } from '../state/history.ts'
@@ -72,7 +73,7 @@ async function openWorkspace(store: Store, request: ChangeRequest, task: Task): 
     notes: [],
     unannounced: false,
     prepare({ snapshot } = { snapshot: true }) {
-      db.write(() => db.exec(`DELETE FROM main.${store.reader.sessionTable} WHERE 0`))
+      proveWritable(store)
       if (snapshot) takeAutomaticSnapshot(store.path, task)
     },
   }

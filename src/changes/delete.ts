@@ -1,19 +1,20 @@
 import { andSubagents, nameOf, subject } from '../model/naming.ts'
 import type { Session } from '../model/session.ts'
 import { storedMessageCount } from '../opencode/messages/conversation.ts'
+import { TreeSaver } from '../opencode/rows/save.ts'
 import { requireSessions, sessionDetails } from '../opencode/sessions/lookup.ts'
 import { outermost, treeWithV1Remains } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { recordTreeChange, retractTree } from '../state/history.ts'
-import { RESTORABLE, selectEntries, type TrashEntry } from '../state/trash.ts'
+import { addEntry, dropEntries, RESTORABLE, selectEntries, type TrashEntry } from '../state/trash.ts'
 import { describeError, UserError } from '../support/errors.ts'
 import { plural } from '../support/format.ts'
+import { stateDir } from '../support/paths.ts'
+import { requireSpace } from '../support/private-files.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { dropEntries } from './trash/copies.ts'
 import { eraseEntries } from './trash/erase.ts'
 import { abandonDelete, finishDelete, removeSaved } from './trash/remove.ts'
-import { saveToTrash } from './trash/save.ts'
 import { findTraces } from './trash/traces.ts'
 import { openGuard } from './workspace/guard.ts'
 import type { ChangeRequest, ChangeResult, Outcome, SessionsRequest, Workspace } from './workspace/workspace.ts'
@@ -90,6 +91,22 @@ export async function deleteTrees(
     ids: [...ids],
     ...(failure ? { incomplete: true } : {}),
   }
+}
+
+/** Call it in a transaction, so that all are copied from one view of the store. */
+function saveToTrash({ db, store, task }: Workspace, roots: readonly Session[], permanent: boolean): TrashEntry[] {
+  const saver = new TreeSaver(store, permanent ? 'keys' : 'whole')
+  const trees = roots.map((root) => ({ root, members: treeWithV1Remains(store, root.id) }))
+  if (!permanent) {
+    // The rows pass through the write-ahead log on their way in.
+    const bytes = 2.2 * saver.bytesOf(trees.flatMap(({ members }) => members))
+    requireSpace(stateDir(store.path), bytes, 'the copy for the trash')
+  }
+  return trees.map(({ root, members }, index) =>
+    addEntry(db, { ...root, state: 'deleting', permanent }, (entryId) =>
+      saver.save(entryId, members, () => task.progress('Saving to the trash', index, trees.length)),
+    ),
+  )
 }
 
 /** Once the rows are gone nothing leads to these, so they are saved for the next change, in case this one is killed. */

@@ -2,6 +2,7 @@ import { join, relative } from 'node:path'
 import { andSubagents, subject } from '../model/naming.ts'
 import type { Session } from '../model/session.ts'
 import { type Destination, destinationAt } from '../opencode/projects/repository.ts'
+import { hasSessionColumn } from '../opencode/rows/edit.ts'
 import { withCost } from '../opencode/sessions/cost.ts'
 import { requireSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
@@ -103,7 +104,7 @@ export function move(request: MoveRequest, task: Task = UNWATCHED): Promise<Chan
     const edits = moves.map(({ session, to }) => {
       const { projectId = '', path = '' } = destinations.get(to) ?? {}
       const values = { directory: to, project_id: projectId, path, time_updated: session.updated }
-      const set = Object.entries(values).filter(([column]) => store.schema.has(store.reader.sessionTable, column))
+      const set = Object.entries(values).filter(([column]) => hasSessionColumn(store, column))
       return { session, set: Object.fromEntries(set) }
     })
     let placedBy: number | undefined

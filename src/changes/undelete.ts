@@ -1,13 +1,22 @@
 import { dirname } from 'node:path'
 import { type Named, nameOf, quoted, subject } from '../model/naming.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
+import { isSavedFrom } from '../opencode/rows/save.ts'
 import { canTransfer } from '../opencode/rows/transfer.ts'
 import { findSession, hasSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
 import { generationsOf, openStore, type Store } from '../opencode/store.ts'
 import { recordTreeChange } from '../state/history.ts'
-import { RESTORABLE, selectEntries, setEntryState, type TrashEntry, versionsInTrash } from '../state/trash.ts'
-import { openTrashed } from '../state/trashed-store.ts'
+import {
+  dropEntries,
+  openTrashed,
+  RESTORABLE,
+  selectEntries,
+  setEntryState,
+  type TrashEntry,
+  versionsInTrash,
+  withTrashed,
+} from '../state/trash.ts'
 import { describeError, UserError } from '../support/errors.ts'
 import { plural } from '../support/format.ts'
 import { requireSpace, totalBytes } from '../support/private-files.ts'
@@ -16,7 +25,6 @@ import { oneLine } from '../support/text.ts'
 import { runChange } from './change.ts'
 import { bringIn } from './incoming/bring-in.ts'
 import { type Find, findStranded } from './incoming/find.ts'
-import { dropEntries } from './trash/copies.ts'
 import { finishUndelete } from './trash/put-back.ts'
 import type { ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
 
@@ -58,7 +66,10 @@ export interface BroughtBack {
 
 export async function bringBack(workspace: Workspace, entries: readonly TrashEntry[]): Promise<BroughtBack> {
   const { store, notes, task } = workspace
-  const unfit = entries.find((entry) => store.generation === 'v1' && !hasRowsIn(entry, store))
+  const unfit = entries.find(
+    (entry) =>
+      !isSavedFrom(store, entry) && !withTrashed(store, entry, (saved) => saved.some((one) => canTransfer(one, store))),
+  )
   if (unfit) {
     throw new UserError(
       `${nameOf(unfit)} is an OpenCode 2 session, which this OpenCode 1 store cannot hold; start OpenCode 2 once, then try again.`,
@@ -84,9 +95,6 @@ export async function bringBack(workspace: Workspace, entries: readonly TrashEnt
   }
 }
 
-const hasRowsIn = ({ tables }: TrashEntry, { reader }: Store): boolean =>
-  tables.some(({ table }) => table === reader.sessionTable)
-
 /** Entries return together, since every commit waits for the disk. The work can be cancelled between batches. */
 const BATCH_ENTRIES = 20
 
@@ -95,7 +103,7 @@ function nextBatch(store: Store, waiting: readonly TrashEntry[]): TrashEntry[] {
   const claimed = new Set<string>()
   const batch: TrashEntry[] = []
   for (const entry of waiting.slice(0, BATCH_ENTRIES)) {
-    const home = generationsOf(store).find((tables) => hasRowsIn(entry, tables))
+    const home = generationsOf(store).find((tables) => isSavedFrom(tables, entry))
     const isTaken = (id: string): boolean =>
       claimed.has(id) || hasSession(store, id) || (home !== undefined && hasSession(home, id))
     if (!home || (entry.state === 'deleted' && entry.members.some(isTaken))) break
@@ -110,7 +118,7 @@ async function returnAsTheyWere(workspace: Workspace, entries: TrashEntry[]): Pr
   setEntryState(db, entries, 'restoring')
   await finishUndelete(workspace, entries)
   const { shown = [], unmigrated = [] } = Object.groupBy(entries, (entry) =>
-    hasRowsIn(entry, store) ? 'shown' : 'unmigrated',
+    isSavedFrom(store, entry) ? 'shown' : 'unmigrated',
   )
   if (unmigrated.length === 0) return shown
 

@@ -229,3 +229,7 @@ function firstColumn(row: Row | undefined): unknown {
   for (const name in row) return row[name]
   return undefined
 }
+
+export function asSqlValue(value: unknown): SqlValue {
+  return typeof value === 'string' || typeof value === 'number' || value instanceof Uint8Array ? value : null
+}

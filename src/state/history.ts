@@ -64,9 +64,7 @@ export function retractTree(db: Database, sessionId: string): void {
 export const HAS_CONTENT = `(EXISTS (SELECT 1 FROM undo.change_value v WHERE v.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_tree t WHERE t.change = change.id))`
 
-// The ids of sessions that we have recovered or deleted. One of them that the store now lacks is gone on purpose,
-// so a copy of it elsewhere is not history to bring back.
-
+/** Notes sessions that we recovered or deleted. Once the store lacks one, a copy elsewhere is not history to bring back. */
 export function recordSeen(db: Database, ids: readonly string[]): void {
   db.run('INSERT OR IGNORE INTO undo.held SELECT value FROM json_each(?)', JSON.stringify(ids))
 }

@@ -1,5 +1,6 @@
 // Joins two state folders of one store, as there are once it has been used under two paths.
 import { basename, join } from 'node:path'
+import { COPY_PREFIX, ensureCopyTable } from '../sqlite/copies.ts'
 import { Database } from '../sqlite/database.ts'
 import { Schema } from '../sqlite/schema.ts'
 import { columnList, quote } from '../sqlite/sql.ts'
@@ -7,7 +8,7 @@ import { fs } from '../support/builtins.ts'
 import { number } from '../support/narrow.ts'
 import { SNAPSHOTS, UNDO_FILE } from '../support/paths.ts'
 import { fileSize, listFolder, makePrivateDir } from '../support/private-files.ts'
-import { attachMigrated, COPY_PREFIX, ensureCopyTable } from './undo-format.ts'
+import { attachMigrated } from './undo-format.ts'
 
 /** Moves all that `former` holds into `folder`, and removes it. */
 export function mergeFolders(folder: string, former: string): void {

@@ -1,19 +1,15 @@
+import type { SavedContent, SavedTree } from '../opencode/rows/save.ts'
+import { savedStores } from '../opencode/rows/saved-store.ts'
 import type { Store } from '../opencode/store.ts'
-import type { Database, SqlValue } from '../sqlite/database.ts'
+import { CHUNK_BYTES, chunkSteps, copyTable, IN_CHUNK } from '../sqlite/copies.ts'
+import { Database, readableName, type SqlValue } from '../sqlite/database.ts'
 import { fields, list, number, parseJson, strings, text } from '../support/narrow.ts'
+import { undoPath } from '../support/paths.ts'
 import { readUndoFile } from './undo-file.ts'
+import { attachAsItIs } from './undo-format.ts'
 
 /** Only `deleted` is at rest. The others name the job that the next change finishes if this one is killed. */
 export type TrashState = 'deleting' | 'deleted' | 'restoring' | 'erasing'
-
-export interface SavedTable {
-  table: string
-  /** The columns that the table had when it was saved. */
-  columns: string[]
-  /** What tells its rows apart. */
-  key: string[]
-  rows: number
-}
 
 /** What else holds the text of an entry that is being erased. */
 export interface Traces {
@@ -43,10 +39,7 @@ function parseTraces(json: unknown): Traces {
 }
 
 /** One deleted session with its sub-agents. */
-export interface TrashEntry {
-  entryId: number
-  /** The session's id. */
-  id: string
+export interface TrashEntry extends SavedTree {
   state: string
   /** Only the keys of its rows were saved, so that an interrupted delete can finish. */
   permanent: boolean
@@ -54,8 +47,6 @@ export interface TrashEntry {
   directory: string
   messages: number
   deleted: number
-  members: string[]
-  tables: SavedTable[]
   bytes: number
   traces?: Traces
 }
@@ -85,10 +76,9 @@ export function selectEntries(db: Database, clause: string, ...parameters: SqlVa
 }
 
 export type NewEntry = Pick<TrashEntry, 'id' | 'label' | 'directory' | 'permanent'> & { state: TrashState }
-export type EntryContent = Pick<TrashEntry, 'members' | 'tables' | 'messages' | 'bytes'>
 
 /** Adds an entry, whose rows `copyRows` saves under its id. Call it in a transaction. */
-export function addEntry(db: Database, entry: NewEntry, copyRows: (entryId: number) => EntryContent): TrashEntry {
+export function addEntry(db: Database, entry: NewEntry, copyRows: (entryId: number) => SavedContent): TrashEntry {
   const { id, state, permanent, label, directory } = entry
   const deleted = Date.now()
   const { rowid: entryId } = db.run(
@@ -148,4 +138,50 @@ export function listTrash(store: Store): TrashedSession[] {
     bytes,
     deleted,
   }))
+}
+
+/** Drops copies a piece at a time, so that it needs almost no free space. */
+export function dropEntries(db: Database, entries: readonly TrashEntry[]): void {
+  const steps = entries.flatMap((entry) => [
+    ...entry.tables.flatMap((saved) =>
+      chunkSteps(db, entry, saved, `DELETE FROM ${copyTable(saved.table)} WHERE ${IN_CHUNK}`),
+    ),
+    { bytes: 0, run: () => db.run('DELETE FROM undo.trash WHERE id = ?', entry.entryId) },
+  ])
+  setEntryState(db, entries, 'erasing')
+  for (let next = 0; next < steps.length; ) {
+    db.transaction(() => {
+      for (let bytes = 0; next < steps.length && bytes < CHUNK_BYTES; next++) {
+        bytes += steps[next]?.bytes ?? 0
+        steps[next]?.run()
+      }
+    })
+  }
+}
+
+/** The sessions of deletes and undeletes that are half done. Their rows are the trash's to deal with. */
+export function unsettledIds(undo: Database): string[] {
+  return selectEntries(undo, `WHERE state IN ('deleting', 'restoring')`).flatMap(({ members }) => members)
+}
+
+/** The entry's sessions, read as stores: one for each generation that it has rows of. Closing one closes all. */
+export function openTrashed(store: Store, entry: TrashEntry): Store[] {
+  const file = undoPath(store.path)
+  const db = new Database(':memory:', 'write')
+  try {
+    attachAsItIs(db, file, readableName(file))
+    return savedStores(db, store, entry, file)
+  } catch (error) {
+    db.close()
+    throw error
+  }
+}
+
+export function withTrashed<Result>(store: Store, entry: TrashEntry, read: (stores: Store[]) => Result): Result {
+  const stores = openTrashed(store, entry)
+  try {
+    return read(stores)
+  } finally {
+    stores[0]?.close()
+  }
 }

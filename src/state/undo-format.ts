@@ -1,8 +1,7 @@
 // The undo file's tables, and the migrations that lead to them. docs/formats.md describes each version.
 import type { Database } from '../sqlite/database.ts'
-import { quote } from '../sqlite/sql.ts'
 import { isSqliteFault, UserError } from '../support/errors.ts'
-import { number, strings } from '../support/narrow.ts'
+import { number } from '../support/narrow.ts'
 import { touchPrivate } from '../support/private-files.ts'
 
 /** Each leads to the next version. One that has been released is never edited. */
@@ -62,17 +61,4 @@ export function attachMigrated(db: Database, file: string): void {
   db.transaction(() =>
     db.exec(`${MIGRATIONS.slice(version).join('\n')} PRAGMA undo.user_version = ${MIGRATIONS.length}`),
   )
-}
-
-export const COPY_PREFIX = 'copy:'
-export const copyTable = (table: string): string => `undo.${quote(COPY_PREFIX + table)}`
-
-/** The trash keeps a table of copies for each of the host's tables, with the same columns and no types to coerce them. */
-export function ensureCopyTable(db: Database, table: string, columns: readonly string[]): void {
-  db.exec(`CREATE TABLE IF NOT EXISTS ${copyTable(table)} (_row INTEGER PRIMARY KEY, _entry INTEGER NOT NULL, _bytes INTEGER NOT NULL);
-    CREATE INDEX IF NOT EXISTS undo.${quote(`entry:${table}`)} ON ${quote(COPY_PREFIX + table)} (_entry)`)
-  const present = strings(db.column(`SELECT name FROM pragma_table_info(?, 'undo')`, COPY_PREFIX + table))
-  for (const column of columns) {
-    if (!present.includes(column)) db.exec(`ALTER TABLE ${copyTable(table)} ADD COLUMN ${quote(column)}`)
-  }
 }

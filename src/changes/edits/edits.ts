@@ -1,9 +1,9 @@
 // Changes to columns of a session's row. The old values are on the disk before the new ones are written.
 
 import type { Named } from '../../model/naming.ts'
-import type { ColumnValues } from '../../opencode/api/host.ts'
-import type { SqlValue } from '../../sqlite/database.ts'
-import { quote } from '../../sqlite/sql.ts'
+import type { ColumnValues } from '../../opencode/rows/edit.ts'
+import { readValues, writeValues } from '../../opencode/rows/edit.ts'
+import { asSqlValue } from '../../sqlite/database.ts'
 import { type EditKind, recordChange, setChangeState } from '../../state/history.ts'
 import { describeError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
@@ -23,16 +23,6 @@ interface SavedEdit {
 
 /** It moves with every message, so it never decides whether a value was changed again. */
 export const TOUCHED = 'time_updated'
-
-function asSqlValue(value: unknown): SqlValue {
-  return typeof value === 'string' || typeof value === 'number' || value instanceof Uint8Array ? value : null
-}
-
-export function readValues({ db, store }: Workspace, id: string, like: ColumnValues): ColumnValues | undefined {
-  const names = Object.keys(like)
-  const row = db.get(`SELECT ${names.map(quote).join(', ')} FROM main.${store.reader.sessionTable} WHERE id = ?`, id)
-  return row && Object.fromEntries(names.map((name) => [name, asSqlValue(row[name])]))
-}
 
 export function agree(current: ColumnValues | undefined, expected: ColumnValues): boolean {
   return (
@@ -67,7 +57,7 @@ export async function applyEdits(
   const changeId = db.transaction(() => {
     const id = recordChange(db, kind, 'pending')
     for (const { session, set } of edits) {
-      const old = readValues(workspace, session.id, set)
+      const old = readValues(workspace.store, session.id, set)
       for (const [name, value] of Object.entries(set)) {
         db.run('INSERT INTO undo.change_value VALUES (?, ?, ?, ?, ?)', id, session.id, name, old?.[name] ?? null, value)
       }
@@ -97,7 +87,7 @@ export function notePartWay({ notes }: Workspace, done: number, total: number, f
 }
 
 export function isWritten(workspace: Workspace, { session, set }: Edit): boolean {
-  return agree(readValues(workspace, session.id, set), set)
+  return agree(readValues(workspace.store, session.id, set), set)
 }
 
 const PROGRESS = 'Updating sessions'
@@ -128,7 +118,9 @@ export async function writeEdits(
     const corrections = [...told]
       .map(({ session, set }) => ({ id: session.id, values: Object.entries(set).filter(([name]) => corrects(name)) }))
       .filter(({ values }) => values.length > 0)
-    await writer.run(corrections.map(({ id, values }) => ({ bytes: 0, run: () => update(workspace, id, values) })))
+    await writer.run(
+      corrections.map(({ id, values }) => ({ bytes: 0, run: () => writeValues(workspace.store, id, values) })),
+    )
   }
 
   const direct = edits.filter((edit) => !told.has(edit))
@@ -136,7 +128,7 @@ export async function writeEdits(
     bytes: 0,
     run(): void {
       check(edit)
-      update(workspace, edit.session.id, Object.entries(edit.set))
+      writeValues(workspace.store, edit.session.id, Object.entries(edit.set))
     },
   }))
   try {
@@ -146,15 +138,6 @@ export async function writeEdits(
       if (isWritten(workspace, edit) && !(await host?.announce(edit.session.id))) workspace.unannounced = true
     }
   }
-}
-
-function update({ db, store }: Workspace, id: string, values: [column: string, value: SqlValue][]): void {
-  const assignments = values.map(([name]) => `${quote(name)} = ?`)
-  db.run(
-    `UPDATE main.${store.reader.sessionTable} SET ${assignments.join(', ')} WHERE id = ?`,
-    ...values.map(([, value]) => value),
-    id,
-  )
 }
 
 export function savedEdits({ db }: Workspace, changeId: number): SavedEdit[] {
@@ -171,7 +154,7 @@ export function settleEdits(workspace: Workspace, changeId: number): void {
   const { db } = workspace
   db.transaction(() => {
     for (const { id, old } of savedEdits(workspace, changeId)) {
-      const current = readValues(workspace, id, old)
+      const current = readValues(workspace.store, id, old)
       if (!current || agree(current, old)) {
         db.run('DELETE FROM undo.change_value WHERE change = ? AND session = ?', changeId, id)
         continue

@@ -1,4 +1,5 @@
 import { type Named, nameOf } from '../../model/naming.ts'
+import { readValues } from '../../opencode/rows/edit.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { type Change, setChangeState } from '../../state/history.ts'
 import { UserError } from '../../support/errors.ts'
@@ -8,7 +9,6 @@ import {
   type Edit,
   isWritten,
   notePartWay,
-  readValues,
   requireUnprotected,
   savedEdits,
   TOUCHED,
@@ -31,7 +31,7 @@ export async function undoEdits(
   const edits = saved.flatMap(({ id, old, new: written }): Edit[] => {
     const session = findSession(workspace.store, id)
     if (!session) throw new UserError(`Cannot undo the ${change.kind} of ${id}: the session has been deleted since.`)
-    const current = readValues(workspace, id, old)
+    const current = readValues(workspace.store, id, old)
     if (change.state === 'undoing' && agree(current, old)) return []
     if (!agree(current, written)) {
       throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: ${CHANGED_AGAIN[change.kind]}.`)

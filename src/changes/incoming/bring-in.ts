@@ -1,12 +1,15 @@
 // The one way in which sessions from elsewhere enter a store. Nothing in it is overwritten.
+
 import { dirname } from 'node:path'
 import { nameOf, subject } from '../../model/naming.ts'
 import type { Session } from '../../model/session.ts'
-import { Transfer } from '../../opencode/rows/transfer.ts'
+import { asCopy, COPY_MARK } from '../../opencode/rows/as-copy.ts'
+import { saveRows } from '../../opencode/rows/save.ts'
+import { counterSteps, Transfer } from '../../opencode/rows/transfer.ts'
 import { requireSession } from '../../opencode/sessions/lookup.ts'
-import { sessionStamp } from '../../opencode/sessions/versions.ts'
 import { recordTrees } from '../../state/history.ts'
 import type { TrashEntry } from '../../state/trash.ts'
+import { addEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
 import { plural } from '../../support/format.ts'
 import { stateDir } from '../../support/paths.ts'
@@ -14,9 +17,7 @@ import { requireSpace, totalBytes } from '../../support/private-files.ts'
 import { problemNotes } from '../../transcript/saved.ts'
 import { finishUndelete } from '../trash/put-back.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { asCopy, COPY_MARK } from './copy.ts'
 import type { Find, Source } from './find.ts'
-import { stage } from './stage.ts'
 
 /** Sessions are staged together up to this size, since every commit waits for the disk. */
 const BATCH_BYTES = 16 * 1024 * 1024
@@ -51,13 +52,20 @@ export async function bringIn(
     transfers.set(source, transfer)
     workspace.task.progress('Recovering', result.arrivals.length, due.length)
     const rows = transfer.rows(members, (problem) => problems.push(problem))
-    const arriving =
-      copySeed === null ? rows : asCopy(rows, arrival, copySeed, workspace.store, session.title ?? session.label)
-    return source.store.transaction(() => stage(workspace, { ...session, id: arrivesAs }, arriving))
+    const tree = { id: session.id, members, title: session.title ?? session.label }
+    const arriving = copySeed === null ? rows : asCopy(rows, source.store, workspace.store, tree, copySeed)
+    // Staged as a trash entry on its way back, so that the next change finishes the job if this one is killed.
+    const entry = { ...session, id: arrivesAs, state: 'restoring', permanent: false } as const
+    return source.store.transaction(() =>
+      addEntry(db, entry, (entryId) => saveRows(workspace.store, entryId, arriving)),
+    )
   }
   try {
     for (const batch of batches) {
-      await advanceLeftoverSequences(workspace, batch)
+      const keepingIds = batch.filter(({ copySeed }) => copySeed === null)
+      await workspace.writer.run(
+        keepingIds.flatMap(({ source, members }) => counterSteps(source.store, workspace.store, members)),
+      )
       const entries = db.transaction(() => {
         const staged = batch.map(stageOne)
         if (changeId !== null) recordTrees(db, changeId, staged)
@@ -89,21 +97,6 @@ function inBatches({ store }: Workspace, due: Arrival[]): Arrival[][] {
   requireSpace(stateDir(store.path), staging, 'the recovery')
   requireSpace(dirname(store.path), staging + 1.2 * totalBytes(batches), 'the recovery')
   return batches.map(({ arrivals }) => arrivals)
-}
-
-/** v2 numbers a session's next message from this counter, of which v1 may have left a lower one under the same id. */
-async function advanceLeftoverSequences({ db, store, writer }: Workspace, batch: Arrival[]): Promise<void> {
-  const steps = batch
-    .filter(({ copySeed }) => copySeed === null && store.schema.has('event_sequence'))
-    .flatMap(({ source, members }) =>
-      members.map((id) => {
-        // A conversion makes at most two messages of each, and adds one.
-        const least = Math.max(sessionStamp(source.store, id), 2 * source.store.reader.messageCount(id))
-        const sql = 'UPDATE main.event_sequence SET seq = max(seq, ?), owner_id = NULL WHERE aggregate_id = ?'
-        return { bytes: 0, run: () => db.run(sql, least, id) }
-      }),
-    )
-  await writer.run(steps)
 }
 
 const NAMED_COPIES = 3

@@ -1,5 +1,7 @@
 import { derivedId } from '../../opencode/convert/ids.ts'
-import { covers, migrationStart, sessionIds, tipOf } from '../../opencode/messages/compare.ts'
+import { covers, sessionIds, tipOf } from '../../opencode/messages/compare.ts'
+import { copiedId } from '../../opencode/rows/as-copy.ts'
+import { isReserved } from '../../opencode/rows/transfer.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import { ancestorIds, outermost, treeIds } from '../../opencode/sessions/tree.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -79,13 +81,7 @@ function findIn(
     if (source.kind === 'snapshot' && !source.named) return !isKnown(id)
     return ![target, ...(claims.get(id) ?? [])].some((holder) => covers(holder, store, id, { quick: !source.named }))
   }
-  // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
-  const awaitsMigration = target.migrated && migrationStart(target) === null
-  const isTaken = (id: string): boolean => {
-    const elsewhere = target.reader.locate(tipOf(store, id)?.id ?? '')
-    if (isKnown(id) || (elsewhere && elsewhere.sessionId !== id)) return true
-    return awaitsMigration && target.db.get('SELECT 1 FROM session WHERE id = ?', id) !== undefined
-  }
+  const isTaken = (id: string): boolean => isKnown(id) || isReserved(target, store, id)
 
   const stranded = ids.filter(isStranded).map((id) => ({ id }))
   return outermost(store, stranded).flatMap(({ id }) => {
@@ -103,9 +99,4 @@ function findIn(
       ? { source, id, members, copySeed, arrivesAs: copyId }
       : { source, id, members, copySeed: null, arrivesAs: id }
   })
-}
-
-/** Few enough digits change that the ids of a session's messages and parts keep their order. */
-export function copiedId(id: string, copySeed: string): string {
-  return derivedId(id, `${copySeed}:${id}`, 10)
 }

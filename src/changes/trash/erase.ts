@@ -15,14 +15,12 @@ import {
   removeSnapshot,
   removeUnfinishedSnapshot,
 } from '../../state/snapshots.ts'
-import { RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
+import { dropEntries, RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
 import { cacheDir, cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
 import { listFolder } from '../../support/private-files.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
-import { forgetProjects } from '../edits/projects.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { dropEntries } from './copies.ts'
 import { scrubStore } from './scrub.ts'
 
 /** The entries go last, so that an erase which is killed can be done again. */
@@ -109,7 +107,7 @@ function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone
   db.transaction(() => {
     for (const table of ['change_value', 'change_tree', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
-    forgetProjects(workspace)
+    db.run('DELETE FROM undo.change_project WHERE change NOT IN (SELECT change FROM undo.change_value)')
     db.run(`DELETE FROM undo.erased_copy WHERE file NOT IN ${JSON_LIST}`, oldFiles)
     for (const { file, generation, session } of entries.flatMap(({ traces }) => traces?.erasedCopies ?? []))
       db.run('INSERT OR IGNORE INTO undo.erased_copy VALUES (?, ?, ?)', file, generation, session)

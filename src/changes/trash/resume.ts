@@ -1,9 +1,8 @@
 import { subject } from '../../model/naming.ts'
-import { selectEntries, type TrashEntry, type TrashState } from '../../state/trash.ts'
+import { dropEntries, selectEntries, type TrashEntry, type TrashState } from '../../state/trash.ts'
 import { UserError } from '../../support/errors.ts'
 import { sleep } from '../../support/task.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { dropEntries } from './copies.ts'
 import { finishUndelete } from './put-back.ts'
 import { abandonDelete, finishDelete, removeSaved } from './remove.ts'
 

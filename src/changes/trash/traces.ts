@@ -1,17 +1,15 @@
 // What else holds the text of sessions that are about to be erased. It has to be found while their rows can be read.
+
 import { basename } from 'node:path'
 import type { Message } from '../../model/message.ts'
 import { OutputFinder } from '../../opencode/files.ts'
 import { covers, holdsMessage } from '../../opencode/messages/compare.ts'
 import { readMessages } from '../../opencode/messages/conversation.ts'
+import { messagesMadeAt } from '../../opencode/rows/save.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
-import { JSON_LIST } from '../../sqlite/sql.ts'
 import { listOldFiles } from '../../state/snapshots.ts'
-import { RESTORABLE, selectEntries, type Traces, type TrashEntry } from '../../state/trash.ts'
-import { withTrashed } from '../../state/trashed-store.ts'
-import { copyTable } from '../../state/undo-format.ts'
-import { number, text } from '../../support/narrow.ts'
+import { RESTORABLE, selectEntries, type Traces, type TrashEntry, withTrashed } from '../../state/trash.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 
 /** What reading one entry's sessions gives. */
@@ -99,29 +97,10 @@ function survivorsAt(
   const erasedIds = new Set(erased.map(({ entryId }) => entryId))
   const kept = selectEntries(db, `WHERE ${RESTORABLE}`).filter(({ entryId }) => !erasedIds.has(entryId))
   const keptById = new Map(kept.map((entry) => [entry.entryId, entry]))
-  const at = (from: string, entry: string) =>
-    db.all(
-      `SELECT time_created, session_id, ${entry} AS entry FROM ${from} WHERE time_created IN ${JSON_LIST}`,
-      JSON.stringify(times),
-    )
-
-  const rows = generationsOf(store).flatMap(({ reader: { messageTable } }) => {
-    const inStore = at(messageTable, 'NULL').filter((row) => !going.has(text(row.session_id)))
-    if (!kept.some(({ tables }) => tables.some(({ table }) => table === messageTable))) return inStore
-    return inStore.concat(at(copyTable(messageTable), '_entry').filter((row) => keptById.has(number(row.entry))))
-  })
-  return new Map(
-    Array.from(
-      Map.groupBy(rows, (row) => number(row.time_created)),
-      ([time, found]) => [
-        time,
-        found.map((row) => ({
-          session: text(row.session_id),
-          entry: row.entry === null ? undefined : keptById.get(number(row.entry)),
-        })),
-      ],
-    ),
-  )
+  const survivors = messagesMadeAt(store, kept, times)
+    .filter(({ sessionId, entryId }) => entryId !== undefined || !going.has(sessionId))
+    .map(({ time, sessionId, entryId = 0 }) => ({ time, session: sessionId, entry: keptById.get(entryId) }))
+  return Map.groupBy(survivors, ({ time }) => time)
 }
 
 function withoutShared(

@@ -1,11 +1,12 @@
 import { dirname } from 'node:path'
 import { unscrubbedMark } from '../../changes/trash/scrub.ts'
-import { type Cause, type SizedTable, sizeTables, unsettledIds } from '../../opencode/rows/removals.ts'
-import type { KeyedTable } from '../../opencode/rows/sizes.ts'
+import { type Cause, type SizedTable, sizeTables } from '../../opencode/rows/removals.ts'
 import { fileUsage, type TablePages, tablePages } from '../../opencode/rows/sizes.ts'
 import { ancestorIds } from '../../opencode/sessions/tree.ts'
 import { openStore, type Store, withStore } from '../../opencode/store.ts'
+import type { Removal } from '../../sqlite/compact/pair.ts'
 import { listOldFiles, type Snapshot } from '../../state/snapshots.ts'
+import { unsettledIds } from '../../state/trash.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import { fs } from '../../support/builtins.ts'
 import { formatBytes } from '../../support/format.ts'
@@ -22,10 +23,6 @@ export interface ReclaimRequest {
   events?: boolean
   /** Also empties the v1 tables of a migrated store. */
   v1Tables?: boolean
-}
-
-export interface Removal extends KeyedTable {
-  keys: string[]
 }
 
 /** All sizes are estimates. */

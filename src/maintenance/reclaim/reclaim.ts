@@ -1,9 +1,13 @@
 import { runChange } from '../../changes/change.ts'
 import { unscrubbedMark } from '../../changes/trash/scrub.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
-import { unsettledIds } from '../../opencode/rows/removals.ts'
+import { messageCountsIn } from '../../opencode/rows/removals.ts'
 import { fileStamp, resolveStore, type Store } from '../../opencode/store.ts'
+import { buildCompact } from '../../sqlite/compact/build.ts'
+import { Pair, type Removal } from '../../sqlite/compact/pair.ts'
+import { verifyCompact } from '../../sqlite/compact/verify.ts'
 import type { Snapshot } from '../../state/snapshots.ts'
+import { unsettledIds } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
@@ -11,13 +15,10 @@ import { withTilde } from '../../support/paths.ts'
 import { databaseSize } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { printable } from '../../support/text.ts'
-import { buildCompact } from './build.ts'
-import { lockAlone, refuseIfHeld, unlock } from './exclusive.ts'
+import { lockAlone, refuseIfOpen, unlock } from './exclusive.ts'
 import { clearUnfinished, newFilePath } from './old-files.ts'
-import { Pair } from './pair.ts'
-import { drawUp, type ReclaimRequest, type Removal } from './plan.ts'
+import { drawUp, type ReclaimRequest } from './plan.ts'
 import { swapIn, usedMeanwhile } from './swap.ts'
-import { verifyCompact } from './verify.ts'
 
 export interface Reclaimed {
   summary: string
@@ -31,7 +32,7 @@ export interface Reclaimed {
 /** Builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
 export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<Reclaimed> {
   const path = resolveStore(request.store)
-  refuseIfHeld(path)
+  refuseIfOpen(path)
 
   const beforeBytes = databaseSize(path)
   const { notes, backup } = await runChange(request, task, async (workspace) => {
@@ -59,11 +60,11 @@ async function rebuild(
   request: ReclaimRequest,
 ): Promise<Snapshot | null> {
   prepare({ snapshot: false })
-  lockAlone(store)
+  lockAlone(db)
   db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
   // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
-  unlock(store)
-  const [version, stamp] = [store.db.dataVersion(), fileStamp(store.path)]
+  unlock(db)
+  const [version, stamp] = [db.dataVersion(), fileStamp(store.path)]
 
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
   if (!plan.worthwhile) {
@@ -80,8 +81,8 @@ async function rebuild(
     },
   }
   withPair(store, removals, (pair) => buildCompact(pair, watchful))
-  withPair(store, removals, (pair) => verifyCompact(pair, store, watchful))
-  const oldFile = await swapIn(store, newFilePath(store.path), version, task)
+  withPair(store, removals, (pair) => verifyCompact(pair, (file) => messageCountsIn(store, file), watchful))
+  const oldFile = await swapIn(db, newFilePath(store.path), version, task)
   fs.rmSync(unscrubbedMark(store.path), { force: true })
   return oldFile
 }

@@ -1,5 +1,4 @@
 import { dirname } from 'node:path'
-import type { Store } from '../../opencode/store.ts'
 import { Database } from '../../sqlite/database.ts'
 import type { Snapshot } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
@@ -22,13 +21,13 @@ export function usedMeanwhile(): UserError {
  * Puts the new file in the store's place, provided that the store is still at `version`.
  * The store's name leads to one whole file at every moment.
  */
-export async function swapIn(store: Store, newFile: string, version: unknown, task: Task): Promise<Snapshot> {
-  const { db, path } = store
+export async function swapIn(db: Database, newFile: string, version: unknown, task: Task): Promise<Snapshot> {
+  const { path } = db
   const inWalMode = db.value('PRAGMA main.journal_mode') === 'wal'
   dressLike(path, newFile, inWalMode)
 
   task.progress('Swapping the files', 0, 0)
-  lockAlone(store)
+  lockAlone(db)
   if (db.dataVersion() !== version) throw usedMeanwhile()
   const oldFile = oldFilePath(path)
   fs.linkSync(path, oldFile)

@@ -16,21 +16,21 @@ export interface Choice extends Find {
 
 /** What the user has removed from the store in use. */
 export interface Removed {
-  held: ReadonlySet<string>
+  seen: ReadonlySet<string>
   trashed: ReadonlySet<string>
 }
 
-export const NOTHING_REMOVED: Removed = { held: new Set(), trashed: new Set() }
+export const NOTHING_REMOVED: Removed = { seen: new Set(), trashed: new Set() }
 
 export function readRemoved(db: Database): Removed {
   const trashed = selectEntries(db, `WHERE ${RESTORABLE}`).map(({ id }) => id)
-  return { held: seenIds(db), trashed: new Set(trashed) }
+  return { seen: seenIds(db), trashed: new Set(trashed) }
 }
 
 /** What to recover: the sessions in `search.ids`, all of which are checked first, or else all that it is safe to. */
 export function choose(search: Search, removed: Removed): Choice[] {
   const { target, ids, notes } = search
-  const found = findStranded(search).map((find) => ({ ...find, session: describeFind(target, find, removed.held) }))
+  const found = findStranded(search).map((find) => ({ ...find, session: describeFind(target, find, removed.seen) }))
   if (ids) return chooseNamed(search, new Set(ids), found, removed)
 
   const passOver = (from: Choice[], test: (choice: Choice) => boolean, reason: string): Choice[] => {

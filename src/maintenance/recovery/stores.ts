@@ -1,11 +1,11 @@
 import { basename } from 'node:path'
 import type { Generation } from '../../model/session.ts'
 import { dataFolderStores, hostStores, realPaths } from '../../opencode/locate.ts'
+import { sessionPlaces } from '../../opencode/projects/projects.ts'
 import { withStore } from '../../opencode/store.ts'
 import { listSnapshots } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
 import { describeError } from '../../support/errors.ts'
-import { number } from '../../support/narrow.ts'
 import { fileSize } from '../../support/private-files.ts'
 
 export interface StoreFile {
@@ -55,8 +55,8 @@ function footprint(path: string): Pick<StoreFile, 'bytes' | 'modified'> {
 }
 
 function contents(path: string): Promise<Pick<StoreFile, 'generation' | 'migrated' | 'sessions' | 'problem'>> {
-  return withStore(path, ({ db, reader, generation, migrated }) => {
-    const sessions = number(db.value(`SELECT count(*) FROM ${reader.sessionTable} WHERE parent_id IS NULL`))
-    return { generation, migrated, sessions, problem: null }
+  return withStore(path, (store) => {
+    const sessions = sessionPlaces(store).reduce((sum, place) => sum + place.sessions, 0)
+    return { generation: store.generation, migrated: store.migrated, sessions, problem: null }
   }).catch((error) => ({ generation: null, migrated: false, sessions: 0, problem: describeError(error, path) }))
 }

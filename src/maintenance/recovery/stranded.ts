@@ -49,21 +49,21 @@ export function listStranded(
 ): Promise<StrandedList> {
   return withStore(request.store, (target) => {
     const notes: string[] = []
-    const held = readUndoFile(target, seenIds) ?? new Set()
+    const seen = readUndoFile(target, seenIds) ?? new Set()
     const isOnlyCopy = onlyCopyTest(target)
     // Every delete leaves the session in a snapshot, which is no reason to go on showing it.
     const isWorthShowing = (find: Find): boolean =>
-      !isLastResort(find.source) || (find.source.kind === 'old file' ? isOnlyCopy(find) : !held.has(find.arrivesAs))
+      !isLastResort(find.source) || (find.source.kind === 'old file' ? isOnlyCopy(find) : !seen.has(find.arrivesAs))
     return withSources(target, request.from, notes, (sources) => {
       const sessions = findStranded({ target, sources, ids: request.ids, task, notes })
         .filter(isWorthShowing)
-        .map((find) => describeFind(target, find, held))
+        .map((find) => describeFind(target, find, seen))
       return { sessions: sessions.sort((a, b) => b.updated - a.updated), notes }
     })
   })
 }
 
-export function describeFind(target: Store, find: Find, held: ReadonlySet<string>): StrandedSession {
+export function describeFind(target: Store, find: Find, seen: ReadonlySet<string>): StrandedSession {
   const { store } = find.source
   return {
     ...withCost(store, requireSession(store, find.id)),
@@ -72,7 +72,7 @@ export function describeFind(target: Store, find: Find, held: ReadonlySet<string
     messages: countMessages(store, find.members),
     subagents: find.members.length - 1,
     copy: find.copySeed !== null,
-    deleted: held.has(find.arrivesAs),
+    deleted: seen.has(find.arrivesAs),
     recoverable: canTransfer(store, target),
   }
 }

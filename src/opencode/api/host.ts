@@ -1,12 +1,10 @@
 import type { Generation } from '../../model/session.ts'
-import type { SqlValue } from '../../sqlite/database.ts'
 import { fields, isFields, optionalText, text } from '../../support/narrow.ts'
 import { isFolder } from '../../support/paths.ts'
+import type { ColumnValues } from '../rows/edit.ts'
 import { findSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
 import { type Call, callHost, type Endpoint, endpointsServing } from './endpoint.ts'
-
-export type ColumnValues = Record<string, SqlValue>
 
 /** A running OpenCode that serves the store. Its API tells open clients of a change, which SQL cannot. */
 export interface Host {

@@ -1,8 +1,6 @@
 // Which rows a reclaim leaves out. Only tables whose use by OpenCode is known lose any.
 
-import type { Database } from '../../sqlite/database.ts'
 import { columnList, quote } from '../../sqlite/sql.ts'
-import { selectEntries } from '../../state/trash.ts'
 import { strings } from '../../support/narrow.ts'
 import { migrationStart } from '../messages/compare.ts'
 import type { Store } from '../store.ts'
@@ -23,11 +21,6 @@ export interface KeySize {
 
 export interface SizedTable extends KeyedTable {
   keys: KeySize[]
-}
-
-/** The sessions of deletes and undeletes that are half done. Their rows are the trash's to deal with. */
-export function unsettledIds(undo: Database): string[] {
-  return selectEntries(undo, `WHERE state IN ('deleting', 'restoring')`).flatMap(({ members }) => members)
 }
 
 /** Sizes each session's rows in each table, and says which could go. Nothing of the `spared` sessions can. */
@@ -106,4 +99,9 @@ function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable,
         return strings(db.column(`SELECT DISTINCT ${column} FROM main.${table} WHERE ${pointedAt}`))
       }),
   )
+}
+
+/** A query of each session's count of messages in an attached file, which no reclaim may change. */
+export function messageCountsIn({ reader: { sessionTable, messageTable } }: Store, file: string): string {
+  return `SELECT id, (SELECT count(*) FROM ${file}.${messageTable} WHERE session_id = s.id) FROM ${file}.${sessionTable} s`
 }

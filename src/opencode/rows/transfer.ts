@@ -1,12 +1,17 @@
 // The rows that carry sessions from one store into another.
+
 import { dirname, join, relative } from 'node:path'
 import type { Row } from '../../sqlite/database.ts'
+import type { Step } from '../../sqlite/paced-writer.ts'
 import { quote } from '../../sqlite/sql.ts'
 import { fs } from '../../support/builtins.ts'
-import { text } from '../../support/narrow.ts'
+import { number, text } from '../../support/narrow.ts'
 import { Conversion } from '../convert/conversion.ts'
+import { migrationStart, tipOf } from '../messages/compare.ts'
 import { folderProjectId, readProjects } from '../projects/projects.ts'
+import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
+import { generationsOf } from '../store.ts'
 import { ownedRows, sharedRows, type TableRows, V1_ONLY_TABLES, WITH_MEMBERS } from './ownership.ts'
 
 export interface TableRow {
@@ -112,4 +117,27 @@ export class Transfer {
 function repositoryOf(folder: string): string | undefined {
   if (fs.existsSync(join(folder, '.git'))) return folder
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder))
+}
+
+/** v2 numbers a session's next message from a counter, of which v1 may have left a lower one under the same id. */
+export function counterSteps(source: Store, { db, schema }: Store, members: readonly string[]): Step[] {
+  if (!schema.has('event_sequence')) return []
+  const counter = 'SELECT seq FROM event_sequence WHERE aggregate_id = ?'
+  return members.map((id) => {
+    const reached = source.schema.has('event_sequence') ? number(source.db.value(counter, id)) : 0
+    // A conversion makes at most two messages of each, and adds one.
+    const least = Math.max(reached, 2 * source.reader.messageCount(id))
+    const sql = 'UPDATE main.event_sequence SET seq = max(seq, ?), owner_id = NULL WHERE aggregate_id = ?'
+    return { bytes: 0, run: () => db.run(sql, least, id) }
+  })
+}
+
+/** Whether a session could not keep this id in the store, though the store does not show one by it. */
+export function isReserved(target: Store, source: Store, id: string): boolean {
+  const elsewhere = target.reader.locate(tipOf(source, id)?.id ?? '')
+  if (elsewhere && elsewhere.sessionId !== id) return true
+  // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
+  return (
+    target.migrated && migrationStart(target) === null && generationsOf(target).some((tables) => hasSession(tables, id))
+  )
 }

@@ -1,10 +1,10 @@
-import { divergedAt } from '../../opencode/messages/compare.ts'
-import { conversationIds } from '../../opencode/messages/conversation.ts'
-import type { TableRow } from '../../opencode/rows/transfer.ts'
-import type { Store } from '../../opencode/store.ts'
 import type { Row } from '../../sqlite/database.ts'
 import { number, text } from '../../support/narrow.ts'
-import { copiedId, type Find } from './find.ts'
+import { derivedId } from '../convert/ids.ts'
+import { divergedAt } from '../messages/compare.ts'
+import { conversationIds } from '../messages/conversation.ts'
+import type { Store } from '../store.ts'
+import type { TableRow } from './transfer.ts'
 
 /** What a conversation consists of. Its share link, schedules and jobs stay with the original. */
 const COPIED_TABLES =
@@ -21,13 +21,12 @@ export const COPY_MARK = ' (recovered)'
 /** The same rows under new ids, so that they can stand beside the session that they have diverged from. */
 export function* asCopy(
   rows: Iterable<TableRow>,
-  find: Find,
-  copySeed: string,
+  source: Store,
   target: Store,
-  label: string,
+  tree: { id: string; members: string[]; title: string },
+  copySeed: string,
 ): Generator<TableRow> {
-  const source = find.source.store
-  const own = new Set(find.members.flatMap((id) => [id, ...conversationIds(source, id)]))
+  const own = new Set(tree.members.flatMap((id) => [id, ...conversationIds(source, id)]))
   const renamed = (id: string): string => (own.has(id) ? copiedId(id, copySeed) : id)
 
   for (const { table, row } of rows) {
@@ -41,10 +40,15 @@ export function* asCopy(
     }
     if (table === target.reader.sessionTable) {
       copy.share_url = null
-      if (row.id === find.id) copy.title = label + COPY_MARK
+      if (row.id === tree.id) copy.title = tree.title + COPY_MARK
       // As in a fork, messages older than the session are copies, whose cost is not counted again.
       copy.time_created = Math.max(number(row.time_created), divergedAt(target, source, text(row.id)) ?? 0)
     }
     yield { table, row: copy }
   }
+}
+
+/** Few enough digits change that the ids of a session's messages and parts keep their order. */
+export function copiedId(id: string, copySeed: string): string {
+  return derivedId(id, `${copySeed}:${id}`, 10)
 }

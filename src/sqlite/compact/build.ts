@@ -1,5 +1,5 @@
-import { quote } from '../../sqlite/sql.ts'
 import type { Task } from '../../support/task.ts'
+import { quote } from '../sql.ts'
 import type { Pair } from './pair.ts'
 
 /** Settings that live in a database file. The first two must be set before it has a table. */

@@ -1,9 +1,16 @@
 // The new file with the old one attached, and how their tables are walked.
-import { Database } from '../../sqlite/database.ts'
-import { Schema } from '../../sqlite/schema.ts'
-import { quote } from '../../sqlite/sql.ts'
+
 import { number, text } from '../../support/narrow.ts'
-import type { Removal } from './plan.ts'
+import { Database } from '../database.ts'
+import { Schema } from '../schema.ts'
+import { quote } from '../sql.ts'
+
+/** The rows to leave out of one table: those with one of `keys` in `column`. */
+export interface Removal {
+  table: string
+  column: string
+  keys: string[]
+}
 
 export interface SchemaObject {
   type: string

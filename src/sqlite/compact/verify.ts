@@ -1,7 +1,6 @@
-import type { Store } from '../../opencode/store.ts'
-import { quote } from '../../sqlite/sql.ts'
 import { UserError } from '../../support/errors.ts'
 import type { Task } from '../../support/task.ts'
+import { quote } from '../sql.ts'
 import { FILE_PRAGMAS } from './build.ts'
 import type { Pair } from './pair.ts'
 
@@ -9,8 +8,8 @@ function insist(holds: boolean, fault: string): void {
   if (!holds) throw new UserError(`The new file failed its check, as ${fault}; the store is as it was.`)
 }
 
-/** Reads the new file back and compares every value in it with the store. */
-export function verifyCompact(pair: Pair, store: Store, task: Task): void {
+/** Reads the new file back and compares every value in it with the old one. `wholeness` is a query that must not differ. */
+export function verifyCompact(pair: Pair, wholeness: (file: string) => string, task: Task): void {
   const { db } = pair
   const alike = (read: (file: 'main' | 'old') => unknown): boolean =>
     JSON.stringify(read('main')) === JSON.stringify(read('old'))
@@ -32,10 +31,7 @@ export function verifyCompact(pair: Pair, store: Store, task: Task): void {
     compareRows(pair, task)
 
     // This one does not rest on the plan, which the comparison of rows does.
-    const { sessionTable, messageTable } = store.reader
-    const counts = (file: string): string =>
-      `SELECT id, (SELECT count(*) FROM ${file}.${messageTable} WHERE session_id = s.id) FROM ${file}.${sessionTable} s`
-    insist(!db.get(`${counts('old')} EXCEPT ${counts('main')}`), 'a session is not whole in it')
+    insist(!db.get(`${wholeness('old')} EXCEPT ${wholeness('main')}`), 'a session is not whole in it')
 
     task.progress('Checking the new file', 0, 0)
     const integrity = db.value('PRAGMA main.integrity_check(1)')

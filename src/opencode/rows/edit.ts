@@ -1,0 +1,67 @@
+// The values of sessions' and projects' own rows, as changes read and write them.
+
+import type { SqlValue } from '../../sqlite/database.ts'
+import { asSqlValue } from '../../sqlite/database.ts'
+import { columnList, quote } from '../../sqlite/sql.ts'
+import { optionalText } from '../../support/narrow.ts'
+import type { Destination } from '../projects/repository.ts'
+import type { Store } from '../store.ts'
+
+export type ColumnValues = Record<string, SqlValue>
+
+export function hasSessionColumn({ schema, reader }: Store, column: string): boolean {
+  return schema.has(reader.sessionTable, column)
+}
+
+/** The session's values of the columns in `like`. Undefined if it is gone. */
+export function readValues({ db, reader }: Store, id: string, like: ColumnValues): ColumnValues | undefined {
+  const names = Object.keys(like)
+  const row = db.get(`SELECT ${columnList(names)} FROM main.${reader.sessionTable} WHERE id = ?`, id)
+  return row && Object.fromEntries(names.map((name) => [name, asSqlValue(row[name])]))
+}
+
+export function writeValues({ db, reader }: Store, id: string, values: [column: string, value: SqlValue][]): void {
+  const assignments = values.map(([name]) => `${quote(name)} = ?`).join(', ')
+  db.run(`UPDATE main.${reader.sessionTable} SET ${assignments} WHERE id = ?`, ...values.map(([, value]) => value), id)
+}
+
+/** Fails as a real write would, and changes nothing. */
+export function proveWritable({ db, reader }: Store): void {
+  db.write(() => db.exec(`DELETE FROM main.${reader.sessionTable} WHERE 0`))
+}
+
+/** A project's folder: null if it has no row, and undefined if the store has no projects at all. */
+export function projectWorktree({ db, schema }: Store, id: string): string | null | undefined {
+  return schema.has('project')
+    ? optionalText(db.value('SELECT worktree FROM main.project WHERE id = ?', id))
+    : undefined
+}
+
+export function addProject({ db }: Store, { projectId, worktree, vcs }: Destination): void {
+  const sql = `INSERT INTO main.project (id, worktree, vcs, time_created, time_updated, sandboxes)
+    VALUES (?1, ?2, ?3, ?4, ?4, '[]') ON CONFLICT DO NOTHING`
+  db.run(sql, projectId, worktree, vcs, Date.now())
+}
+
+export function repointProject({ db }: Store, id: string, from: string, to: string): void {
+  db.run('UPDATE main.project SET worktree = ? WHERE id = ? AND worktree = ?', to, id, from)
+}
+
+export function hasSessionIn({ db, reader }: Store, projectId: string, folder: string): boolean {
+  const within = `SELECT 1 FROM main.${reader.sessionTable} WHERE project_id = ? AND instr(directory || '/', ?) = 1`
+  return db.get(within, projectId, `${folder}/`) !== undefined
+}
+
+/** Leaves a project that a row points at, or that the host has written to. */
+export function removeUnusedProject({ db, schema }: Store, id: string): void {
+  const references = schema.tables.flatMap((table) =>
+    schema
+      .foreignKeys(table)
+      .filter(({ parent }) => parent === 'project')
+      .flatMap(({ columns }) =>
+        columns.map((column) => `SELECT 1 FROM main.${quote(table)} WHERE ${quote(column)} = ?`),
+      ),
+  )
+  if (!references.some((sql) => db.get(sql, id)))
+    db.run('DELETE FROM main.project WHERE id = ? AND time_updated = time_created', id)
+}

@@ -16,7 +16,11 @@ import { Guard } from './workspace/guard.ts'
 import type { ChangeRequest, Workspace } from './workspace/workspace.ts'
 import { type ChangeResult, type Outcome, RELOAD_NOTE } from './workspace/workspace.ts'
 
-const POSSIBLE_RELOAD_NOTE = 'If OpenCode is open, its session list needs a reload.'
+const RELOAD_NOTES = {
+  none: [],
+  needed: [RELOAD_NOTE],
+  possible: ['If OpenCode is open, its session list needs a reload.'],
+}
 
 /** Runs one change: alone, after finishing whatever an earlier one left half done. */
 export async function runChange<Made extends Outcome>(
@@ -35,7 +39,7 @@ export async function runChange<Made extends Outcome>(
   try {
     store = openStore(path, { access: 'write' })
     attachMigrated(store.db, undoPath(path))
-    return await changeAttached(await openWorkspace(store, request, task), change)
+    return await changeAttached(await openWorkspace(store, request, task), request, change)
   } finally {
     store?.close()
     release()
@@ -44,12 +48,15 @@ export async function runChange<Made extends Outcome>(
 
 async function changeAttached<Made extends Outcome>(
   workspace: Workspace,
+  { announces }: ChangeRequest,
   change: (workspace: Workspace) => Promise<Made>,
 ): Promise<Made & ChangeResult> {
   try {
     await finishInterrupted(workspace)
     const outcome = await change(workspace)
-    return { ...outcome, notes: [...workspace.notes, ...reloadNotes(workspace, outcome)] }
+    const reload = reloadNeed(workspace, outcome)
+    if (announces && reload === 'needed') return { ...outcome, notes: workspace.notes, needsReload: true }
+    return { ...outcome, notes: [...workspace.notes, ...RELOAD_NOTES[reload]] }
   } catch (error) {
     // Both files share the connection, so SQLite does not say which one is damaged.
     const ours = isSqliteFault(error, 'corrupt') && !undoFileIsSound(workspace.db)
@@ -92,10 +99,10 @@ async function finishInterrupted(workspace: Workspace): Promise<void> {
   })
 }
 
-function reloadNotes({ store, host, unannounced }: Workspace, { ids }: Outcome): string[] {
-  if (!unannounced && !(host && ids.length > 0)) return []
+function reloadNeed({ store, host, unannounced }: Workspace, { ids }: Outcome): keyof typeof RELOAD_NOTES {
+  if (!unannounced && !(host && ids.length > 0)) return 'none'
   const open = hostProcesses(store.path)
-  if (!open) return [POSSIBLE_RELOAD_NOTE]
+  if (!open) return 'possible'
   const uninformed = unannounced ? host !== undefined || open.length > 0 : open.some((pid) => pid !== host?.pid)
-  return uninformed ? [RELOAD_NOTE] : []
+  return uninformed ? 'needed' : 'none'
 }

@@ -1,11 +1,11 @@
 // Pins are ours alone: they live in the undo file, and the store is not written to.
 
-import { type Named, subject } from '../model/naming.ts'
+import { subject } from '../model/naming.ts'
 import { findSession, requireSessions } from '../opencode/sessions/lookup.ts'
 import { type Change, changedTrees, recordTreeChange } from '../state/history.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import type { ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
+import type { Affected, ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
 
 export function pin(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return changePins(request, 'pin', task)
@@ -44,11 +44,12 @@ function changePins(request: SessionsRequest, kind: 'pin' | 'unpin', task: Task)
   )
 }
 
-export async function undoPins(workspace: Workspace, change: Change): Promise<Named[]> {
-  return workspace.db.transaction(() =>
+export async function undoPins(workspace: Workspace, change: Change): Promise<Affected> {
+  const sessions = workspace.db.transaction(() =>
     changedTrees(workspace.db, change.id).flatMap(({ id }) => {
       setPinned(workspace, id, change.kind === 'unpin')
       return findSession(workspace.store, id) ?? []
     }),
   )
+  return { sessions }
 }

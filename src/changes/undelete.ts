@@ -26,7 +26,7 @@ import { runChange } from './change.ts'
 import { bringIn } from './incoming/bring-in.ts'
 import { type Find, findStranded } from './incoming/find.ts'
 import { finishUndelete } from './trash/put-back.ts'
-import type { ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
+import type { Affected, ChangeResult, SessionsRequest, Workspace } from './workspace/workspace.ts'
 
 export function undelete(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
@@ -58,13 +58,8 @@ function requireEntries({ db, store }: Workspace, ids: readonly string[]): Trash
   })
 }
 
-export interface BroughtBack {
-  /** Under the ids that they have now. */
-  sessions: Named[]
-  incomplete?: true
-}
-
-export async function bringBack(workspace: Workspace, entries: readonly TrashEntry[]): Promise<BroughtBack> {
+/** Gives the sessions under the ids that they have now. */
+export async function bringBack(workspace: Workspace, entries: readonly TrashEntry[]): Promise<Affected> {
   const { store, notes, task } = workspace
   const unfit = entries.find(
     (entry) =>

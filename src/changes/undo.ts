@@ -1,7 +1,8 @@
-import { type Named, nameOf, subject } from '../model/naming.ts'
+import { nameOf, subject } from '../model/naming.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
+import type { ChangedTree, ChangeKind } from '../state/history.ts'
 import { type Change, changedTrees, HAS_CONTENT, selectChanges, setChangeState } from '../state/history.ts'
 import { type TrashEntry, versionsInTrash } from '../state/trash.ts'
 import { UserError } from '../support/errors.ts'
@@ -13,7 +14,8 @@ import { undoEdits } from './edits/undo.ts'
 import { undoPins } from './pins.ts'
 import { strandAgain } from './trash/put-back.ts'
 import { bringBack } from './undelete.ts'
-import type { ChangeRequest, ChangeResult, Workspace } from './workspace/workspace.ts'
+import type { Affected, ChangeRequest, ChangeResult, Workspace } from './workspace/workspace.ts'
+import { UndoConflict } from './workspace/workspace.ts'
 
 export interface UndoRequest extends ChangeRequest {
   /** Without it, the latest change that has not been undone. */
@@ -22,20 +24,18 @@ export interface UndoRequest extends ChangeRequest {
   skip?: boolean
 }
 
-/** The sessions that it reversed the change for. */
-type Reversed = { sessions: Named[]; incomplete?: true }
-type Reversal = (workspace: Workspace, change: Change) => Promise<Reversed>
+type Reversal<Kind = ChangeKind> = (workspace: Workspace, change: Change<Kind>) => Promise<Affected>
 
-const lastDeleted = ({ db }: Workspace, ids: string[]): TrashEntry[] =>
-  ids.flatMap((id) => versionsInTrash(db, id).slice(0, 1))
+const lastDeleted = ({ db }: Workspace, trees: ChangedTree[]): TrashEntry[] =>
+  trees.flatMap(({ id }) => versionsInTrash(db, id).slice(0, 1))
 
 // Either of these may find its work done: by an undo that was killed and has just been finished, or by hand.
 
 const undoDelete: Reversal = async (workspace, change) => {
-  const ids = changedTrees(workspace.db, change.id).map(({ id }) => id)
-  const entries = lastDeleted(workspace, ids)
+  const trees = changedTrees(workspace.db, change.id)
+  const entries = lastDeleted(workspace, trees)
   const back = entries.length > 0 ? await bringBack(workspace, entries) : undefined
-  return back?.sessions.length ? back : { sessions: ids.flatMap((id) => findSession(workspace.store, id) ?? []) }
+  return back?.sessions.length ? back : { sessions: trees.flatMap(({ id }) => findSession(workspace.store, id) ?? []) }
 }
 
 const undoArrival: Reversal = async (workspace, change) => {
@@ -44,17 +44,11 @@ const undoArrival: Reversal = async (workspace, change) => {
   const sessions = trees.flatMap(({ id, messages }) => {
     const session = findSession(store, id)
     if (session && countMessages(store, treeIds(store, id)) > messages) {
-      throw new UserError(`Cannot undo the ${change.kind} of ${nameOf(session)}: it has been continued since.`)
+      throw new UndoConflict(change.kind, nameOf(session), 'it has been continued since')
     }
     return session ?? []
   })
-  if (sessions.length === 0)
-    return {
-      sessions: lastDeleted(
-        workspace,
-        trees.map(({ id }) => id),
-      ),
-    }
+  if (sessions.length === 0) return { sessions: lastDeleted(workspace, trees) }
   const { ids, incomplete } = await deleteTrees(workspace, sessions, 'unrecorded')
   const deleted = new Set(ids)
   return { sessions: sessions.filter(({ id }) => deleted.has(id)), incomplete }
@@ -66,27 +60,28 @@ const undoRecover: Reversal = async (workspace, change) => {
   return reversed
 }
 
-const undoMove: Reversal = async (workspace, change) => {
+const undoMove: Reversal<'move'> = async (workspace, change) => {
   const reversed = await undoEdits(workspace, change)
   undoProjects(workspace, change.id)
   return reversed
 }
 
-const undoPinning: Reversal = async (workspace, change) => ({ sessions: await undoPins(workspace, change) })
-
-const REVERSALS: Record<string, Reversal> = {
+const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
+  archive: undoEdits,
+  restore: undoEdits,
+  rename: undoEdits,
   move: undoMove,
   delete: undoDelete,
   undelete: undoArrival,
   recover: undoRecover,
-  pin: undoPinning,
-  unpin: undoPinning,
+  pin: undoPins,
+  unpin: undoPins,
 }
 
 export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
     const change = findChange(workspace, request.changeId)
-    const { sessions, incomplete }: Reversed = request.skip
+    const { sessions, incomplete }: Affected = request.skip
       ? { sessions: [] }
       : await reverse(workspace, change, request)
     // One that stopped part of the way stays open, so that the next undo does the rest.
@@ -100,12 +95,15 @@ export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<Chan
   })
 }
 
-async function reverse(workspace: Workspace, change: Change, { changeId }: UndoRequest): Promise<Reversed> {
+async function reverse<Kind extends ChangeKind>(
+  workspace: Workspace,
+  change: Change<Kind>,
+  { changeId }: UndoRequest,
+): Promise<Affected> {
   try {
-    return await (REVERSALS[change.kind] ?? undoEdits)(workspace, change)
+    return await REVERSALS[change.kind](workspace, change)
   } catch (error) {
-    const blocksEarlierOnes =
-      changeId === undefined && error instanceof UserError && error.message.startsWith('Cannot undo')
+    const blocksEarlierOnes = changeId === undefined && error instanceof UndoConflict
     throw blocksEarlierOnes ? new UserError(`${error.message} To reach earlier changes, use undo --skip.`) : error
   }
 }

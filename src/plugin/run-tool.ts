@@ -17,10 +17,10 @@ type Handler<Name extends ToolName> = (
 
 function changing(job: 'archive' | 'restore'): Handler<'archive' | 'unarchive'> {
   return async ({ session_ids: ids }, caller, call) => {
-    const result = await runJob(job, { store: caller.store, ids, current: caller.sessionId }, { signal: call.signal })
-    const announced = result.notes.includes(RELOAD_NOTE) && (await call.announce(result.ids))
-    const notes = result.notes.filter((note) => !announced || note !== RELOAD_NOTE)
-    return [result.summary, ...notes].join('\n')
+    const request = { store: caller.store, ids, current: caller.sessionId, announces: true }
+    const result = await runJob(job, request, { signal: call.signal })
+    const needsReload = result.needsReload && !(await call.announce(result.ids))
+    return [result.summary, ...result.notes, ...(needsReload ? [RELOAD_NOTE] : [])].join('\n')
   }
 }
 

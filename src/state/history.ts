@@ -1,16 +1,20 @@
 import type { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
+import { UserError } from '../support/errors.ts'
 import { number, strings, text } from '../support/narrow.ts'
+import { oneLine } from '../support/text.ts'
 
-export type EditKind = 'archive' | 'restore' | 'rename' | 'move'
-export type ChangeKind = EditKind | 'pin' | 'unpin' | 'delete' | 'undelete' | 'recover'
+const EDIT_KINDS = ['archive', 'restore', 'rename', 'move'] as const
+const CHANGE_KINDS = [...EDIT_KINDS, 'pin', 'unpin', 'delete', 'undelete', 'recover'] as const
+export type EditKind = (typeof EDIT_KINDS)[number]
+export type ChangeKind = (typeof CHANGE_KINDS)[number]
 
 /** A change is `pending` from when it is saved until we have seen what was written. */
 export type ChangeState = 'pending' | 'done' | 'undoing' | 'undone'
 
-export interface Change {
+export interface Change<Kind = ChangeKind> {
   id: number
-  kind: string
+  kind: Kind
   state: string
 }
 
@@ -22,10 +26,18 @@ export function setChangeState(db: Database, id: number, state: ChangeState): vo
   db.run('UPDATE undo.change SET state = ? WHERE id = ?', state, id)
 }
 
+function parseKind(stored: unknown): ChangeKind {
+  const kind = CHANGE_KINDS.find((known) => known === stored)
+  if (kind) return kind
+  throw new UserError(
+    `The undo file has a change of the kind "${oneLine(text(stored), 40)}", from a newer release; update to use it.`,
+  )
+}
+
 export function selectChanges(db: Database, clause: string, ...parameters: number[]): Change[] {
   return db
     .all(`SELECT id, kind, state FROM undo.change ${clause}`, ...parameters)
-    .map((row) => ({ id: number(row.id), kind: text(row.kind), state: text(row.state) }))
+    .map((row) => ({ id: number(row.id), kind: parseKind(row.kind), state: text(row.state) }))
 }
 
 /** A whole session, with its sub-agents, that a change took away or brought in. */

@@ -6,7 +6,7 @@ import { deleteSessions } from '../../src/changes/delete.ts'
 import { rename } from '../../src/changes/rename.ts'
 import { undo } from '../../src/changes/undo.ts'
 import { backup, listSnapshots } from '../../src/state/snapshots.ts'
-import { stateRoot } from '../../src/support/paths.ts'
+import { stateRoot, undoPath } from '../../src/support/paths.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, dumpTables, idOf, KINDS, sessionRow, sessionTable, sql } from '../support/stores.ts'
 
@@ -132,4 +132,11 @@ test('our files are private, and kept apart for each store', async () => {
   const entries = readdirSync(stateRoot(), { recursive: true }).map((name) => statSync(join(stateRoot(), String(name))))
   expect(entries.length).toBeGreaterThan(5)
   for (const entry of entries) expect(entry.mode & 0o777).toBe(entry.isDirectory() ? 0o700 : 0o600)
+})
+
+test('a kind of change that this release does not know is refused, not reported as undone', async () => {
+  const store = copyFixture('v2')
+  await archive({ store, ids: [idOf(store, 'Plain chat')] })
+  sql(undoPath(store), `UPDATE change SET kind = 'teleport'`)
+  await expect(undo({ store })).rejects.toThrow('from a newer release')
 })

@@ -1,13 +1,18 @@
+import type { Named } from '../../model/naming.ts'
 import type { Host } from '../../opencode/api/host.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import type { PacedWriter } from '../../sqlite/paced-writer.ts'
+import type { ChangeKind } from '../../state/history.ts'
+import { UserError } from '../../support/errors.ts'
 import type { Task } from '../../support/task.ts'
 import type { Guard, GuardOptions } from './guard.ts'
 
 export interface ChangeRequest extends GuardOptions {
   /** The store's path. */
   store: string
+  /** The caller can tell OpenCode's clients of the change, so it gets `needsReload` in place of a note. */
+  announces?: boolean
 }
 
 export interface SessionsRequest extends ChangeRequest {
@@ -42,9 +47,23 @@ export interface ChangeResult {
   notes: string[]
   /** Set where part of a batch was left as it was; a note says why. */
   incomplete?: true
+  needsReload?: true
 }
 
 /** What a change gives; its notes gather in the workspace. */
 export type Outcome = Omit<ChangeResult, 'notes'>
+
+/** The sessions that a piece of work got to. */
+export interface Affected {
+  sessions: Named[]
+  incomplete?: true
+}
+
+/** An undo is refused, since what it would put back has been changed again. */
+export class UndoConflict extends UserError {
+  constructor(kind: ChangeKind, what: string, reason: string) {
+    super(`Cannot undo the ${kind} of ${what}: ${reason}.`)
+  }
+}
 
 export const RELOAD_NOTE = 'OpenCode is open on this store and was not told, so its session list needs a reload.'

@@ -1,6 +1,6 @@
+import { needsOpenCode, OLDEST } from './src/opencode/releases.ts'
 import { serveV1 } from './src/plugin/v1.ts'
 import { setupV2 } from './src/plugin/v2.ts'
-import { needsOpenCode, OLDEST } from './src/support/oldest.ts'
 
 export default { id: 'opencode-list-sessions-plugin', setup: setupV2, server: serveV1 }
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { basename } from 'node:path'
 import { locateStore } from '../../src/opencode/locate.ts'
-import { resolveStore } from '../../src/opencode/store.ts'
+import { ownServerFlags, resolveStore } from '../../src/opencode/store.ts'
 import { programsOnPath } from '../../src/setup/programs.mjs'
 import { isSnapshot } from '../../src/state/snapshots.ts'
 import { fs } from '../../src/support/builtins.ts'
@@ -60,7 +60,7 @@ export async function resume(app: App, [item]: Item[]): Promise<void> {
   const usual = locateStore()
   const elsewhere = !fs.existsSync(usual) || resolveStore(usual) !== resolveStore(db)
   // OpenCode 2's background service has its own store, in which it would create an empty session with this id.
-  const ownServer = elsewhere && standing.generation === 'v2' ? ['--standalone'] : []
+  const ownServer = elsewhere && standing.generation ? ownServerFlags(standing.generation) : []
   const opencode = [findOpenCode(), ...ownServer, `--session=${item.id}`]
   // Terminals that run as a server do not pass on our folder or environment, so the command carries both.
   const command = ['env', '-C', item.directory, `PWD=${item.directory}`, ...(elsewhere ? [`OPENCODE_DB=${db}`] : [])]

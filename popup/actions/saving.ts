@@ -26,7 +26,7 @@ async function save(app: App, title: string, job: keyof typeof SavingJobs, items
   for (const group of bySource.values()) {
     const { db: store, generation } = group[0]?.source ?? { db: app.catalog.db }
     // A stranded session is exported in the format that the OpenCode in use can import.
-    const format = app.catalog.standing.generation === 'v2' ? ('v2' as const) : undefined
+    const format = app.catalog.standing.generation
     const request = { store, generation, format, ids: idsOf(group) }
     const saved = await work.watch(app.shell, title, (options) => thread.run(job, request, options))
     await announceSaved(app.shell, saved.summary, saved.open, saved.notes)

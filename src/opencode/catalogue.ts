@@ -62,31 +62,10 @@ export const tablesOfKind = (kind: HostTable['kind']): string[] =>
 
 export const CREDENTIAL_TABLES = tablesOfKind('credentials')
 
-const words = (list: string): string[] => list.trim().split(/\s+/)
-
-const SESSION = `id project_id workspace_id parent_id slug directory path title version share_url summary_additions
-  summary_deletions summary_files summary_diffs metadata cost tokens_input tokens_output tokens_reasoning tokens_cache_read
-  tokens_cache_write revert permission agent model time_created time_updated time_compacting time_archived`
-const ROW = 'session_id time_created time_updated data'
-
-/** The tables whose columns we interpret. */
-const READ: Record<Generation, Record<string, string>> = {
-  v1: {
-    session: SESSION,
-    message: `id ${ROW}`,
-    part: `id message_id ${ROW}`,
-    todo: 'session_id content status priority position time_created time_updated',
-    event_sequence: 'aggregate_id seq owner_id',
-  },
-  v2: {
-    session_v2: `${SESSION} fork_session_id fork_boundary time_busy time_idle time_viewed idle_outcome time_suspended resume_attempts`,
-    session_message: `id type seq ${ROW}`,
-    session_part: `message_id ordinal type call_id ${ROW}`,
-    blob: 'hash mime bytes width height data time_created',
-    blob_ref: 'session_id message_id hash seq',
-    event_sequence: 'aggregate_id seq owner_id',
-  },
-}
+export const SESSION_COLUMNS = `id project_id workspace_id parent_id slug directory path title version share_url
+  summary_additions summary_deletions summary_files summary_diffs metadata cost tokens_input tokens_output tokens_reasoning
+  tokens_cache_read tokens_cache_write revert permission agent model time_created time_updated time_compacting time_archived`
+export const ROW_COLUMNS = 'session_id time_created time_updated data'
 
 export interface Drift {
   /** Tables and `table.column`s from a later OpenCode. Changes carry them along. */
@@ -95,14 +74,14 @@ export interface Drift {
   missing: string[]
 }
 
-export function schemaDrift({ schema, generation }: Store): Drift {
+export function schemaDrift({ schema, adapter }: Store): Drift {
   const drift: Drift = { added: schema.tables.filter((table) => !HOST_TABLES.includes(table)), missing: [] }
-  for (const [table, list] of Object.entries(READ[generation])) {
+  for (const [table, list] of Object.entries(adapter.tables.columns)) {
     if (!schema.has(table)) {
       drift.missing.push(table)
       continue
     }
-    const [expected, present] = [new Set(words(list)), new Set(schema.columnNames(table))]
+    const [expected, present] = [new Set(list.split(/\s+/)), new Set(schema.columnNames(table))]
     for (const column of present.difference(expected)) drift.added.push(`${table}.${column}`)
     for (const column of expected.difference(present)) drift.missing.push(`${table}.${column}`)
   }

@@ -3,8 +3,15 @@ import { basename, join } from 'node:path'
 import type { Message, ToolCall } from '../model/message.ts'
 import { fs } from '../support/builtins.ts'
 import { optionalText } from '../support/narrow.ts'
-import { hostDataDir, shellOutputDir, stateHome, toolOutputDir } from '../support/paths.ts'
+import { hostDataDir, pathFromEnv, stateHome } from '../support/paths.ts'
 import { fileSize, listFolder } from '../support/private-files.ts'
+
+export function toolOutputDir(): string {
+  return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
+}
+
+/** Where OpenCode 2 keeps all that its shells print, in a folder for each project. */
+export const shellOutputDir = (): string => join(hostDataDir(), 'shell')
 
 /** An id keeps the low 36 bits of its time, as nine hexadecimal digits. */
 const ID_TIME = /^sh_([0-9a-f]{9})/

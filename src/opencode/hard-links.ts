@@ -3,10 +3,10 @@ import { basename, dirname } from 'node:path'
 import type { Access } from '../sqlite/database.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
-import { configuredStore, realPath, releaseStore } from '../support/paths.ts'
+import { realPath } from '../support/paths.ts'
 import { listFolder } from '../support/private-files.ts'
 import { namesInUse } from '../support/processes.ts'
-import { hostStores } from './locate.ts'
+import { configuredStore, hostStores, releaseStore } from './locate.ts'
 
 /** The ending of the second name that a reclaim gives a store while it swaps the files. */
 export const OLD_SUFFIX = '.reclaim-old'

@@ -4,7 +4,14 @@ import { UserError } from '../support/errors.ts'
 import { absolutePath, hostDataDir } from '../support/paths.ts'
 import { inspect, writesTo } from '../support/processes.ts'
 
-const RELEASE_STORE = 'opencode.db'
+export const releaseStore = (): string => join(hostDataDir(), 'opencode.db')
+
+/** The store that `OPENCODE_DB` names, if it is set. */
+export function configuredStore(): string | undefined {
+  const { OPENCODE_DB } = process.env
+  return OPENCODE_DB ? absolutePath(OPENCODE_DB, hostDataDir()) : undefined
+}
+
 /** OpenCode 2 keeps all of these in the release store. To it, `opencode-next.db` is an old file to import from. */
 const RELEASE_CHANNELS = ['latest', 'beta', 'prod', 'dev', 'next']
 
@@ -15,15 +22,15 @@ const RELEASE_CHANNELS = ['latest', 'beta', 'prod', 'dev', 'next']
 export function locateStore(file?: string, channel?: string): string {
   if (file !== undefined) return absolutePath(file)
 
-  const configured = process.env.OPENCODE_DB
-  if (configured === ':memory:') {
+  if (process.env.OPENCODE_DB === ':memory:') {
     throw new UserError(
       'OPENCODE_DB is :memory:, so OpenCode keeps no sessions on disk; unset it, or name a file with --db.',
     )
   }
-  if (configured) return absolutePath(configured, hostDataDir())
+  const configured = configuredStore()
+  if (configured) return configured
 
-  const release = join(hostDataDir(), RELEASE_STORE)
+  const release = releaseStore()
   if (channel !== undefined) {
     const ownFile = join(hostDataDir(), `opencode-${channel.replace(/[^\w.-]/g, '-')}.db`)
     const shared =

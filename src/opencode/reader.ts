@@ -13,10 +13,15 @@ export interface MessageVersion {
   version: number
 }
 
-/** What tables other than the queue's hold. */
-export type StoredReader = Omit<Reader, 'queue'>
+export interface LastSaid {
+  id: string
+  updated: number
+}
 
-/** Everything about reading conversations that differs between v1 and v2. */
+/** What tables other than the queue's hold. */
+export type StoredReader = Omit<Reader, 'queue' | 'sessionTable' | 'messageTable'>
+
+/** Everything about reading conversations that differs between generations. */
 export interface Reader {
   readonly sessionTable: string
   readonly messageTable: string
@@ -27,6 +32,12 @@ export interface Reader {
   messageVersions(sessionId: string): MessageVersion[]
   /** Stored or queued; undefined if it is gone. A broken or oversized one comes back with the role `unreadable`. */
   message(id: string): Message | undefined
+  /** The stored messages in order. Text, tool output and attached data may be missing, and parts out of order. */
+  messagesForCounting(sessionId: string): Iterable<Message>
+  /** The last thing said in a session. Undefined if nothing was. */
+  lastSaid(sessionId: string): LastSaid | undefined
+  /** Every model that replied, as `provider/model`, in order of first use. */
+  modelsUsed(sessionId: string): string[]
   /** Accepts a message id or a part id. */
   locate(id: string): MessageAddress | undefined
   /** Stored messages, less the end-of-turn marks that v2 keeps among them. */

@@ -5,10 +5,11 @@ import { Schema } from '../sqlite/schema.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
+import { ADAPTERS, type Adapter } from './adapter.ts'
+import { HOST_TABLES } from './catalogue.ts'
 import { refuseHardLink } from './hard-links.ts'
+import { withQueue } from './messages/queued.ts'
 import type { Reader } from './reader.ts'
-import { v1Reader } from './v1/reader.ts'
-import { v2Reader } from './v2/reader.ts'
 
 export interface Store {
   /** The real path, with links resolved. */
@@ -20,6 +21,9 @@ export interface Store {
   readonly generation: Generation
   /** Whether it holds both sets of tables. */
   readonly migrated: boolean
+  readonly adapter: Adapter
+  /** With those of the earlier generations in the file, whose OpenCode can still run on it, in its own tables. */
+  readonly adapters: Adapter[]
   readonly reader: Reader
   /** Runs `work` on one consistent view of the store. */
   transaction<Result>(work: () => Result): Result
@@ -66,27 +70,50 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
   }
 }
 
+const GENERATIONS = Object.keys(ADAPTERS) as Generation[]
+
+/** A migration leaves the old tables behind, so they would show sessions as they once were, and a change would be lost. */
+function refuseNewer(schema: Schema, path: string): void {
+  const table = schema.tables.find((name) => /^session_v\d+$/.test(name) && !HOST_TABLES.includes(name))
+  if (!table) return
+  throw new UserError(
+    `${path} is in the format of a newer OpenCode (it has a ${table} table), which this release cannot read; update opencode-list-sessions-plugin.`,
+  )
+}
+
+/** The generations whose tables are all there, the newest first. */
+function generationsIn(schema: Schema): Generation[] {
+  return GENERATIONS.filter((generation) => {
+    const { sessions, required } = ADAPTERS[generation].tables
+    return SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && required.every((one) => schema.has(one))
+  })
+}
+
 /** Reads the tables of an open database as a store: those of its newest generation, unless another is asked for. */
 export function storeOn(db: Database, schema: Schema, path: string, wanted?: Generation): Store {
-  const holds = (sessions: string, ...tables: string[]): boolean =>
-    SESSION_COLUMNS.every((column) => schema.has(sessions, column)) && tables.every((table) => schema.has(table))
-  const found = { v2: holds('session_v2', 'session_message'), v1: holds('session', 'message', 'part') }
-  const generation = wanted ?? (schema.has('session_v2') ? 'v2' : 'v1')
-  if (!found[generation]) {
+  refuseNewer(schema, path)
+  const found = generationsIn(schema)
+  const generation = wanted ?? GENERATIONS.find((one) => schema.has(ADAPTERS[one].tables.sessions))
+  if (!generation || !found.includes(generation)) {
     throw new UserError(
       `${path} is not an OpenCode store, as it has no session tables; point --db or OPENCODE_DB at one.`,
     )
   }
-  const reader = generation === 'v2' ? v2Reader(db, schema) : v1Reader(db, schema)
-  if (found.v1 && generation === 'v2') reader.claimedIds = claimsOfEither(reader, v1Reader(db, schema))
+  const adapter = ADAPTERS[generation]
+  const adapters = found.slice(found.indexOf(generation)).map((one) => ADAPTERS[one])
+  const claimedIds: Reader['claimedIds'] = (among) => [
+    ...new Set(adapters.flatMap(({ reader }) => reader(db, schema).claimedIds(among))),
+  ]
   return {
     path,
     name: path,
     db,
     schema,
     generation,
-    migrated: found.v1 && found.v2,
-    reader,
+    migrated: found.length > 1,
+    adapter,
+    adapters,
+    reader: { ...withQueue(db, schema, adapter), claimedIds },
     transaction: (work) => db.transaction(work),
     close: () => db.close(),
   }
@@ -94,15 +121,11 @@ export function storeOn(db: Database, schema: Schema, path: string, wanted?: Gen
 
 /** Each set of session tables in the store's file, the newest first. They share its connection. */
 export function generationsOf(store: Store): Store[] {
-  if (!store.migrated) return [store]
-  const { db, schema, path } = store
-  return (['v2', 'v1'] as const).map((one) => (one === store.generation ? store : storeOn(db, schema, path, one)))
+  const { db, schema, path, generation } = store
+  return generationsIn(schema).map((one) => (one === generation ? store : storeOn(db, schema, path, one)))
 }
 
-/** OpenCode 1 can still run on a migrated store, and a delete takes its rows too. */
-function claimsOfEither({ claimedIds: v2 }: Reader, { claimedIds: v1 }: Reader): Reader['claimedIds'] {
-  return (among) => [...new Set([...v2(among), ...v1(among)])]
-}
+export const ownServerFlags = (generation: Generation): string[] => ADAPTERS[generation].ownServerFlags
 
 /** Opens a store for the length of `work`, which may be asynchronous. */
 export async function withStore<Result>(

@@ -1,5 +1,5 @@
 import { SESSION_LIST } from '../model/message.ts'
-import { openCodeProblem } from '../support/oldest.ts'
+import { openCodeProblem } from '../opencode/releases.ts'
 import { type Generation, READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import type { CommandReply } from './command.ts'
 import { COMMAND, fullName, inputSchema, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'

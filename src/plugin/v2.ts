@@ -1,4 +1,4 @@
-import { openCodeProblem } from '../support/oldest.ts'
+import { openCodeProblem } from '../opencode/releases.ts'
 import { READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS } from './definitions.ts'
 

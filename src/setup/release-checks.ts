@@ -1,7 +1,7 @@
 // Whether OpenCode and SQLite are new enough.
 import { spawnSync } from 'node:child_process'
-import { sqliteVersion } from '../sqlite/database.ts'
-import { openCodeProblem, sqliteProblem } from '../support/oldest.ts'
+import { openCodeProblem } from '../opencode/releases.ts'
+import { sqliteProblem, sqliteVersion } from '../sqlite/database.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Check } from './checks.ts'
 import { programsOnPath } from './programs.mjs'

@@ -1,8 +1,8 @@
 import { dirname } from 'node:path'
 import { blame, errorCode, UserError } from '../support/errors.ts'
 import type { Fields } from '../support/narrow.ts'
-import { sqliteProblem } from '../support/oldest.ts'
 import { fileSize, isWritable, touchPrivate } from '../support/private-files.ts'
+import { isOlder } from '../support/text.ts'
 
 export type SqlValue = string | number | bigint | Uint8Array | null
 export type Row = Fields
@@ -232,4 +232,12 @@ function firstColumn(row: Row | undefined): unknown {
 
 export function asSqlValue(value: unknown): SqlValue {
   return typeof value === 'string' || typeof value === 'number' || value instanceof Uint8Array ? value : null
+}
+
+/** It brought `octet_length`, and deleting from a contentless full-text table. docs/install.md states it. */
+const OLDEST_SQLITE = '3.43.0'
+
+export function sqliteProblem(version: string): string | undefined {
+  if (!isOlder(version, OLDEST_SQLITE)) return undefined
+  return `Reading sessions needs SQLite ${OLDEST_SQLITE} or later, and this program runs on ${version}; update the system's SQLite (on a Mac, macOS itself), or use opencode-session with a Node from nodejs.org.`
 }

@@ -1,5 +1,6 @@
 // A store's state folder is named after its real path. When that path changes, the folder follows.
 import { basename, dirname, join, relative } from 'node:path'
+import { configuredStore } from '../opencode/locate.ts'
 import { Database } from '../sqlite/database.ts'
 import { tryLock } from '../sqlite/lock.ts'
 import { fs } from '../support/builtins.ts'
@@ -7,7 +8,6 @@ import { UserError } from '../support/errors.ts'
 import { fields, parseJson, text } from '../support/narrow.ts'
 import {
   cacheRoot,
-  configuredStore,
   hostDataDir,
   realPath,
   SNAPSHOTS,

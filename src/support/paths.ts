@@ -15,16 +15,8 @@ export const configHome = (): string => xdg('XDG_CONFIG_HOME', '.config')
 export const stateHome = (): string => xdg('XDG_STATE_HOME', '.local/state')
 export const cacheHome = (): string => xdg('XDG_CACHE_HOME', '.cache')
 
-/** OpenCode's own data folder, which holds its stores. */
+/** OpenCode's own data folder, which holds its stores, and our state beside them. */
 export const hostDataDir = (): string => join(dataHome(), 'opencode')
-
-export const releaseStore = (): string => join(hostDataDir(), 'opencode.db')
-
-/** The store that `OPENCODE_DB` names, if it is set. */
-export function configuredStore(): string | undefined {
-  const { OPENCODE_DB } = process.env
-  return OPENCODE_DB ? absolutePath(OPENCODE_DB, hostDataDir()) : undefined
-}
 
 /** Everything of ours that must be kept, for all stores. */
 export const stateRoot = (): string => join(hostDataDir(), 'list-sessions')
@@ -32,13 +24,6 @@ export const stateRoot = (): string => join(hostDataDir(), 'list-sessions')
 export function logDir(): string {
   return pathFromEnv('OPENCODE_SESSION_LOG_DIR') ?? join(hostDataDir(), 'session-log')
 }
-
-export function toolOutputDir(): string {
-  return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
-}
-
-/** Where OpenCode 2 keeps all that its shells print, in a folder for each project. */
-export const shellOutputDir = (): string => join(hostDataDir(), 'shell')
 
 /** One store's undo file and snapshots. `storePath` is its real path. */
 export function stateDir(storePath: string): string {
@@ -71,7 +56,7 @@ export function storeKey(storePath: string): string {
     .slice(0, 40)}-${hash.toString(16)}`
 }
 
-function pathFromEnv(variable: string): string | undefined {
+export function pathFromEnv(variable: string): string | undefined {
   const value = process.env[variable]
   return value ? absolutePath(value) : undefined
 }

@@ -71,3 +71,6 @@ export function checkQueryLength(query: string): void {
     `The query has ${formatCount(query.length)} characters and the limit is ${formatCount(QUERY_LIMIT)}; search for a shorter piece of it.`,
   )
 }
+
+export const isOlder = (version: string, than: string): boolean =>
+  version.localeCompare(than, 'en', { numeric: true }) < 0

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { andSubagents } from '../model/naming.ts'
-import type { Session } from '../model/session.ts'
+import type { Generation, Session } from '../model/session.ts'
+import { exporterFor } from '../opencode/convert/migration.ts'
 import { type Exporter, sessionVersion } from '../opencode/export/exporter.ts'
-import { exporterFor } from '../opencode/export/formats.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, family, type Member, outermost } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
@@ -28,8 +28,8 @@ export interface ExportSessionsRequest extends SaveRequest {
   ids?: string[]
   /** Every session; and of those that are already in the folder, only what has changed. */
   all?: boolean
-  /** Converts v1 sessions, so that OpenCode 2 can import them. */
-  format?: 'v2'
+  /** Converts sessions of an earlier generation, so that this one can import them. */
+  format?: Generation
 }
 
 interface Tree {
@@ -48,7 +48,6 @@ interface Job {
 
 const ALL_FOLDER = 'opencode-sessions'
 const SUBAGENTS = '-subagents'
-const IMPORT_COMMANDS = { v1: 'opencode import FILE', v2: 'opencode session import FILE' }
 
 /** Writes sessions as files that OpenCode can import, one for each session and each sub-agent. */
 export function exportSessions(request: ExportSessionsRequest, task: Task = UNWATCHED): Promise<Saved> {
@@ -145,7 +144,7 @@ function describe({ store, own, exporter, all, problems }: Job, trees: Tree[], f
   const notes = problemNotes(problems)
   if (subagents > 0) {
     const order = `first a session's own file, then those in its ${SUBAGENTS} folder in order of name`
-    notes.push(`Import with "${IMPORT_COMMANDS[exporter.format]}": ${order}.`)
+    notes.push(`Import with "${exporter.importCommand}": ${order}.`)
   }
   for (const { root } of trees.filter((tree) => hasOuterParent(store, tree))) {
     notes.push(`${root.id} is a sub-agent; import its parent, ${root.parentId}, before it.`)

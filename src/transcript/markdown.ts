@@ -1,5 +1,5 @@
 import type { Session } from '../model/session.ts'
-import { attachmentBytes, modelsUsed, readMessages, readOutline } from '../opencode/messages/conversation.ts'
+import { attachmentBytes, readMessages, readOutline } from '../opencode/messages/conversation.ts'
 import { ownCost } from '../opencode/sessions/cost.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
 import { family } from '../opencode/sessions/tree.ts'
@@ -75,7 +75,7 @@ function facts(store: Store, session: Session, members: Session[], parent: Sessi
     Created: formatTime(session.created),
     Updated: formatTime(session.updated),
     Archived: session.archived !== null && formatTime(session.archived),
-    Models: modelsUsed(store, session.id).map(code).join(', '),
+    Models: store.reader.modelsUsed(session.id).map(code).join(', '),
     Cost: formatCost(ownCost(store, [session.id])) + (members.length > 1 ? withSubagents : ''),
   }
   return Object.entries(rows)

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { openCodeProblem } from '../../src/support/oldest.ts'
+import { openCodeProblem } from '../../src/opencode/releases.ts'
 import { CLI } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { hostBinary, run, startHost } from '../support/host.ts'

@@ -1,5 +1,5 @@
 import { derivedId } from '../../opencode/convert/ids.ts'
-import { covers, sessionIds, tipOf } from '../../opencode/messages/compare.ts'
+import { covers, sessionIds } from '../../opencode/messages/compare.ts'
 import { copiedId } from '../../opencode/rows/as-copy.ts'
 import { isReserved } from '../../opencode/rows/transfer.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
@@ -87,7 +87,7 @@ function findIn(
   return outermost(store, stranded).flatMap(({ id }) => {
     progress()
     const members = treeIds(store, id)
-    const seed = `recovered:${members.map((member) => `${member}:${Object.values(tipOf(store, member) ?? {})}`).sort()}`
+    const seed = `recovered:${members.map((member) => `${member}:${Object.values(store.reader.lastSaid(member) ?? {})}`).sort()}`
     let copySeed = derivedId(id, seed)
     // An earlier copy stands for it, unless messages have been taken out of that.
     for (; hasSession(target, copiedId(id, copySeed)); copySeed = derivedId(id, copySeed)) {

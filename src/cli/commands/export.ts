@@ -22,7 +22,7 @@ export default defineCommand({
     if (out === '-') throw new UsageError('An export can be several files, so --out takes a folder, not -.')
 
     const { source, inUse } = await sessionSource(invocation)
-    const format = inUse === 'v2' ? inUse : options.format
+    const format = options.format ?? inUse
     return saveAndReport(invocation, (task) => exportSessions({ ...source, ids, all, out, format }, task))
   },
 })

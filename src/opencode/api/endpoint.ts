@@ -51,7 +51,7 @@ export interface Call {
 const TIMEOUT_MS = 3000
 
 /** The reply's JSON; null if it has none. Undefined if the host refuses, fails or does not answer in time. */
-export function callHost({ url, user, password }: Endpoint, path: string, call: Call = {}): Promise<unknown> {
+function callHost({ url, user, password }: Endpoint, path: string, call: Call = {}): Promise<unknown> {
   // node:http loads in a fraction of the time that fetch takes.
   const http = process.getBuiltinModule('node:http')
   return new Promise((resolve) => {
@@ -74,4 +74,17 @@ export function callHost({ url, user, password }: Endpoint, path: string, call: 
     request.on('error', () => resolve(undefined))
     request.end(call.body === undefined ? undefined : JSON.stringify(call.body))
   })
+}
+
+/** `optional` marks a question that a sound host may refuse. */
+export type Ask = (path: string, call?: Call & { optional?: true }) => Promise<unknown>
+
+/** A hung host costs a batch one time-out, not one for each session. */
+export function askUntilItFails(endpoint: Endpoint): Ask {
+  let failed = false
+  return async (path, call) => {
+    const reply = failed ? undefined : await callHost(endpoint, path, call)
+    failed ||= reply === undefined && !call?.optional
+    return reply
+  }
 }

@@ -21,6 +21,7 @@ export interface ExportRequest {
 /** Writes sessions in the format of one generation's own export. */
 export interface Exporter {
   readonly format: Generation
+  readonly importCommand: string
   document(request: ExportRequest): Pieces
 }
 

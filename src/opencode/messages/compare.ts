@@ -1,36 +1,15 @@
 // Whether one store holds all that was said in a session of another.
 
 import type { Message, Part } from '../../model/message.ts'
-import { fields, number, optionalNumber, parseJson, text } from '../../support/narrow.ts'
-import { Conversion } from '../convert/conversion.ts'
+import { number, text } from '../../support/narrow.ts'
+import { coversConverted } from '../convert/migration.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
-import { conversationIds, readMessages } from './conversation.ts'
-
-interface Tip {
-  id: string
-  updated: number
-}
-
-const LAST_MESSAGE = {
-  v1: 'SELECT id, time_updated FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1',
-  v2: `SELECT id, time_updated FROM session_message WHERE session_id = ?
-       AND +type IN ('user', 'assistant', 'shell', 'compaction') ORDER BY seq DESC LIMIT 1`,
-}
-
-/** The last thing said in a session. Undefined if nothing was. */
-export function tipOf({ db, generation }: Store, id: string): Tip | undefined {
-  const row = db.get(LAST_MESSAGE[generation], id)
-  return row && { id: text(row.id), updated: number(row.time_updated) }
-}
+import { conversationIds, hasVersion, readMessages } from './conversation.ts'
 
 export function sessionIds({ db, reader }: Store): string[] {
   return db.column(`SELECT id FROM ${reader.sessionTable}`).map(text)
-}
-
-function hasVersion({ db, reader }: Store, { id, updated }: Tip): boolean {
-  return db.get(`SELECT 1 FROM ${reader.messageTable} WHERE id = ? AND time_updated >= ?`, id, updated) !== undefined
 }
 
 export interface CoverOptions {
@@ -101,34 +80,6 @@ function piecesOf(part: Part): string[] {
     case 'marker':
       return []
   }
-}
-
-/** A conversion rewrites every message, so there only the end can tell. Hosts only add at the end. */
-function coversConverted(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
-  const isHeld = (tip: Tip | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
-  const tip = tipOf(source, id)
-  if (!tip || isHeld(tip)) return true
-  if (source.generation !== 'v1') return false
-  if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
-
-  // Some v1 messages have no counterpart in v2, such as a compaction that failed.
-  let last: Tip | undefined
-  for (const message of new Conversion(source, id).messages()) if (message.type !== 'system') last = message
-  return isHeld(last)
-}
-
-/** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */
-function revertedSinceMigration(store: Store, id: string, tip: Tip): boolean {
-  const started = migrationStart(store)
-  if (started === null || tip.updated >= started) return false
-  const prompted = `SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user' AND time_created > ?`
-  return store.db.get(prompted, id, started) !== undefined
-}
-
-/** When the migration from v1 began. Null unless it has also finished. */
-export function migrationStart({ db, schema }: Store): number | null {
-  const row = schema.has('kv') ? db.get(`SELECT value, time_created FROM kv WHERE key = 'migration.v1-v2'`) : undefined
-  return fields(parseJson(row?.value)).phase === 'completed' ? optionalNumber(row?.time_created) : null
 }
 
 /** From when on a session's messages are not in `holder` too. Undefined if none of them is there. */

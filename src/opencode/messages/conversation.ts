@@ -1,8 +1,8 @@
 import type { Attachment, Message } from '../../model/message.ts'
 import { validJson } from '../../sqlite/sql.ts'
-import { number, optionalText, parseJson } from '../../support/narrow.ts'
+import { optionalText } from '../../support/narrow.ts'
+import type { LastSaid } from '../reader.ts'
 import type { Store } from '../store.ts'
-import { MESSAGE_LIMIT, parseModel } from './parse.ts'
 
 /** A session's message ids in order, the queued ones last. With `store.reader.message(id)` this gives random access to any length. */
 export interface Outline {
@@ -67,27 +67,7 @@ export function countMessages({ reader }: Store, ids: readonly string[]): number
   return ids.reduce((sum, id) => sum + reader.messageCount(id), 0)
 }
 
-/** The same, with those that a migrated store has only in its v1 tables: all that a delete takes. */
-export function storedMessageCount(store: Store, ids: readonly string[]): number {
-  if (!store.migrated || store.generation === 'v1') return countMessages(store, ids)
-  // The migration merges some messages into others, so only those after the last one that it carried over count.
-  const carried = `SELECT max(old.time_created) FROM message old JOIN session_message new ON new.id = old.id
-    WHERE old.session_id = member.value`
-  const sql = `SELECT total((SELECT count(*) FROM message WHERE session_id = member.value
-    AND time_created > coalesce((${carried}), -1) AND ${validJson('data')} ->> 'summary' IS NOT 1)) FROM json_each(?) member`
-  return countMessages(store, ids) + number(store.db.value(sql, JSON.stringify(ids)))
-}
-
-const QUERIES = {
-  v2: `SELECT DISTINCT data -> 'model' FROM session_message WHERE session_id = ? AND type = 'assistant'
-       AND CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END ORDER BY seq`,
-  v1: `SELECT DISTINCT json_object('providerID', data ->> 'providerID', 'modelID', data ->> 'modelID') FROM message
-       WHERE session_id = ? AND CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END
-       ORDER BY time_created, id`,
-}
-
-/** Every model that replied in a session, as `provider/model`, in order of first use. */
-export function modelsUsed({ db, generation }: Store, sessionId: string): string[] {
-  const models = db.column(QUERIES[generation], sessionId).map((model) => parseModel(parseJson(model)))
-  return [...new Set(models)].filter((model) => model !== null)
+/** Whether the store has this message, as last changed at that time or later. */
+export function hasVersion({ db, reader }: Store, { id, updated }: LastSaid): boolean {
+  return db.get(`SELECT 1 FROM ${reader.messageTable} WHERE id = ? AND time_updated >= ?`, id, updated) !== undefined
 }

@@ -5,7 +5,8 @@ import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { optionalText } from '../../support/narrow.ts'
-import { isFolder, isWithin, shellOutputDir, toolOutputDir, withTilde } from '../../support/paths.ts'
+import { isFolder, isWithin, withTilde } from '../../support/paths.ts'
+import { shellOutputDir, toolOutputDir } from '../files.ts'
 import { MESSAGE_LIMIT } from './parse.ts'
 
 export interface MovedOutput {

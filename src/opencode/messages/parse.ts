@@ -3,8 +3,18 @@
 import type { Message, Role } from '../../model/message.ts'
 import type { Todo, Tokens } from '../../model/session.ts'
 import type { Row } from '../../sqlite/database.ts'
+import { validJson } from '../../sqlite/sql.ts'
 import { formatBytes } from '../../support/format.ts'
-import { type Fields, fields, isFields, number, optionalNumber, optionalText, text } from '../../support/narrow.ts'
+import {
+  type Fields,
+  fields,
+  isFields,
+  number,
+  optionalNumber,
+  optionalText,
+  parseJson,
+  text,
+} from '../../support/narrow.ts'
 import type { MessageVersion } from '../reader.ts'
 
 /** A message larger than this is marked as skipped rather than parsed. */
@@ -12,6 +22,24 @@ export const MESSAGE_LIMIT = 100 * 1024 * 1024
 
 /** For a SELECT: `bytes`, and `data` unless it is over the limit. */
 export const LIMITED_DATA = `octet_length(data) AS bytes, CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN data END AS data`
+
+/** For a SELECT: a member of the JSON in a table's `data`, or NULL where that is broken or over the limit. */
+export const dataField = (table: string, path: string): string =>
+  `CASE WHEN octet_length(${table}.data) <= ${MESSAGE_LIMIT} THEN ${validJson(`${table}.data`)} ->> '${path}' END`
+
+/** Below this, trimming costs more than it saves. */
+const SHORT_ROW_BYTES = 6000
+
+/** Like `LIMITED_DATA`, but SQLite drops these members of long rows, which halves the time that reading them takes. */
+export function dataWithout(paths: string[]): string {
+  const trimmed = `json_remove(${validJson('data')}, ${paths.map((path) => `'$.${path}'`).join(', ')})`
+  return `octet_length(data) AS bytes, CASE
+    WHEN octet_length(data) <= ${SHORT_ROW_BYTES} THEN data
+    WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN ${trimmed} END AS data`
+}
+
+/** For a WHERE. */
+export const IS_PARSABLE = `CASE WHEN octet_length(data) <= ${MESSAGE_LIMIT} THEN json_valid(data) END`
 
 /** A row's share of its message's version. Summed over rows, it stays exact in a double. */
 export const ROW_VERSION = 'coalesce(time_updated % 4294967296 + octet_length(data) * 7, 0)'
@@ -35,6 +63,11 @@ export function parseModel(value: unknown): string | null {
   const { providerID, modelID, id } = fields(value)
   const name = optionalText(modelID) ?? optionalText(id)
   return name && optionalText(providerID) ? `${providerID}/${name}` : name
+}
+
+/** From a column of JSON texts. */
+export function distinctModels(values: unknown[]): string[] {
+  return [...new Set(values.map((value) => parseModel(parseJson(value))))].filter((model) => model !== null)
 }
 
 export function parseError(value: unknown): string | null {

@@ -1,15 +1,15 @@
 // Input that OpenCode has accepted but not yet handed to the model. It waits outside the table of messages.
 
 import type { Message } from '../../model/message.ts'
-import type { Generation } from '../../model/session.ts'
 import type { Database, Row } from '../../sqlite/database.ts'
 import type { Schema } from '../../sqlite/schema.ts'
 import { strings, text } from '../../support/narrow.ts'
-import type { Reader, StoredReader } from '../reader.ts'
+import type { Adapter, Tables } from '../adapter.ts'
+import type { Reader } from '../reader.ts'
 import { messageIdOf, parseV2Message } from '../v2/message.ts'
 import { LIMITED_DATA } from './parse.ts'
 
-interface QueueTable {
+export interface QueueTable {
   table: string
   /** SQL for the type of message that a row will become. */
   type: string
@@ -19,27 +19,17 @@ interface QueueTable {
   waiting: string
 }
 
-/** Requests to compact or to move wait in the same tables, but say nothing. */
-const HAS_TEXT = `type IN ('user', 'synthetic')`
-
-const TABLES: Record<Generation, QueueTable[]> = {
-  v1: [
-    { table: 'session_input', type: `'user'`, data: 'prompt', order: 'admitted_seq', waiting: 'promoted_seq IS NULL' },
-  ],
-  v2: [
-    { table: 'session_pending', type: 'type', data: 'data', order: 'admitted_seq', waiting: HAS_TEXT },
-    { table: 'session_inbox', type: 'type', data: 'payload', order: 'enqueued_seq', waiting: HAS_TEXT },
-  ],
-}
-
 /** No stored message has this version, so one is read again when it is delivered. */
 const QUEUED_VERSION = -1
 
-/** Lets every reader of a reader see what is queued, as messages that follow the stored ones. Counts leave them out. */
-export function withQueue(db: Database, schema: Schema, generation: Generation, stored: StoredReader): Reader {
-  const queue = new InputQueue(db, schema, generation, stored.messageTable)
+/** A generation's reader, which also sees what is queued, as messages that follow the stored ones. Counts leave them out. */
+export function withQueue(db: Database, schema: Schema, { tables, reader }: Adapter): Reader {
+  const stored = reader(db, schema)
+  const queue = new InputQueue(db, schema, tables)
   return {
     ...stored,
+    sessionTable: tables.sessions,
+    messageTable: tables.messages,
     queue,
     // The second look finds one that was delivered between the other two.
     message: (id) => stored.message(id) ?? queue.message(id) ?? stored.message(id),
@@ -62,11 +52,11 @@ export class InputQueue {
   readonly #tables: QueueTable[]
   readonly #messageTable: string
 
-  constructor(db: Database, schema: Schema, generation: Generation, messageTable: string) {
+  constructor(db: Database, schema: Schema, { queues, messages }: Tables) {
     this.#db = db
     this.#schema = schema
-    this.#tables = TABLES[generation]
-    this.#messageTable = messageTable
+    this.#tables = queues
+    this.#messageTable = messages
   }
 
   /** Oldest first. */

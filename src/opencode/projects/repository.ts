@@ -1,10 +1,9 @@
 // Names the project of a folder as OpenCode does.
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { fs } from '../../support/builtins.ts'
-import { text } from '../../support/narrow.ts'
 import type { Store } from '../store.ts'
 import { checkoutAround } from './checkouts.ts'
-import { folderProjectId, readProjects, recordedCheckout } from './projects.ts'
+import { readProjects, recordedCheckout } from './projects.ts'
 
 export interface Repository {
   vcs: string
@@ -43,30 +42,19 @@ function rememberedId(folder: string): string | undefined {
 
 const present = (ids: (string | undefined)[]): string[] => ids.filter((id): id is string => Boolean(id))
 
-const FIRST_TO_NAME_BY_REMOTE = '1.15.13'
-
-/** Whether the OpenCode that uses this store goes by a repository's remote. Earlier ones go by its first commit. */
-function namesByRemote({ db, schema, generation }: Store): boolean {
-  if (generation === 'v2' || schema.has('project_directory')) return true
-  const version = schema.columnOrNull('session', 'version')
-  const release = text(db.value(`SELECT ${version} FROM session ORDER BY time_created DESC LIMIT 1`))
-  return release.localeCompare(FIRST_TO_NAME_BY_REMOTE, 'en', { numeric: true }) >= 0
-}
-
 function gitRepositoryAt(store: Store, folder: string): Repository | undefined {
   const [root, commonDir] = run('git', folder, 'rev-parse', '--show-toplevel', '--git-common-dir')
   if (!root || !commonDir) return undefined
   const gitFolder = resolve(folder, commonDir)
   const remote = remoteId(run('git', folder, 'remote', 'get-url', 'origin')[0] ?? '')
   const local = [rememberedId(gitFolder), run('git', folder, 'rev-list', '--max-parents=0', 'HEAD').sort()[0]]
-  const ids = present(remote && namesByRemote(store) ? [remote, ...local] : local)
+  const ids = present(remote && store.adapter.namesByRemote(store.db, store.schema) ? [remote, ...local] : local)
   return { vcs: 'git', root, mainRoot: basename(gitFolder) === '.git' ? dirname(gitFolder) : root, ids }
 }
 
 export function repositoryAt(store: Store, folder: string): Repository | undefined {
   const checkout = checkoutAround(folder)
-  // OpenCode 1 knows only git.
-  if (checkout?.vcs !== 'hg' || store.generation === 'v1') return gitRepositoryAt(store, folder)
+  if (checkout?.vcs !== 'hg' || !store.adapter.knowsMercurial) return gitRepositoryAt(store, folder)
   const { root } = checkout
   const first = run('hg', root, 'log', '-r', 'roots(all())', '-T', '{node}\n').sort()[0]
   return { vcs: 'hg', root, mainRoot: root, ids: present([rememberedId(join(root, '.hg')), first]) }
@@ -97,9 +85,8 @@ export interface Destination {
 export function destinationAt(store: Store, directory: string): Destination {
   const read = repositoryAt(store, directory)
   const repository = read?.ids.length ? read : (recordedRepository(store, directory) ?? read)
-  const plain =
-    store.generation === 'v1' ? { id: 'global', root: '/' } : { id: folderProjectId(directory), root: directory }
+  const plain = store.adapter.folderProject(directory)
   const { id, root } = repository ? { id: repository.ids[0] ?? 'global', root: repository.root } : plain
-  const worktree = store.generation === 'v2' && repository ? repository.mainRoot : root
+  const worktree = store.adapter.recordsMainCheckout && repository ? repository.mainRoot : root
   return { directory, projectId: id, worktree, vcs: repository?.vcs ?? null, path: relative(root, directory) }
 }

@@ -2,7 +2,7 @@
 
 import { columnList, quote } from '../../sqlite/sql.ts'
 import { strings } from '../../support/narrow.ts'
-import { migrationStart } from '../messages/compare.ts'
+import { migrationStart } from '../convert/migration.ts'
 import type { Store } from '../store.ts'
 import { mediaLinks, readBlobs } from './blobs.ts'
 import { V1_ONLY_TABLES } from './ownership.ts'

@@ -7,7 +7,7 @@ import { quote } from '../../sqlite/sql.ts'
 import { fs } from '../../support/builtins.ts'
 import { number, text } from '../../support/narrow.ts'
 import { Conversion } from '../convert/conversion.ts'
-import { migrationStart, tipOf } from '../messages/compare.ts'
+import { migrationStart } from '../convert/migration.ts'
 import { folderProjectId, readProjects } from '../projects/projects.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
@@ -134,7 +134,7 @@ export function counterSteps(source: Store, { db, schema }: Store, members: read
 
 /** Whether a session could not keep this id in the store, though the store does not show one by it. */
 export function isReserved(target: Store, source: Store, id: string): boolean {
-  const elsewhere = target.reader.locate(tipOf(source, id)?.id ?? '')
+  const elsewhere = target.reader.locate(source.reader.lastSaid(id)?.id ?? '')
   if (elsewhere && elsewhere.sessionId !== id) return true
   // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
   return (

@@ -3,23 +3,12 @@ import { number, strings } from '../../support/narrow.ts'
 import type { Store } from '../store.ts'
 
 /** An import or a fork copies messages with their old times, and only the row's `time_updated` tells that it is new. */
-const newestMessage = (table: string, condition = ''): string =>
+export const newestMessage = (table: string, condition = ''): string =>
   `SELECT max(time_created, time_updated) FROM ${table} WHERE session_id = member.value ${condition}
    ORDER BY time_created DESC LIMIT 1`
 
-/** Each query gives, for one session, when something was last said in it or typed for it. */
-function inputQueries({ schema, generation, migrated }: Store): string[] {
-  const queued = (table: string, condition: string): string | false =>
-    schema.has(table) && `SELECT max(time_created) FROM ${table} WHERE session_id = member.value AND ${condition}`
-  return strings([
-    // The marks that v2 leaves on moving a session are no use of it.
-    generation === 'v2' && newestMessage('session_message', `AND +type NOT IN ('idle', 'location-switched')`),
-    // OpenCode 1 can still continue a session of a migrated store, in its own tables.
-    (generation === 'v1' || migrated) && newestMessage('message'),
-    queued('session_inbox', `type = 'user'`),
-    schema.has('session_input', 'promoted_seq') && queued('session_input', 'promoted_seq IS NULL'),
-  ])
-}
+export const newestPrompt = (queue: string, condition: string): string =>
+  `SELECT max(time_created) FROM ${queue} WHERE session_id = member.value AND ${condition}`
 
 function latest({ db }: Store, queries: string[], ids: readonly string[]): number[] {
   return queries
@@ -41,7 +30,8 @@ export function lastUse(store: Store, ids: readonly string[]): Use {
   const own = ['time_created', 'time_viewed']
     .filter((column) => schema.has(reader.sessionTable, column))
     .map((column) => `SELECT ${column} FROM ${reader.sessionTable} WHERE id = member.value`)
-  const input = latest(store, inputQueries(store), ids)
+  const inputTimes = store.adapters.flatMap(({ tables }) => tables.inputTimes(schema))
+  const input = latest(store, inputTimes, ids)
   return { time: Math.max(0, ...input, ...latest(store, own, ids)), empty: input.length === 0 }
 }
 

@@ -31,20 +31,6 @@ function walkDown(store: Store, start: string, parameter: string): string[] {
   )
 }
 
-/** The tree, and in a migrated store also those of its sub-agents that are left only in the v1 tables. */
-export function treeWithV1Remains(store: Store, id: string): string[] {
-  const tree = treeIds(store, id)
-  if (!store.migrated || store.generation === 'v1') return tree
-  const whole = store.db.column(
-    `WITH RECURSIVE tree(member) AS (
-       SELECT value FROM json_each(?)
-       UNION SELECT id FROM tree JOIN session ON parent_id = member WHERE id NOT IN (SELECT id FROM session_v2))
-     SELECT member FROM tree`,
-    JSON.stringify(tree),
-  )
-  return strings(whole)
-}
-
 /** Null for a top-level session, and undefined for one that is gone. */
 function parentOf(store: Store, id: string): string | null | undefined {
   const row = store.db.get(`SELECT ${parentColumn(store)} AS parent FROM ${store.reader.sessionTable} WHERE id = ?`, id)

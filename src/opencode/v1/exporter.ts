@@ -23,9 +23,10 @@ import type { Store } from '../store.ts'
 
 const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`
 
-export function v1Exporter(store: Store): Exporter {
+export function exporter(store: Store): Exporter {
   return {
     format: 'v1',
+    importCommand: 'opencode import FILE',
     *document(request) {
       yield '{"info":'
       yield* info(store, request)

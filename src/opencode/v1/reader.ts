@@ -1,9 +1,13 @@
 import type { Database } from '../../sqlite/database.ts'
 import type { Schema } from '../../sqlite/schema.ts'
-import { JSON_LIST, validJson } from '../../sqlite/sql.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { DAY } from '../../support/format.ts'
 import { fields, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import {
+  dataField,
+  dataWithout,
+  distinctModels,
+  IS_PARSABLE,
   LIMITED_DATA,
   MESSAGE_LIMIT,
   PROMPT_EXCERPT,
@@ -13,12 +17,8 @@ import {
   ROW_VERSION,
   unreadableMessage,
 } from '../messages/parse.ts'
-import { withQueue } from '../messages/queued.ts'
-import type { Reader } from '../reader.ts'
+import type { StoredReader } from '../reader.ts'
 import { parseV1Message } from './message.ts'
-
-const field = (table: string, path: string): string =>
-  `CASE WHEN octet_length(${table}.data) <= ${MESSAGE_LIMIT} THEN ${validJson(`${table}.data`)} ->> '${path}' END`
 
 const NEWEST_FIRST = 'ORDER BY time_created DESC, id DESC'
 
@@ -26,14 +26,19 @@ const MESSAGE = `SELECT id, session_id, time_created, ${LIMITED_DATA},
   (SELECT sum(octet_length(data)) FROM part WHERE message_id = message.id) AS part_bytes FROM message WHERE id = ?`
 const PARTS = `SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`
 
+const BULK = ['text', 'url', 'state.output', 'state.attachments', 'state.metadata.output', 'state.metadata.preview']
+const TRIMMED_PARTS = `SELECT id, message_id, ${dataWithout(BULK)} FROM part WHERE session_id = ?`
+const TRIMMED_MESSAGES = `SELECT id, session_id, time_created, ${dataWithout(['summary.diffs'])}
+  FROM message WHERE session_id = ? ORDER BY time_created, id`
+
+const MODELS = `SELECT DISTINCT json_object('providerID', data ->> 'providerID', 'modelID', data ->> 'modelID') FROM message
+  WHERE session_id = ? AND ${IS_PARSABLE} ORDER BY time_created, id`
+
 /** v1 never clears the unfinished reply of a crashed run, so one stops counting as a claim after this long. */
 const CLAIM_LIFETIME = DAY
 
-export function v1Reader(db: Database, schema: Schema): Reader {
-  return withQueue(db, schema, 'v1', {
-    sessionTable: 'session',
-    messageTable: 'message',
-
+export function reader(db: Database, schema: Schema): StoredReader {
+  return {
     messageIds: (sessionId) =>
       strings(db.column('SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id', sessionId)),
 
@@ -43,6 +48,22 @@ export function v1Reader(db: Database, schema: Schema): Reader {
       if (number(row.part_bytes) > MESSAGE_LIMIT) return unreadableMessage(row, number(row.part_bytes))
       return parseV1Message(row, db.all(PARTS, id))
     },
+
+    *messagesForCounting(sessionId) {
+      const partsOf = Map.groupBy(db.all(TRIMMED_PARTS, sessionId), (part) => part.message_id)
+      for (const row of db.all(TRIMMED_MESSAGES, sessionId)) {
+        const parts = partsOf.get(row.id) ?? []
+        const bytes = parts.reduce((sum, part) => sum + number(part.bytes), 0)
+        yield bytes > MESSAGE_LIMIT ? unreadableMessage(row, bytes) : parseV1Message(row, parts)
+      }
+    },
+
+    lastSaid(sessionId) {
+      const row = db.get(`SELECT id, time_updated FROM message WHERE session_id = ? ${NEWEST_FIRST} LIMIT 1`, sessionId)
+      return row && { id: text(row.id), updated: number(row.time_updated) }
+    },
+
+    modelsUsed: (sessionId) => distinctModels(db.column(MODELS, sessionId)),
 
     messageVersions: (sessionId) =>
       db
@@ -71,11 +92,11 @@ export function v1Reader(db: Database, schema: Schema): Reader {
     firstPrompt: (sessionId) =>
       optionalText(
         db.value(
-          `SELECT substr(${field('part', 'text')}, 1, ${PROMPT_EXCERPT}) AS prompt
+          `SELECT substr(${dataField('part', 'text')}, 1, ${PROMPT_EXCERPT}) AS prompt
            FROM message CROSS JOIN part ON part.message_id = message.id
-           WHERE message.session_id = ? AND coalesce(${field('message', 'role')}, 'user') = 'user'
-             AND ${field('part', 'type')} = 'text' AND ${field('part', 'synthetic')} IS NOT 1
-             AND ${field('part', 'ignored')} IS NOT 1 AND trim(prompt) != ''
+           WHERE message.session_id = ? AND coalesce(${dataField('message', 'role')}, 'user') = 'user'
+             AND ${dataField('part', 'type')} = 'text' AND ${dataField('part', 'synthetic')} IS NOT 1
+             AND ${dataField('part', 'ignored')} IS NOT 1 AND trim(prompt) != ''
            ORDER BY message.time_created, message.id, part.id LIMIT 1`,
           sessionId,
         ),
@@ -83,7 +104,7 @@ export function v1Reader(db: Database, schema: Schema): Reader {
 
     lastReply(sessionId) {
       const data = db.value(
-        `SELECT data FROM message WHERE session_id = ? AND ${field('message', 'role')} = 'assistant' ${NEWEST_FIRST} LIMIT 1`,
+        `SELECT data FROM message WHERE session_id = ? AND ${dataField('message', 'role')} = 'assistant' ${NEWEST_FIRST} LIMIT 1`,
         sessionId,
       )
       const reply = fields(parseJson(data))
@@ -101,8 +122,8 @@ export function v1Reader(db: Database, schema: Schema): Reader {
       return strings(
         db.column(
           `SELECT id FROM session WHERE ${among ? `id IN ${JSON_LIST} AND` : ''} time_updated > ? AND (
-             SELECT ${field('message', '$.time.completed')} IS NULL AND ${field('message', 'error')} IS NULL FROM message
-             WHERE session_id = session.id AND time_created > ? AND ${field('message', 'role')} = 'assistant'
+             SELECT ${dataField('message', '$.time.completed')} IS NULL AND ${dataField('message', 'error')} IS NULL FROM message
+             WHERE session_id = session.id AND time_created > ? AND ${dataField('message', 'role')} = 'assistant'
              ${NEWEST_FIRST} LIMIT 1)`,
           ...(among ? [JSON.stringify(among)] : []),
           since,
@@ -110,5 +131,5 @@ export function v1Reader(db: Database, schema: Schema): Reader {
         ),
       )
     },
-  })
+  }
 }

@@ -30,9 +30,10 @@ const UNFINISHED = `CASE WHEN type = 'assistant' THEN data ->> '$.time.completed
 const MESSAGE = `SELECT id, type, time_created, ${jsonColumns('data')}, ${ifParsable('data', UNFINISHED)} AS unfinished
                  FROM session_message WHERE id = ?`
 
-export function v2Exporter(store: Store): Exporter {
+export function exporter(store: Store): Exporter {
   return {
     format: 'v2',
+    importCommand: 'opencode session import FILE',
     *document(request) {
       const row = slimSessionRow(store, request.id)
       yield '{"info":'

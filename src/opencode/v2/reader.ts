@@ -5,6 +5,9 @@ import type { Schema } from '../../sqlite/schema.ts'
 import { validJson } from '../../sqlite/sql.ts'
 import { fields, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import {
+  dataWithout,
+  distinctModels,
+  IS_PARSABLE,
   LIMITED_DATA,
   MESSAGE_LIMIT,
   PROMPT_EXCERPT,
@@ -13,20 +16,34 @@ import {
   parseVersion,
   ROW_VERSION,
 } from '../messages/parse.ts'
-import { withQueue } from '../messages/queued.ts'
-import type { Reader } from '../reader.ts'
+import type { StoredReader } from '../reader.ts'
 import { messageIdOf, parseV2Message } from './message.ts'
 
 const READABLE = `octet_length(data) <= ${MESSAGE_LIMIT}`
 const JSON_DATA = validJson('data')
 
-export function v2Reader(db: Database, schema: Schema): Reader {
+/** A path cannot name every item of a list, and few steps have more than these. */
+const BULK = [0, 1, 2, 3, 4, 5].flatMap((index) => [`content[${index}].text`, `content[${index}].state.content`])
+const TRIMMED = `SELECT id, session_id, type, time_created, ${dataWithout(BULK)}
+  FROM session_message WHERE session_id = ? ORDER BY seq`
+
+const LAST_SAID = `SELECT id, time_updated FROM session_message WHERE session_id = ?
+  AND +type IN ('user', 'assistant', 'shell', 'compaction') ORDER BY seq DESC LIMIT 1`
+const MODELS = `SELECT DISTINCT data -> 'model' FROM session_message WHERE session_id = ? AND type = 'assistant'
+  AND ${IS_PARSABLE} ORDER BY seq`
+
+export function reader(db: Database, schema: Schema): StoredReader {
   const hasParts = schema.has('session_part')
 
   const overridden = hasParts ? 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)' : '0'
   const selectMessage = `SELECT id, session_id, type, time_created, ${LIMITED_DATA}, ${overridden} AS overridden
     FROM session_message m WHERE id = ?`
   const selectParts = `SELECT type, ${LIMITED_DATA} FROM session_part WHERE message_id = ? ORDER BY ordinal`
+
+  const usesPartTable = (sessionId: string): boolean =>
+    hasParts && db.get('SELECT 1 FROM session_part WHERE session_id = ?', sessionId) !== undefined
+  const messageIds = (sessionId: string): string[] =>
+    strings(db.column('SELECT id FROM session_message WHERE session_id = ? ORDER BY seq', sessionId))
 
   function message(id: string): Message | undefined {
     const row = db.get(selectMessage, id)
@@ -42,17 +59,26 @@ export function v2Reader(db: Database, schema: Schema): Reader {
     return undefined
   }
 
-  return withQueue(db, schema, 'v2', {
-    sessionTable: 'session_v2',
-    messageTable: 'session_message',
+  return {
     message,
+    messageIds,
 
-    messageIds: (sessionId) =>
-      strings(db.column('SELECT id FROM session_message WHERE session_id = ? ORDER BY seq', sessionId)),
+    *messagesForCounting(sessionId) {
+      if (!usesPartTable(sessionId)) for (const row of db.iterate(TRIMMED, sessionId)) yield parseV2Message(row)
+      else for (const id of messageIds(sessionId)) yield* [message(id)].filter((found) => found !== undefined)
+    },
+
+    lastSaid(sessionId) {
+      const row = db.get(LAST_SAID, sessionId)
+      return row && { id: text(row.id), updated: number(row.time_updated) }
+    },
+
+    modelsUsed: (sessionId) => distinctModels(db.column(MODELS, sessionId)),
 
     messageVersions(sessionId) {
-      const anyParts = hasParts && db.get('SELECT 1 FROM session_part WHERE session_id = ?', sessionId)
-      const parts = anyParts ? `(SELECT total(${ROW_VERSION}) FROM session_part WHERE message_id = m.id)` : '0'
+      const parts = usesPartTable(sessionId)
+        ? `(SELECT total(${ROW_VERSION}) FROM session_part WHERE message_id = m.id)`
+        : '0'
       const sql = `SELECT id, ${ROW_VERSION} + ${parts} AS version FROM session_message m WHERE session_id = ? ORDER BY seq DESC`
       return db.all(sql, sessionId).map(parseVersion)
     },
@@ -111,5 +137,5 @@ export function v2Reader(db: Database, schema: Schema): Reader {
       const claimed = strings(db.column('SELECT id FROM session_v2 WHERE time_suspended IS NOT NULL'))
       return among ? claimed.filter((id) => among.includes(id)) : claimed
     },
-  })
+  }
 }

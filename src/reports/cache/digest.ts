@@ -1,7 +1,6 @@
 // What reports on the whole store need of a bundle of sessions, in numbers that add up.
 
 import { addSpend, isCopy, spendOf } from '../../model/spend.ts'
-import { skimMessages } from '../../opencode/messages/skim.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { add, type Counts, countKinds, countWork, noCounts, problemsOf } from '../counts.ts'
@@ -31,7 +30,7 @@ class Digester {
     this.last = Math.max(this.last, created)
 
     const own = { bytes: 0, messages: 0, cost: 0 }
-    for (const message of skimMessages(store, id)) {
+    for (const message of store.reader.messagesForCounting(id)) {
       own.bytes += message.bytes
       if (message.role === 'idle') continue
       own.messages++

@@ -3,7 +3,6 @@ import type { Session } from '../../model/session.ts'
 import { isCopy, type SpendEntry, spendOf } from '../../model/spend.ts'
 import { changedLines } from '../../model/tool-calls.ts'
 import { readOutline } from '../../opencode/messages/conversation.ts'
-import { skimMessages } from '../../opencode/messages/skim.ts'
 import { checkoutRoot, type Place } from '../../opencode/sessions/activity.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Task } from '../../support/task.ts'
@@ -87,7 +86,7 @@ export function readSession(store: Store, session: Session, task: Task): Reading
   const reading = new Reading()
   const placed = { ...session, root: checkoutRoot(store, session) }
   let index = 0
-  for (const message of skimMessages(store, session.id)) {
+  for (const message of store.reader.messagesForCounting(session.id)) {
     task.progress('Reading messages', index, ids.length)
     reading.add(message, placed, index++ >= revertedFrom)
   }

@@ -1,0 +1,96 @@
+// What only the step from v1 to v2 needs: a store that holds both sets of tables, and a session that changes format.
+import type { Generation } from '../../model/session.ts'
+import { validJson } from '../../sqlite/sql.ts'
+import { fields, number, optionalNumber, parseJson, strings } from '../../support/narrow.ts'
+import type { Exporter, ExportRequest } from '../export/exporter.ts'
+import { jsonArray, type Pieces } from '../export/stored-json.ts'
+import { countMessages, hasVersion } from '../messages/conversation.ts'
+import type { LastSaid } from '../reader.ts'
+import { treeIds } from '../sessions/tree.ts'
+import type { Store } from '../store.ts'
+import { documentEnd, exporter as v2Exporter, v2Info } from '../v2/exporter.ts'
+import { Conversion, type ConvertedMessage } from './conversion.ts'
+
+/** The tree, and in a migrated store also those of its sub-agents that are left only in the v1 tables. */
+export function treeWithV1Remains(store: Store, id: string): string[] {
+  const tree = treeIds(store, id)
+  if (!store.migrated || store.generation === 'v1') return tree
+  const whole = store.db.column(
+    `WITH RECURSIVE tree(member) AS (
+       SELECT value FROM json_each(?)
+       UNION SELECT id FROM tree JOIN session ON parent_id = member WHERE id NOT IN (SELECT id FROM session_v2))
+     SELECT member FROM tree`,
+    JSON.stringify(tree),
+  )
+  return strings(whole)
+}
+
+/** The messages of these sessions, with those that a migrated store has only in its v1 tables: all that a delete takes. */
+export function storedMessageCount(store: Store, ids: readonly string[]): number {
+  if (!store.migrated || store.generation === 'v1') return countMessages(store, ids)
+  // The migration merges some messages into others, so only those after the last one that it carried over count.
+  const carried = `SELECT max(old.time_created) FROM message old JOIN session_message new ON new.id = old.id
+    WHERE old.session_id = member.value`
+  const sql = `SELECT total((SELECT count(*) FROM message WHERE session_id = member.value
+    AND time_created > coalesce((${carried}), -1) AND ${validJson('data')} ->> 'summary' IS NOT 1)) FROM json_each(?) member`
+  return countMessages(store, ids) + number(store.db.value(sql, JSON.stringify(ids)))
+}
+
+/** A conversion rewrites every message, so there only the end can tell. Hosts only add at the end. */
+export function coversConverted(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
+  const isHeld = (tip: LastSaid | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
+  const tip = source.reader.lastSaid(id)
+  if (!tip || isHeld(tip)) return true
+  if (source.generation !== 'v1') return false
+  if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
+
+  // Some v1 messages have no counterpart in v2, such as a compaction that failed.
+  let last: LastSaid | undefined
+  for (const message of new Conversion(source, id).messages()) if (message.type !== 'system') last = message
+  return isHeld(last)
+}
+
+/** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */
+function revertedSinceMigration(store: Store, id: string, tip: LastSaid): boolean {
+  const started = migrationStart(store)
+  if (started === null || tip.updated >= started) return false
+  const prompted = `SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user' AND time_created > ?`
+  return store.db.get(prompted, id, started) !== undefined
+}
+
+/** When the migration from v1 began. Null unless it has also finished. */
+export function migrationStart({ db, schema }: Store): number | null {
+  const row = schema.has('kv') ? db.get(`SELECT value, time_created FROM kv WHERE key = 'migration.v1-v2'`) : undefined
+  return fields(parseJson(row?.value)).phase === 'completed' ? optionalNumber(row?.time_created) : null
+}
+
+/** In the store's own format, unless it can be converted to the one asked for. */
+export function exporterFor(store: Store, format?: Generation): Exporter {
+  return store.generation === 'v1' && format === 'v2' ? convertingExporter(store) : store.adapter.exporter(store)
+}
+
+function convertingExporter(store: Store): Exporter {
+  return {
+    ...v2Exporter(store),
+    *document(request) {
+      const conversion = new Conversion(store, request.id, request.onProblem)
+      const unfinished: Pieces[] = []
+      yield `{"info":${JSON.stringify(v2Info(store, conversion.sessionRow(), request))},\n"messages":`
+      yield* jsonArray(finished(conversion.messages(), request, unfinished))
+      yield* documentEnd(store, unfinished, request)
+    },
+  }
+}
+
+function* finished(
+  messages: Iterable<ConvertedMessage>,
+  request: ExportRequest,
+  unfinished: Pieces[],
+): Generator<Pieces> {
+  for (const { id, type, data } of messages) {
+    request.onMessage()
+    const pieces = [JSON.stringify({ id, type, ...data })]
+    if (type === 'assistant' && fields(data.time).completed === undefined) unfinished.push(pieces)
+    else yield pieces
+  }
+}

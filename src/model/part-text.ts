@@ -41,8 +41,18 @@ export function partKind(part: Part): string {
   return part.type === 'marker' || part.type === 'other' ? part.kind : part.type
 }
 
-/** A part as a model reads it: masked, and labelled unless it is plain text. `cut` may shorten inputs and outputs. */
-export function labelledPart(part: Part, cut = (masked: string): string => masked): string {
+interface Labelling {
+  /** Shortens a long input or output. */
+  cut?(masked: string): string
+  /** What to say of an output that the host has cut. */
+  cutByHost?: string
+}
+
+/** A part as a model reads it: masked, and labelled unless it is plain text. */
+export function labelledPart(
+  part: Part,
+  { cut = (masked) => masked, cutByHost = '[OpenCode stored only part of this output]' }: Labelling = {},
+): string {
   const text = partText(part)
   switch (part.type) {
     case 'text':
@@ -55,8 +65,8 @@ export function labelledPart(part: Part, cut = (masked: string): string => maske
       return [
         `[tool ${part.name}${outcome(part)}] ${cut(text)}`,
         part.childId && `[sub-agent session ${part.childId}]`,
+        part.metadata.truncated === true && cutByHost,
         part.output && `[output]\n${cut(guarded(part.output))}`,
-        part.metadata.truncated === true && '[OpenCode stored only part of this output]',
         part.error && `[failed] ${cut(guarded(part.error))}`,
         ...part.attachments.map((file) => labelledPart({ type: 'file', id: part.id, ...file })),
       ]

@@ -20,7 +20,7 @@ export interface DigestOptions {
 export function digestMessage(message: Message, { toolLimit, reverted }: DigestOptions): string {
   const lines = message.parts
     .filter(({ type }) => type !== 'reasoning' && type !== 'marker')
-    .map((part) => labelledPart(part, (text) => excerpt(text, toolLimit, part.id)))
+    .map((part) => labelledPart(part, { cut: (text) => excerpt(text, toolLimit, part.id) }))
     .filter((text) => text.trim() !== '')
   // An end-of-turn mark repeats the error of the reply before it.
   if (message.error && message.role !== 'idle')

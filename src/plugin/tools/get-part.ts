@@ -14,14 +14,10 @@ import { readAs } from './scope.ts'
 function fullText(part: Part, message: Message, dereference: boolean): string {
   if (part.type !== 'tool') return labelledPart(part)
   const moved = findMovedOutput(part, message)
-  if (moved && dereference) {
-    return labelledPart({ ...part, output: readMovedOutput(moved), metadata: { ...part.metadata, truncated: false } })
-  }
-  return joinLines(
-    labelledPart(part),
-    moved && '[the host cut this output; dereference_output_path true reads all of it]',
-    dereference && part.metadata.truncated === true && '[the host cut this output, and kept no copy]',
-  )
+  if (!moved) return labelledPart(part, { cutByHost: '[the host cut this output, and kept no copy]' })
+  if (dereference) return labelledPart({ ...part, output: readMovedOutput(moved) }, { cutByHost: '' })
+  const cutByHost = '[the host cut this output; dereference_output_path true reads all of it]'
+  return labelledPart({ ...part, metadata: { ...part.metadata, truncated: true } }, { cutByHost })
 }
 
 export function getPart({

@@ -11,7 +11,7 @@ export interface HostCall {
   channel?: string
 }
 
-export interface Generation {
+export interface GenerateRequest {
   prompt: string
   providerID: string
   modelID: string
@@ -27,7 +27,7 @@ export interface ToolContext extends HostCall {
   /** The plugin's options, as the user wrote them. */
   options: unknown
   /** One model call with no tools, which leaves no session behind. */
-  generate(request: Generation): Promise<string>
+  generate(request: GenerateRequest): Promise<string>
   /** Passes one of the host's permissions for these patterns, which may mean asking the user, or throws. */
   permit(permission: string, patterns: string[]): Promise<void>
   /** Has the host tell its clients of sessions changed in SQL. False if it cannot. */

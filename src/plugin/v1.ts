@@ -1,6 +1,6 @@
 import { SESSION_LIST } from '../model/message.ts'
 import { openCodeProblem } from '../opencode/releases.ts'
-import { type Generation, READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
+import { type GenerateRequest, READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import type { CommandReply } from './command.ts'
 import { COMMAND, fullName, inputSchema, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
 
@@ -131,7 +131,7 @@ function toolCall({ client }: V1Input, options: unknown, call: V1ToolCall): Tool
 }
 
 /** v1 has no way to call a model outside a session, so one is made for the call. */
-async function generate({ client: { session } }: V1Input, call: V1ToolCall, request: Generation): Promise<string> {
+async function generate({ client: { session } }: V1Input, call: V1ToolCall, request: GenerateRequest): Promise<string> {
   const { parseError } = await import('../opencode/messages/parse.ts')
   const created = await session.create({ body: { parentID: call.sessionID, title: READER_TITLE } })
   if (!created.data) throw new Error(parseError(created.error) ?? 'OpenCode made no session for it')

@@ -2,7 +2,7 @@ import { number, optionalText, strings, text } from '../support/narrow.ts'
 import type { Database } from './database.ts'
 import { quote } from './sql.ts'
 
-export interface Column {
+export interface ColumnInfo {
   name: string
   type: string
   /** NOT NULL and without a default, so an insert must give it a value. */
@@ -24,7 +24,7 @@ export class Schema {
   readonly #db: Database
   readonly #name: string
   readonly #foreignKeys = new Map<string, ForeignKey[]>()
-  readonly #columns = new Map<string, Column[]>()
+  readonly #columns = new Map<string, ColumnInfo[]>()
 
   constructor(db: Database, name = 'main') {
     this.#db = db
@@ -42,7 +42,7 @@ export class Schema {
   }
 
   /** Stored columns only: generated ones cannot be copied or written. */
-  columns(table: string): Column[] {
+  columns(table: string): ColumnInfo[] {
     let columns = this.#columns.get(table)
     if (!columns) {
       columns = this.#db.all('SELECT * FROM pragma_table_info(?, ?)', table, this.#name).map((row) => ({

@@ -4,7 +4,7 @@ import type { Generation, Session } from '../model/session.ts'
 import { exporterFor } from '../opencode/convert/migration.ts'
 import { type Exporter, sessionVersion } from '../opencode/export/exporter.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
-import { detachedIds, family, type Member, outermost } from '../opencode/sessions/tree.ts'
+import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { digest } from '../state/written-files.ts'
 import { formatCount, plural } from '../support/format.ts'
@@ -13,7 +13,7 @@ import { maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
 import { fileName } from './file-name.ts'
-import { companionFolder, type OwnFiles, type Place } from './own-files.ts'
+import { companionFolder, type OutputFile, type OwnFiles } from './own-files.ts'
 import {
   messageProgress,
   ownerOf,
@@ -34,7 +34,7 @@ export interface ExportSessionsRequest extends SaveRequest {
 
 interface Tree {
   root: Session
-  members: Member[]
+  members: FamilyMember[]
 }
 
 interface Job {
@@ -89,7 +89,7 @@ function hasOuterParent(store: Store, { root: { parentId }, members }: Tree): bo
 async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
   const { store, own, exporter } = job
   const files: SavedFile[] = []
-  const written: { staged: string; place: Place; version?: string; file: SavedFile }[] = []
+  const written: { staged: string; place: OutputFile; version?: string; file: SavedFile }[] = []
 
   for (const { session, place } of places(job, tree)) {
     const { id, label } = session
@@ -113,7 +113,10 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
 }
 
 /** Sub-agents are named by their depth, so that the order of the names is one in which to import them. */
-function places({ store, own, exporter, all }: Job, { root, members }: Tree): { session: Session; place: Place }[] {
+function places(
+  { store, own, exporter, all }: Job,
+  { root, members }: Tree,
+): { session: Session; place: OutputFile }[] {
   const wanted = ({ id }: Session) => ({ extension: '.json', ...ownerOf(store, id, `${exporter.format} export`) })
   const top = own.choose({
     ...wanted(root),

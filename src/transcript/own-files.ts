@@ -21,7 +21,7 @@ export interface Wanted {
   mayKeep?(name: string): boolean
 }
 
-export interface Place {
+export interface OutputFile {
   wanted: Wanted
   path: string
   /** The `version` that the file now there was published with. */
@@ -63,7 +63,7 @@ export class OwnFiles {
   }
 
   /** Where the owner has several files, as overlapping runs of earlier releases left, they become one. */
-  choose(wanted: Wanted): Place {
+  choose(wanted: Wanted): OutputFile {
     for (const former of wanted.formerOwners ?? []) this.#record.renameOwner(former, wanted.owner)
     const { owner, name, extension, mayKeep } = wanted
     const isAsWanted = (path: string): boolean => isNamed(basename(path, extension), name)
@@ -97,7 +97,7 @@ export class OwnFiles {
   }
 
   /** Moves staged files into their places, in order, and returns where each went. */
-  publish(files: { staged: string; place: Place; version?: string }[]): string[] {
+  publish(files: { staged: string; place: OutputFile; version?: string }[]): string[] {
     return this.#record.locked(() =>
       files.map(({ staged, place: { wanted, path: chosen }, version }) => {
         const taken = stampOf(chosen) !== null && !this.#record.find(wanted.owner, chosen)
@@ -163,7 +163,7 @@ export class OwnFiles {
   }
 }
 
-export function companionFolder({ path, wanted }: Place): string {
+export function companionFolder({ path, wanted }: OutputFile): string {
   return companionOf(path, wanted)
 }
 

@@ -1,4 +1,4 @@
-export interface Choice {
+export interface PickerItem {
   title: string
   value: string
   description?: string
@@ -33,9 +33,9 @@ export interface TuiContext {
     dialog: {
       select(dialog: {
         title: string
-        options: Choice[]
+        options: PickerItem[]
         /** Takes the place of the dialog's own filter. The list then has no headings. */
-        search(typed: string, options: Choice[]): Choice[]
+        search(typed: string, options: PickerItem[]): PickerItem[]
         current?: string
         actions: PickerAction[]
       }): Promise<string | undefined>

@@ -5,12 +5,12 @@ import { listPinnedFirst } from '../state/pins.ts'
 import { relativeTime } from '../support/format.ts'
 import { isFolder } from '../support/paths.ts'
 import { oneLine } from '../support/text.ts'
-import type { Choice } from './context.ts'
+import type { PickerItem } from './context.ts'
 
 export { archive, restore } from '../changes/archive.ts'
 export { saveTranscripts } from '../transcript/transcript.ts'
 
-export function choices(path: string): Promise<Choice[]> {
+export function choices(path: string): Promise<PickerItem[]> {
   return withStore(path, (store) =>
     (['working', 'archived'] as const).flatMap((state) => {
       const { sessions, pinned } = listPinnedFirst(store, { state })

@@ -1,17 +1,17 @@
 import { termsOf } from '../search/query.ts'
 import { fold } from '../support/text.ts'
-import type { Choice } from './context.ts'
+import type { PickerItem } from './context.ts'
 
 /**
  * The choices that hold every typed word, best first and otherwise in their given order. The dialog's own filter takes
  * any title in which the letters come in order, and so would put the cursor on an unrelated session.
  */
-export function matching(typed: string, choices: readonly Choice[]): Choice[] {
+export function matching(typed: string, choices: readonly PickerItem[]): PickerItem[] {
   const words = termsOf(typed)
   const phrase = words.join(' ')
   if (phrase === '') return [...choices]
 
-  const rank = ({ title, description = '', value }: Choice): number => {
+  const rank = ({ title, description = '', value }: PickerItem): number => {
     const name = fold(title)
     const startsWord = (word: string): boolean =>
       name

@@ -1,6 +1,6 @@
 import { Background } from '../support/background.ts'
 import { describeError } from '../support/errors.ts'
-import type { Choice, PickerAction, TuiContext } from './context.ts'
+import type { PickerAction, PickerItem, TuiContext } from './context.ts'
 import { matching } from './matching.ts'
 import { serverStore } from './server-store.ts'
 
@@ -18,7 +18,7 @@ export async function showPicker(context: TuiContext): Promise<void> {
     const current = router.current().sessionID
     // The open dialog follows this state, and keeps what was typed and the session under the cursor. Opening a new
     // one after a change would move the cursor while the user is already choosing the next session.
-    const [list, update] = context.storage.memory<{ choices: Choice[] }>('picker', { initial: { choices: [] } })
+    const [list, update] = context.storage.memory<{ choices: PickerItem[] }>('picker', { initial: { choices: [] } })
     const refresh = async (): Promise<void> => {
       const choices = await background.run('choices', store)
       update((draft) => {

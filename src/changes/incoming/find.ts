@@ -32,7 +32,7 @@ export interface Find {
   arrivesAs: string
 }
 
-export interface Search {
+export interface IncomingSearch {
   target: Store
   sources: Source[]
   /** Looks only at the trees that these sessions are in. */
@@ -42,7 +42,7 @@ export interface Search {
 }
 
 /** In the order of the sources. What an earlier one has in full is not found again in a later one. */
-export function findStranded({ target, sources, ids, task, notes }: Search): Find[] {
+export function findStranded({ target, sources, ids, task, notes }: IncomingSearch): Find[] {
   const claims = new Map<string, Store[]>()
   return sources.flatMap((source, index) => {
     const progress = (): void => task.progress('Comparing stores', index, sources.length)

@@ -10,13 +10,13 @@ import { chooseCommand } from '../arguments.ts'
 import { COMMON_OPTIONS, type Command, type Option, type Options, parserOptions, takesValue } from '../command.ts'
 import { COMMAND_NAMES, loadCommand } from '../commands.ts'
 
-export interface Candidate {
+export interface CompletionWord {
   word: string
   description: string
 }
 
 /** Paths are left to the shell. */
-export type Completion = Candidate[] | 'files' | 'folders'
+export type Completion = CompletionWord[] | 'files' | 'folders'
 
 const ID_PREFIX = 'ses_'
 const MOST_SESSIONS = 50
@@ -65,7 +65,7 @@ function takesId({ usage }: Command, position: number): boolean {
   return usage.some((form) => pattern.test(form))
 }
 
-function commandCandidates(prefix: string): Promise<Candidate[]> {
+function commandCandidates(prefix: string): Promise<CompletionWord[]> {
   const names = COMMAND_NAMES.filter((name) => name.startsWith(prefix))
   return Promise.all(names.map(async (word) => ({ word, description: (await loadCommand(word)).summary })))
 }

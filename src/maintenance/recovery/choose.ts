@@ -1,4 +1,4 @@
-import { type Find, findStranded, type Search } from '../../changes/incoming/find.ts'
+import { type Find, findStranded, type IncomingSearch } from '../../changes/incoming/find.ts'
 import { nameOf } from '../../model/naming.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -28,7 +28,7 @@ export function readRemoved(db: Database): Removed {
 }
 
 /** What to recover: the sessions in `search.ids`, all of which are checked first, or else all that it is safe to. */
-export function choose(search: Search, removed: Removed): Choice[] {
+export function choose(search: IncomingSearch, removed: Removed): Choice[] {
   const { target, ids, notes } = search
   const found = findStranded(search).map((find) => ({ ...find, session: describeFind(target, find, removed.seen) }))
   if (ids) return chooseNamed(search, new Set(ids), found, removed)
@@ -48,7 +48,12 @@ export function choose(search: Search, removed: Removed): Choice[] {
   return passOver(live, ({ session }) => !session.recoverable, 'of OpenCode 2, which an OpenCode 1 store cannot hold')
 }
 
-function chooseNamed({ target, sources }: Search, ids: Set<string>, found: Choice[], removed: Removed): Choice[] {
+function chooseNamed(
+  { target, sources }: IncomingSearch,
+  ids: Set<string>,
+  found: Choice[],
+  removed: Removed,
+): Choice[] {
   const chosen = found.filter(({ id }) => ids.has(id))
   const arriving = new Set(chosen.flatMap(({ members }) => members))
   for (const id of ids) {

@@ -1,5 +1,4 @@
 import type { ColumnValues } from '../rows/edit.ts'
-
 import type { Store } from '../store.ts'
 import { type Ask, askUntilItFails, type Call, endpointsServing } from './endpoint.ts'
 

@@ -3,7 +3,7 @@ import type { Generation } from '../../model/session.ts'
 import { validJson } from '../../sqlite/sql.ts'
 import { fields, number, optionalNumber, parseJson, strings } from '../../support/narrow.ts'
 import type { Exporter, ExportRequest } from '../export/exporter.ts'
-import { jsonArray, type Pieces } from '../export/stored-json.ts'
+import { type JsonPieces, jsonArray } from '../export/stored-json.ts'
 import { countMessages, hasVersion } from '../messages/conversation.ts'
 import type { LastSaid } from '../reader.ts'
 import { treeIds } from '../sessions/tree.ts'
@@ -74,7 +74,7 @@ function convertingExporter(store: Store): Exporter {
     ...v2Exporter(store),
     *document(request) {
       const conversion = new Conversion(store, request.id, request.onProblem)
-      const unfinished: Pieces[] = []
+      const unfinished: JsonPieces[] = []
       yield `{"info":${JSON.stringify(v2Info(store, conversion.sessionRow(), request))},\n"messages":`
       yield* jsonArray(finished(conversion.messages(), request, unfinished))
       yield* documentEnd(store, unfinished, request)
@@ -85,8 +85,8 @@ function convertingExporter(store: Store): Exporter {
 function* finished(
   messages: Iterable<ConvertedMessage>,
   request: ExportRequest,
-  unfinished: Pieces[],
-): Generator<Pieces> {
+  unfinished: JsonPieces[],
+): Generator<JsonPieces> {
   for (const { id, type, data } of messages) {
     request.onMessage()
     const pieces = [JSON.stringify({ id, type, ...data })]

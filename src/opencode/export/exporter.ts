@@ -6,7 +6,7 @@ import { type Fields, fields, parseJson, text } from '../../support/narrow.ts'
 import { recordedSpend } from '../sessions/cost.ts'
 import { conversationTables, sessionStamp } from '../sessions/versions.ts'
 import type { Store } from '../store.ts'
-import { jsonColumns, type Pieces, StoredJson } from './stored-json.ts'
+import { type JsonPieces, jsonColumns, StoredJson } from './stored-json.ts'
 
 export interface ExportRequest {
   id: string
@@ -22,7 +22,7 @@ export interface ExportRequest {
 export interface Exporter {
   readonly format: Generation
   readonly importCommand: string
-  document(request: ExportRequest): Pieces
+  document(request: ExportRequest): JsonPieces
 }
 
 /** The columns that can run to hundreds of megabytes. */

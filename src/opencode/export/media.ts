@@ -3,7 +3,7 @@ import { type Fields, fields, isFields, list, text } from '../../support/narrow.
 import { attachmentBytes } from '../messages/conversation.ts'
 import type { Store } from '../store.ts'
 import type { ExportRequest } from './exporter.ts'
-import type { Piece, Pieces, StoredJson } from './stored-json.ts'
+import type { JsonPiece, JsonPieces, StoredJson } from './stored-json.ts'
 
 const REFERENCE_START = '"uri":"media:'
 const REFERENCE_LENGTH = REFERENCE_START.length + 64 + 1
@@ -14,7 +14,7 @@ function base64(store: Store, uri: string): string | undefined {
 }
 
 /** A stored message, or one item of its content, with its blobs inlined. */
-export function withMedia(store: Store, value: StoredJson, type: string, request: ExportRequest): Pieces {
+export function withMedia(store: Store, value: StoredJson, type: string, request: ExportRequest): JsonPieces {
   if (value.content === null) return inlineInSlices(store, value.slices(), type)
   if (!value.content.includes('"media:')) return [value.content]
 
@@ -44,7 +44,7 @@ export function withMedia(store: Store, value: StoredJson, type: string, request
 }
 
 /** For a value too large to parse. Quotes inside a JSON string are escaped, so a match is never within one. */
-function* inlineInSlices(store: Store, slices: Iterable<Buffer>, type: string): Generator<Piece> {
+function* inlineInSlices(store: Store, slices: Iterable<Buffer>, type: string): Generator<JsonPiece> {
   let rest: Buffer = Buffer.alloc(0)
   for (const slice of slices) {
     // A reference may lie across two slices.
@@ -56,7 +56,7 @@ function* inlineInSlices(store: Store, slices: Iterable<Buffer>, type: string): 
 }
 
 /** Returns the end of `bytes`, not yet written, in which a reference may begin. */
-function* inlineWhole(store: Store, bytes: Buffer, type: string): Generator<Piece, Buffer> {
+function* inlineWhole(store: Store, bytes: Buffer, type: string): Generator<JsonPiece, Buffer> {
   const limit = bytes.length - REFERENCE_LENGTH
   let written = 0
   for (let at = bytes.indexOf(REFERENCE_START); at >= 0 && at <= limit; at = bytes.indexOf(REFERENCE_START, at + 1)) {

@@ -4,10 +4,10 @@ import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import type { ExportRequest } from './exporter.ts'
 import { withMedia } from './media.ts'
-import { extended, jsonArray, jsonColumns, type Piece, type Pieces, StoredJson } from './stored-json.ts'
+import { extended, type JsonPiece, type JsonPieces, jsonArray, jsonColumns, StoredJson } from './stored-json.ts'
 
 /** The host's export leaves out what is still queued. Ours keeps it, under a key that imports ignore. */
-export function* queuedMember(store: Store, request: ExportRequest): Generator<Piece> {
+export function* queuedMember(store: Store, request: ExportRequest): Generator<JsonPiece> {
   const ids = store.reader.queue.ids(request.id)
   if (ids.length === 0) return
   request.onProblem(
@@ -17,7 +17,7 @@ export function* queuedMember(store: Store, request: ExportRequest): Generator<P
   yield* jsonArray(entries(store, ids, request))
 }
 
-function* entries(store: Store, ids: string[], request: ExportRequest): Generator<Pieces> {
+function* entries(store: Store, ids: string[], request: ExportRequest): Generator<JsonPieces> {
   for (const id of ids) {
     const found = store.reader.queue.row(id, `type, time_created, ${jsonColumns('data')}`)
     if (!found) continue

@@ -4,8 +4,8 @@ import type { Database, Row } from '../../sqlite/database.ts'
 import { UserError } from '../../support/errors.ts'
 import { type Fields, fields, number, parseJson } from '../../support/narrow.ts'
 
-export type Piece = string | Buffer
-export type Pieces = Iterable<Piece>
+export type JsonPiece = string | Buffer
+export type JsonPieces = Iterable<JsonPiece>
 
 /** A larger value is never held whole outside SQLite. */
 export const LARGE_BYTES = 32 * 1024 * 1024
@@ -69,7 +69,7 @@ export class StoredJson {
     return this.size > 0 && this.size <= LARGE_BYTES ? this.#slice(0, this.size).toString() : undefined
   }
 
-  pieces(): Pieces {
+  pieces(): JsonPieces {
     return this.content === null ? this.slices() : [this.content]
   }
 
@@ -88,8 +88,8 @@ export class StoredJson {
 }
 
 /** An object's JSON with its closing brace left off, so that members can follow. */
-export function* leftOpen(pieces: Pieces): Generator<Piece> {
-  let last: Piece = ''
+export function* leftOpen(pieces: JsonPieces): Generator<JsonPiece> {
+  let last: JsonPiece = ''
   for (const piece of pieces) {
     if (last.length > 0) yield last
     last = piece
@@ -99,26 +99,26 @@ export function* leftOpen(pieces: Pieces): Generator<Piece> {
 
 const CLOSING_BRACE = 0x7d
 
-function withoutClosingBrace(piece: Piece): Piece {
+function withoutClosingBrace(piece: JsonPiece): JsonPiece {
   return typeof piece === 'string'
     ? piece.slice(0, piece.lastIndexOf('}'))
     : piece.subarray(0, piece.lastIndexOf(CLOSING_BRACE))
 }
 
 /** A stored object with further members. They come last, so they win over any of the same name. */
-export function extended(pieces: Pieces, members: Fields): Pieces {
+export function extended(pieces: JsonPieces, members: Fields): JsonPieces {
   const ending = `,${JSON.stringify(members).slice(1)}`
   // Nearly every value is one piece, for which generators would cost more than the copying does.
   if (Array.isArray(pieces) && pieces.length === 1) return [withoutClosingBrace(pieces[0]), ending]
   return followedBy(leftOpen(pieces), ending)
 }
 
-function* followedBy(pieces: Pieces, ending: Piece): Generator<Piece> {
+function* followedBy(pieces: JsonPieces, ending: JsonPiece): Generator<JsonPiece> {
   yield* pieces
   yield ending
 }
 
-export function* jsonArray(items: Iterable<Pieces>): Generator<Piece> {
+export function* jsonArray(items: Iterable<JsonPieces>): Generator<JsonPiece> {
   let separator = '\n'
   yield '['
   for (const item of items) {

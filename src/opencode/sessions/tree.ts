@@ -113,15 +113,15 @@ export function detachedIds(store: Store): string[] {
   return [...heads].filter((id) => parentOf(store, id) !== null)
 }
 
-export interface Member {
+export interface FamilyMember {
   session: Session
   /** 0 for the session at the top. */
   depth: number
 }
 
 /** A session and all its sub-agents, each followed by its own, oldest first. A parent cycle is walked once. */
-export function family(store: Store, root: Session): Member[] {
-  const members: Member[] = []
+export function family(store: Store, root: Session): FamilyMember[] {
+  const members: FamilyMember[] = []
   const pending = [{ session: root, depth: 0 }]
   for (let member = pending.pop(); member; member = pending.pop()) {
     members.push(member)

@@ -11,11 +11,11 @@ import {
 import { queuedMember } from '../export/queued.ts'
 import {
   extended,
+  type JsonPiece,
+  type JsonPieces,
   jsonArray,
   jsonColumns,
   leftOpen,
-  type Piece,
-  type Pieces,
   StoredJson,
 } from '../export/stored-json.ts'
 import { problemWith } from '../messages/parse.ts'
@@ -38,7 +38,7 @@ export function exporter(store: Store): Exporter {
   }
 }
 
-function* info(store: Store, request: ExportRequest): Generator<Piece> {
+function* info(store: Store, request: ExportRequest): Generator<JsonPiece> {
   const row = slimSessionRow(store, request.id)
   const plain = withoutNulls({
     ...commonInfo(store, row, request),
@@ -72,7 +72,7 @@ function* info(store: Store, request: ExportRequest): Generator<Piece> {
   yield '}'
 }
 
-function* messages(store: Store, request: ExportRequest): Generator<Pieces> {
+function* messages(store: Store, request: ExportRequest): Generator<JsonPieces> {
   const rows = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE session_id = ? ORDER BY time_created, id`
   for (const row of store.db.iterate(rows, request.id)) {
     request.onMessage()
@@ -80,11 +80,11 @@ function* messages(store: Store, request: ExportRequest): Generator<Pieces> {
   }
 }
 
-function* message({ db }: Store, row: Row, request: ExportRequest): Generator<Piece> {
+function* message({ db }: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
   const id = text(row.id)
   const data = new StoredJson(db, 'message', 'data', row)
   const partIds = (partId: string): Fields => ({ id: partId, sessionID: request.id, messageID: id })
-  const mark = (noun: 'Message' | 'Part', rowId: string, broken: StoredJson, partId = rowId): Pieces => {
+  const mark = (noun: 'Message' | 'Part', rowId: string, broken: StoredJson, partId = rowId): JsonPieces => {
     const problem = problemWith(noun, rowId, 0)
     request.onProblem(problem)
     const metadata = { unreadable: broken.salvage() }

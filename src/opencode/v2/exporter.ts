@@ -14,11 +14,11 @@ import { queuedMember } from '../export/queued.ts'
 import {
   extended,
   ifParsable,
+  type JsonPiece,
+  type JsonPieces,
   jsonArray,
   jsonColumns,
   leftOpen,
-  type Piece,
-  type Pieces,
   StoredJson,
 } from '../export/stored-json.ts'
 import { problemWith } from '../messages/parse.ts'
@@ -42,7 +42,7 @@ export function exporter(store: Store): Exporter {
       if (revert) yield ',"revert":'
       if (revert) yield* revert.content ? [JSON.stringify(currentRevert(revert.parsed()))] : revert.slices()
 
-      const unfinished: Pieces[] = []
+      const unfinished: JsonPieces[] = []
       yield '},\n"messages":'
       yield* jsonArray(finishedMessages(store, request, unfinished))
       yield* documentEnd(store, unfinished, request)
@@ -51,7 +51,7 @@ export function exporter(store: Store): Exporter {
 }
 
 /** The host neither exports nor imports a reply that never ended. Ours keeps it, under a key that imports ignore. */
-export function* documentEnd(store: Store, unfinished: Pieces[], request: ExportRequest): Generator<Piece> {
+export function* documentEnd(store: Store, unfinished: JsonPieces[], request: ExportRequest): Generator<JsonPiece> {
   const { id, onProblem } = request
   if (unfinished.length > 0) {
     onProblem(
@@ -95,7 +95,7 @@ function currentRevert({ files, diff: _, ...revert }: Fields): Fields {
   return files === undefined ? revert : { ...revert, files: renamed }
 }
 
-function* finishedMessages(store: Store, request: ExportRequest, unfinished: Pieces[]): Generator<Pieces> {
+function* finishedMessages(store: Store, request: ExportRequest, unfinished: JsonPieces[]): Generator<JsonPieces> {
   for (const id of store.reader.messageIds(request.id)) {
     request.onMessage()
     const row = store.db.get(MESSAGE, id)
@@ -104,7 +104,7 @@ function* finishedMessages(store: Store, request: ExportRequest, unfinished: Pie
   }
 }
 
-function* message(store: Store, row: Row, request: ExportRequest): Generator<Piece> {
+function* message(store: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
   const id = text(row.id)
   const type = text(row.type)
   const data = new StoredJson(store.db, 'session_message', 'data', row)
@@ -137,7 +137,7 @@ function partRows({ db, schema }: Store, messageId: string): Row[] {
   return db.all(`SELECT ${jsonColumns('data')} FROM session_part WHERE message_id = ? ORDER BY ordinal`, messageId)
 }
 
-function contentItem(store: Store, row: Row, id: string, request: ExportRequest): Pieces {
+function contentItem(store: Store, row: Row, id: string, request: ExportRequest): JsonPieces {
   const item = new StoredJson(store.db, 'session_part', 'data', row)
   if (item.isRecord) return withMedia(store, item, 'assistant', request)
   const problem = problemWith('Part', id, 0)

@@ -1,6 +1,6 @@
 // Builds documents. Stored text is made printable here, so no door has to.
 import { oneLine } from '../../support/text.ts'
-import type { Block, Chart, Column, Group, Point, ReportDocument, Section } from './document.ts'
+import type { Block, Chart, Column, FactGroup, Point, ReportDocument, Section } from './document.ts'
 
 /** Never cut, since half a secret would no longer be recognised and masked. */
 const line = (text: string): string => oneLine(text, Infinity)
@@ -23,7 +23,7 @@ export function table(columns: (string | Column)[], rows: string[][]): Block {
   }
 }
 
-export function groups(all: Group[]): Block {
+export function groups(all: FactGroup[]): Block {
   return {
     type: 'groups',
     groups: all.map(({ heading, items }) => ({

@@ -11,7 +11,7 @@ export interface Column {
   numeric?: boolean
 }
 
-export interface Group {
+export interface FactGroup {
   heading: string
   items: Fact[]
 }
@@ -34,7 +34,7 @@ export interface Chart {
 export type Block =
   | { type: 'facts'; facts: Fact[] }
   | { type: 'table'; columns: Column[]; rows: string[][] }
-  | { type: 'groups'; groups: Group[] }
+  | { type: 'groups'; groups: FactGroup[] }
   | { type: 'note'; text: string }
   | Chart
 

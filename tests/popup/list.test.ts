@@ -172,7 +172,7 @@ test('the list follows what other programs write, down to an empty store', async
   await window.find('No sessions yet')
 })
 
-test('a store that is migrated, removed, damaged and put back is followed all the way', async () => {
+test('a store that is migrated, removed, damaged, put back and given a newer format is followed all the way', async () => {
   const { db, window } = await openFixture('v1')
   const replace = (write) => {
     write(`${db}.new`)
@@ -190,6 +190,9 @@ test('a store that is migrated, removed, damaged and put back is followed all th
   await window.click('Try again')
   replace((path) => copyFixture('v2', path))
   await window.find(firstBy(db, 'time_updated DESC')[0])
+
+  sql(db, 'CREATE TABLE session_v3 (id TEXT PRIMARY KEY)')
+  await window.find(/is in the format of a newer OpenCode/)
 })
 
 test('a missing store gets an error page, and is not created', async () => {

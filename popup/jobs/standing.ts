@@ -1,7 +1,7 @@
 import { protectionsOf, readProtections } from '../../src/changes/workspace/guard.ts'
 import type { Generation } from '../../src/model/session.ts'
 import { type Projects, readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
-import { type Store, withStore } from '../../src/opencode/store.ts'
+import { describeFormat, type Store, withStore } from '../../src/opencode/store.ts'
 import { isSnapshot } from '../../src/state/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/state/trash.ts'
 import { describeError } from '../../src/support/errors.ts'
@@ -49,7 +49,7 @@ export function standing({ db, current }: { db: string; current: string | undefi
     const live = await readProtections(store, {})
     const all = current === undefined ? live : [...live, ...protectionsOf(store, new Map([[current, 'current']]))]
     return {
-      generation: store.generation,
+      generation: describeFormat(store).generation,
       snapshot: isSnapshot(store.path),
       running: new Set(live.keys()),
       protections: new Map([...all].map(([id, { reason }]) => [id, reason])),

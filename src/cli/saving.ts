@@ -2,7 +2,7 @@
 
 import type { Generation } from '../model/session.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
-import { withStore } from '../opencode/store.ts'
+import { describeFormat, withStore } from '../opencode/store.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'
 import { printable } from '../support/text.ts'
@@ -22,7 +22,7 @@ export async function sessionSource({ store, args: ids, options }: Invocation<ty
   inUse: Generation
 }> {
   const { inUse, missing } = await withStore(store, (opened) => ({
-    inUse: opened.generation,
+    inUse: describeFormat(opened).generation,
     missing: ids.filter((id) => !findSession(opened, id)),
   }))
   const asked = options.stranded || options.from !== undefined

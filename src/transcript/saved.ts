@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Generation } from '../model/session.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
 import type { Store } from '../opencode/store.ts'
+import { describeFormat } from '../opencode/store.ts'
 import { tryLock } from '../sqlite/lock.ts'
 import { formerPaths } from '../state/folder.ts'
 import { digest } from '../state/written-files.ts'
@@ -65,7 +66,7 @@ const earlierPaths = new WeakMap<Store, string[]>()
 export function ownerOf(store: Store, id: string, kind: string): Pick<Wanted, 'owner' | 'formerOwners'> {
   const former = earlierPaths.get(store) ?? formerPaths(store.path, store.name)
   earlierPaths.set(store, former)
-  const ownerAt = (path: string): string => [kind, path, store.generation, id].join('\n')
+  const ownerAt = (path: string): string => [kind, path, describeFormat(store).generation, id].join('\n')
   return { owner: ownerAt(store.path), formerOwners: former.map(ownerAt) }
 }
 

@@ -1,6 +1,6 @@
-// Seeded stores on OpenCode's real schemas. Run this file to make the benchmark stores: generate.ts [NAME...]
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { tmpdir, userInfo } from 'node:os'
+// Seeded stores on OpenCode's real schemas.
+import { execFileSync } from 'node:child_process'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Generation } from '../support/host-process.ts'
 import { makeRepository, projectId } from '../support/host-project.ts'
@@ -12,8 +12,9 @@ import { StoreWriter } from './generate/writer.ts'
 export type { Shape } from './generate/history.ts'
 export { vocabulary } from './generate/prose.ts'
 
-export type Size = 'small' | 'large' | 'many'
-export type StoreName = `${Generation}-${Size}`
+/** `small` is for trying the benchmark out: its figures mean nothing. */
+export const SIZES = ['small', '2GB', '20GB'] as const
+export type Size = (typeof SIZES)[number]
 
 export interface GeneratedStore extends Landmarks {
   file: string
@@ -24,7 +25,7 @@ export interface GeneratedStore extends Landmarks {
   projects: Project[]
 }
 
-/** Raise this with any change to what is generated, so that cached stores are made again. */
+/** Raise this with any change to what is generated, so that kept stores are made again. */
 const REVISION = 2
 
 const PROJECT_NAMES = 'storefront billing-api mobile infra docs design-system crawler dotfiles ml auth cli game'.split(
@@ -32,22 +33,22 @@ const PROJECT_NAMES = 'storefront billing-api mobile infra docs design-system cr
 )
 
 const small: Shape = { sessions: 50, subagentShare: 0.6, projects: 3, messages: 20, toolOutputBytes: 3000 }
-const large = { sessions: 5000, subagentShare: 0.75, projects: 12, messages: 30, tree: { sessions: 600, depth: 40 } }
-const many = { sessions: 50_000, subagentShare: 0.8, projects: 12, tree: { sessions: 7377, depth: 40 } }
 
-// The event log of 1.x repeats every part, so half the tool output fills a file of the same size.
-export const SHAPES: Record<StoreName, Shape> = {
-  'v2-small': small,
-  'v2-large': { ...large, toolOutputBytes: 12_700, giant: { messages: 9000, toolOutputBytes: 12_700 } },
-  'v2-many': { ...many, messages: 6, toolOutputBytes: 2500 },
-  'v1-small': small,
-  'v1-large': { ...large, toolOutputBytes: 2200, giant: { messages: 9000, toolOutputBytes: 12_000 } },
-  'v1-many': { ...many, messages: 4, toolOutputBytes: 800 },
+function benchmarkShape(generation: Generation, size: Size): Shape {
+  if (size === 'small') return { ...small, giant: { messages: 300, toolOutputBytes: 3000 } }
+  return {
+    sessions: size === '2GB' ? 5000 : 50_000,
+    subagentShare: 0.75,
+    projects: 12,
+    messages: 30,
+    // The event log of 1.x repeats every part, so less tool output fills a file of the same size.
+    toolOutputBytes: generation === 'v2' ? 12_700 : 2200,
+    giant: { messages: 9000, toolOutputBytes: generation === 'v2' ? 12_700 : 12_000 },
+    tree: { sessions: 600, depth: 40 },
+  }
 }
 
-export const STORE_NAMES = Object.keys(SHAPES) as StoreName[]
-
-/** Writes a new store. What `shape` leaves out is as in the small benchmark store. */
+/** Writes a new store. What `shape` leaves out is as in a store of 50 sessions. */
 export function generateStore(file: string, generation: Generation, shape: Partial<Shape> = {}, seed = 1) {
   const whole = { ...small, ...shape }
   const projects = PROJECT_NAMES.slice(0, whole.projects).map((name) => makeProject(dirname(file), name))
@@ -58,20 +59,22 @@ export function generateStore(file: string, generation: Generation, shape: Parti
   return { file, generation, seed, shape: whole, projects, ...landmarks } satisfies GeneratedStore
 }
 
-/** A benchmark store, made on first use and kept in the temp folder. It is shared: copy it before writing. */
-export function benchmarkStore(name: StoreName, seed = 1): GeneratedStore {
-  const file = join(tmpdir(), `opencode-session-bench-${userInfo().uid}`, `seed-${seed}`, `${name}.db`)
+/** A benchmark store in `folder`. One that an earlier run left there is used again. */
+export function benchmarkStore(folder: string, generation: Generation, size: Size, seed = 1): GeneratedStore {
+  const file = join(folder, `${generation}-${size}-seed-${seed}.db`)
   const record = `${file}.json`
-  const recipe = JSON.stringify([REVISION, SHAPES[name]])
+  const shape = benchmarkShape(generation, size)
+  const recipe = JSON.stringify([REVISION, file, shape])
   if (existsSync(record) && existsSync(file)) {
-    const cached = JSON.parse(readFileSync(record, 'utf8'))
-    if (cached.recipe === recipe) return cached.store
+    const kept = JSON.parse(readFileSync(record, 'utf8'))
+    if (kept.recipe === recipe) return kept.store
   }
 
   // The record is written last, so a run that was cut short counts for nothing.
   for (const stale of [record, file, `${file}-wal`, `${file}-shm`]) rmSync(stale, { force: true })
-  console.error(`Generating ${file}`)
-  const store = generateStore(file, name.slice(0, 2) as Generation, SHAPES[name], seed)
+  const store = generateStore(file, generation, shape, seed)
+  // Otherwise the first write to be timed would wait for the whole store to reach the disk.
+  execFileSync('sync', [file])
   writeFileSync(record, JSON.stringify({ recipe, store }, null, 2))
   return store
 }
@@ -79,12 +82,4 @@ export function benchmarkStore(name: StoreName, seed = 1): GeneratedStore {
 function makeProject(folder: string, name: string): Project {
   const directory = makeRepository(join(folder, 'projects', name), name)
   return { id: projectId(directory), directory }
-}
-
-if (import.meta.main) {
-  const names = process.argv.slice(2) as StoreName[]
-  for (const name of names.length > 0 ? names : STORE_NAMES) {
-    const { file } = benchmarkStore(name)
-    console.log(`${file}  ${Math.round(statSync(file).size / 1e6)} MB`)
-  }
 }

@@ -1,6 +1,6 @@
-// Times and peak memory. Every time is a median over warm runs.
+// Times and peak memory.
 import { spawnSync } from 'node:child_process'
-import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { closeSync, openSync, readFileSync } from 'node:fs'
 import type { RunOptions } from '../support/host-process.ts'
 
 export interface Measured {
@@ -17,34 +17,30 @@ export function peakMb(pid = process.pid): number {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024
 }
 
-/** Times work in this process. There is no warm-up, so `runs: 1` times a first call. */
-export async function timeCall(work: (run: number) => unknown, { runs = 5 } = {}): Promise<Measured> {
-  writeFileSync('/proc/self/clear_refs', '5') // starts the peak afresh
-  const times: number[] = []
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now()
-    await work(run)
-    times.push(performance.now() - start)
-  }
-  return { ms: median(times), peakMb: peakMb() }
-}
-
 export interface ProcessOptions extends RunOptions {
   runs?: number
   /** Runs that come first and are not counted. */
   warmUps?: number
+  /** Is called before each run, and is not timed. */
+  before?(): unknown
   /** A file for its output, which is otherwise thrown away. */
   stdout?: string
+  /** Also measures peak memory, through GNU time, which adds a millisecond or so. */
+  memory?: boolean
 }
 
-/** Times a whole process, which must succeed. Give a function to vary the command from run to run. */
-export function timeProcess(command: string[] | ((run: number) => string[]), options: ProcessOptions = {}): Measured {
-  const { runs = 7, warmUps = 1, cwd = process.cwd(), env = process.env, stdout = '/dev/null' } = options
-  const results = Array.from({ length: warmUps + runs }, (_, run) => {
-    const words = typeof command === 'function' ? command(run) : command
+/** For work that takes seconds, or that is slow only the first time. */
+export const ONCE = { runs: 1, warmUps: 0 }
+
+/** The median time of a whole process, which must succeed. */
+export function timeProcess(command: string[], options: ProcessOptions = {}): Measured {
+  const { runs = 9, warmUps = 1, cwd = process.cwd(), env = process.env, stdout = '/dev/null', memory } = options
+  const [program, ...args] = memory ? ['time', '--format=\\n%M', ...command] : command
+  const results = Array.from({ length: warmUps + runs }, () => {
+    options.before?.()
     const output = openSync(stdout, 'w')
     const start = performance.now()
-    const { status, stderr } = spawnSync('time', ['--format=\\n%M', ...words], {
+    const { status, stderr, error } = spawnSync(program!, args, {
       cwd,
       env: { ...env, PWD: cwd },
       stdio: ['ignore', output, 'pipe'],
@@ -53,8 +49,9 @@ export function timeProcess(command: string[] | ((run: number) => string[]), opt
     })
     const ms = performance.now() - start
     closeSync(output)
-    if (status !== 0) throw new Error(`${words.join(' ')} failed:\n${stderr}`)
+    if (status !== 0) throw new Error(`${command.join(' ')} failed:\n${error ?? stderr}`)
     return { ms, peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 }
   }).slice(warmUps)
-  return { ms: median(results.map(({ ms }) => ms)), peakMb: Math.max(...results.map(({ peakMb }) => peakMb)) }
+  const ms = median(results.map(({ ms }) => ms))
+  return memory ? { ms, peakMb: Math.max(...results.map(({ peakMb }) => peakMb)) } : { ms }
 }

@@ -1,55 +1,76 @@
-// `npm run bench`: prints the speed table, with each row's baseline measured in the same run.
-import { spawnSync } from 'node:child_process'
-import { readdirSync } from 'node:fs'
+// `npm run bench`: prints the table of docs/performance.md, and exits 1 if a target is missed.
+import { mkdirSync, rmSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
-import { basename, join } from 'node:path'
+import { resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { benchmarkStore, STORE_NAMES, type StoreName } from './generate.ts'
-import { HEADER, type RowGroup } from './row.ts'
+import { enterThrowawayHome } from '../support/home.ts'
+import { generations } from '../support/host.ts'
+import { Bench } from './bench.ts'
+import { benchmarkStore, SIZES } from './generate.ts'
+import { commands, list, reports, saving, search } from './rows/cli.ts'
+import { pluginLoad } from './rows/plugin-load.ts'
+import { window } from './rows/window.ts'
+import { type Results, table } from './targets.ts'
 
-const GROUP_NAMES = readdirSync(join(import.meta.dirname, 'rows')).map((file) => basename(file, '.ts'))
+/** In the order of the table. */
+const ROWS = { list, commands, search, saving, reports, window, plugin: pluginLoad }
 
-const USAGE = `npm run bench -- [--rows NAME,...] [--stores NAME,...|all] [--seed N]
-  rows:   ${GROUP_NAMES.join(', ')}
-  stores: ${STORE_NAMES.join(', ')}
-Stores are generated on first use, and take about 8 GB of the temp folder for each seed.`
+const USAGE = `npm run bench -- [--size SIZE] [--rows NAME,...] [--stores v2,v1] [--keep DIR] [--seed N]
+  --size  ${SIZES.join(', ')}; by default 2GB
+  --rows  ${Object.keys(ROWS).join(', ')}
+  --keep  Keep the generated stores in this folder, and use those that are there`
 
 function refuse(problem: string): never {
   console.error(`${problem}\n${USAGE}`)
   process.exit(2)
 }
 
-function choose<Name extends string>(given: string | undefined, known: Name[]): Name[] | undefined {
-  if (given === 'all') return known
-  return given?.split(',').map((name) => known.find((one) => one === name) ?? refuse(`There is no ${name}.`))
-}
+const oneOf = <Name extends string>(known: readonly Name[], name: string) =>
+  known.find((one) => one === name) ?? refuse(`There is no ${name}.`)
+const someOf = <Name extends string>(known: readonly Name[], names?: string) =>
+  names?.split(',').map((name) => oneOf(known, name)) ?? known
 
 const text = { type: 'string' } as const
-const { values } = parseArgs({ options: { rows: text, stores: text, seed: text, help: { type: 'boolean' } } })
+const { values } = parseArgs({
+  options: { size: text, rows: text, stores: text, keep: text, seed: text, help: { type: 'boolean' } },
+})
 if (values.help) {
   console.log(USAGE)
   process.exit()
 }
+const size = oneOf(SIZES, values.size ?? '2GB')
+const rows = someOf(Object.keys(ROWS), values.rows)
 const seed = Number(values.seed ?? 1)
 if (!Number.isInteger(seed)) refuse('The seed must be a whole number.')
-const chosenStores = choose(values.stores, STORE_NAMES)
+// npm runs a script in the package's folder, and says in INIT_CWD where it was typed.
+const kept = values.keep && resolve(process.env.INIT_CWD ?? '', values.keep)
+if (kept) mkdirSync(kept, { recursive: true })
 
-const runs: [string, StoreName][] = []
-for (const name of choose(values.rows, GROUP_NAMES) ?? GROUP_NAMES) {
-  const group: RowGroup = (await import(`./rows/${name}.ts`)).default
-  for (const store of chosenStores ?? group.stores) {
-    benchmarkStore(store, seed)
-    runs.push([name, store])
+const progress = (doing: string) => process.stderr.isTTY && console.error(`${Math.round(process.uptime())} s: ${doing}`)
+
+let home: string | undefined
+const removeHome = () => home && rmSync(home, { recursive: true, force: true, maxRetries: 5 })
+process.on('exit', removeHome)
+process.on('SIGINT', () => process.exit(130))
+
+const columns = new Map<string, Results>()
+for (const generation of someOf(generations, values.stores)) {
+  home = enterThrowawayHome()
+  progress(`the ${generation} store`)
+  const bench = new Bench(benchmarkStore(kept || home, generation, size, seed), size)
+  for (const name of rows) {
+    progress(`${name} on ${generation}`)
+    try {
+      await ROWS[name](bench)
+    } catch (error) {
+      console.error(`The rows of ${name} failed on ${generation}:`, error)
+      process.exitCode = 1
+    }
   }
+  columns.set(generation, bench.results)
+  if ([...bench.results.values()].flat().some(({ met }) => !met)) process.exitCode = 1
+  removeHome()
 }
 
-console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.versions.node}, seed ${seed}\n`)
-console.log(HEADER)
-const failed = runs.filter((run) => {
-  const args = [join(import.meta.dirname, 'run-group.ts'), ...run, String(seed)]
-  return spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0
-})
-if (failed.length > 0) {
-  console.error(`\nMissed a target or failed: ${failed.map((run) => run.join(' on ')).join(', ')}`)
-  process.exitCode = 1
-}
+progress(`done, on ${availableParallelism()} cores of ${cpus()[0]?.model}, with Node ${process.versions.node}`)
+console.log(table(columns))

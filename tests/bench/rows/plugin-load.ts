@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { REPO } from '../../support/home.ts'
-import { startHost } from '../../support/host.ts'
+import type { Bench } from '../bench.ts'
 import { median } from '../measure.ts'
-import type { RowGroup } from '../row.ts'
+import { under } from '../targets.ts'
 
 /**
  * A plugin that loads ours inside the real host, and adds up the time of the import and of each call to set it up.
@@ -26,28 +26,16 @@ export default {
   server: (...args) => timed(() => plugin.server(...args)),
 }`
 
-export default {
-  stores: ['v2-small', 'v1-small'],
-  async run(bench) {
-    const plugin = join(bench.scratch, 'stopwatch')
-    const resultFile = join(bench.scratch, 'milliseconds')
-    mkdirSync(plugin)
-    writeFileSync(join(plugin, 'index.ts'), stopwatch(resultFile))
+export async function pluginLoad(bench: Bench) {
+  const plugin = join(bench.scratch, 'stopwatch')
+  const resultFile = join(bench.scratch, 'milliseconds')
+  mkdirSync(plugin)
+  writeFileSync(join(plugin, 'index.ts'), stopwatch(resultFile))
 
-    const starts: number[] = []
-    const loads: number[] = []
-    for (let run = 0; run < 5; run++) {
-      const env = { HOME: process.env.HOME, OPENCODE_DB: bench.copy() }
-      const start = performance.now()
-      await using _host = await startHost({ generation: bench.store.generation, plugin, env })
-      starts.push(performance.now() - start)
-      loads.push(Number(readFileSync(resultFile, 'utf8')))
-    }
-    bench.report({
-      work: 'Plugin load',
-      ours: { ms: median(loads) },
-      target: { underMs: 15 },
-      note: { text: `of a start of ${Math.round(median(starts))} ms` },
-    })
-  },
-} satisfies RowGroup
+  const loads: number[] = []
+  for (let run = 0; run < 3; run++) {
+    await using _host = await bench.host({ plugin })
+    loads.push(Number(readFileSync(resultFile, 'utf8')))
+  }
+  bench.report('Plugin load', { ms: median(loads) }, [under(15)])
+}

@@ -35,9 +35,9 @@ async function answerTimes(host, id, work) {
 }
 
 export default forEachGeneration('indexing', async (generation) => {
-  const { file, projects, typical } = benchmarkStore(`${generation}-large`)
+  const { file, projects, typical } = benchmarkStore(home(), generation, '2GB')
   const { directory } = projects[0]
-  await using host = await startHost({ generation, plugin: true, store: file, directory, env: { HOME: home() } })
+  await using host = await startHost({ generation, plugin: true, directory, env: { HOME: home(), OPENCODE_DB: file } })
   const caller = await host.createSession()
   const search = async () =>
     assert.match(await host.callTool(caller, 'search', { query: vocabulary(1).words[60] }), /«/)

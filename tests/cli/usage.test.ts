@@ -98,7 +98,7 @@ test('long output arrives whole through a slow pipe, and head ends it quietly', 
     { sessions: 1500, subagentShare: 0, projects: 2, messages: 2, toolOutputBytes: 10 },
     1,
   )
-  expect(JSON.parse(shell('$RUN -n 5000 --json | (sleep 0.5; cat)').stdout)).toHaveLength(1500)
+  expect(JSON.parse(shell('$RUN -n 5000 --json | dd bs=64').stdout)).toHaveLength(1500)
   expect(shell('$RUN -n 5000 | head -1')).toMatchObject({ status: 0, stderr: '' })
   expect(cli().stderr).toContain('Showing 30 of 1,500')
 })

@@ -21,14 +21,22 @@ export interface RunOptions {
   env?: Env
 }
 
+function refuseInUnitTest(what: string): void {
+  if (process.env.TEST_TIER === 'unit')
+    throw new Error(`A unit test cannot start ${what}. Put this test in a file whose name ends in .slow.test.ts.`)
+}
+
 /** The current release of a generation, or one of those in `tests/hosts/older/package.json`. */
 export function hostBinary(generation: Generation, release?: string): string {
+  refuseInUnitTest('OpenCode')
   if (release) return join(REPO, 'tests/hosts/older/node_modules', `opencode-${release}`, 'bin/opencode')
   return join(REPO, 'tests/hosts', generation, 'node_modules/.bin/opencode')
 }
 
 /** Starts a program in a process group of its own. The kernel kills it should this process die first. */
 export function spawnTied(program: string, args: string[], options: RunOptions): ChildProcessWithoutNullStreams {
+  // Every window in a test is on a display of its own.
+  if (program === 'Xvfb') refuseInUnitTest('a window')
   const child = spawn('setpriv', ['--pdeathsig', 'KILL', program, ...args], {
     ...options,
     // OpenCode prefers PWD to the real working directory.

@@ -21,10 +21,10 @@ const exportAll = (store) => exportSessions({ store, all: true, out: downloads()
 
 /** Leaves a file that is on record as ours, as an earlier run would have. */
 async function leave(store, id, name, { kind = 'v2 export', content = 'earlier' } = {}) {
-  const owner = await withStore(store, (opened) => ownerOf(opened, id, kind))
+  const wanted = await withStore(store, (opened) => ownerOf(opened, id, kind))
   const own = new OwnFiles(downloads())
   const path = join(own.folder, name)
-  own.publish([{ staged: own.staging.write(content), place: { wanted: { owner }, path } }])
+  own.publish([{ staged: own.staging.write(content), place: { wanted, path } }])
   own.close()
   return path
 }

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { beforeAll, describe, expect, test } from 'vitest'
 import { readMessages } from '../../src/opencode/messages/conversation.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { Background } from '../../src/support/background.ts'
@@ -170,6 +170,10 @@ test('--out - prints it, with nothing that a terminal would obey, while a file h
 })
 
 describe('no half file', () => {
+  let giant: ReturnType<typeof giantStore>
+  beforeAll(() => {
+    giant = giantStore('v2', 12_000)
+  })
   const partials = () =>
     existsSync(stateRoot()) ? readdirSync(stateRoot()).filter((name) => name.includes('partial')) : []
 
@@ -179,7 +183,7 @@ describe('no half file', () => {
     ['export', 'SIGINT'],
     ['export', 'SIGKILL'],
   ])('%s ended by %s', async (command, signal) => {
-    const { file, largest } = giantStore('v2', 12_000)
+    const { file, largest } = giant
     const child = spawn(process.execPath, [CLI, command, largest, '--db', file], { stdio: 'ignore' })
     const ended = once(child, 'exit')
     while (partials().length === 0 && child.exitCode === null) await new Promise(setImmediate)
@@ -193,7 +197,7 @@ describe('no half file', () => {
   })
 
   test('a background job that is cancelled', async () => {
-    const { file, largest } = giantStore('v2', 12_000)
+    const { file, largest } = giant
     const jobs = new Background(new URL('../../src/transcript/transcript.ts', import.meta.url))
     const stop = new AbortController()
     const job = jobs.run(

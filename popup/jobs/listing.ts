@@ -60,7 +60,7 @@ function familyStamps(store: Store): Map<string, number> {
   const versions = sessionVersions(store)
   const headOf = headFinder(store, versions)
   const stamps = new Map<string, number>()
-  for (const { id, stamp } of versions) stamps.set(headOf(id), (stamps.get(headOf(id)) ?? 0) + stamp)
+  for (const { id, version } of versions) stamps.set(headOf(id), (stamps.get(headOf(id)) ?? 0) + version)
   return stamps
 }
 

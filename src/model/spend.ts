@@ -30,14 +30,14 @@ export function noSpend(): Spend {
   return { steps: 0, cost: 0, tokens: { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 } }
 }
 
-export function addSpend(sum: Spend, { steps, cost, tokens }: Spend, sign = 1): void {
-  sum.steps += sign * steps
-  sum.cost += sign * cost
-  sum.tokens.input += sign * tokens.input
-  sum.tokens.output += sign * tokens.output
-  sum.tokens.reasoning += sign * tokens.reasoning
-  sum.tokens.cacheRead += sign * tokens.cacheRead
-  sum.tokens.cacheWrite += sign * tokens.cacheWrite
+export function addSpend(sum: Spend, { steps, cost, tokens }: Spend): void {
+  sum.steps += steps
+  sum.cost += cost
+  sum.tokens.input += tokens.input
+  sum.tokens.output += tokens.output
+  sum.tokens.reasoning += tokens.reasoning
+  sum.tokens.cacheRead += tokens.cacheRead
+  sum.tokens.cacheWrite += tokens.cacheWrite
 }
 
 export function totalSpend(parts: Iterable<Spend>): Spend {
@@ -88,7 +88,7 @@ export function groupSpend<Entry extends Spend>(entries: Iterable<Entry>, keyOf:
 }
 
 /** Gives the local date of a time. Neighbours mostly share one, and finding it is slow. */
-export function dayFinder(): (time: number) => string {
+function dayFinder(): (time: number) => string {
   let day = { key: '', start: 0, end: 0 }
   return (time) => {
     if (time < day.start || !(time < day.end)) {

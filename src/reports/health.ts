@@ -2,7 +2,7 @@ import type { Generation } from '../model/session.ts'
 import { CREDENTIAL_TABLES, type Drift, schemaDrift } from '../opencode/catalogue.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { describeIndex, type IndexState } from '../search/index/build.ts'
-import { indexPath, withIndex } from '../search/index/file.ts'
+import { indexPath } from '../search/index/file.ts'
 import { Database } from '../sqlite/database.ts'
 import { quote } from '../sqlite/sql.ts'
 import { describeError } from '../support/errors.ts'
@@ -50,7 +50,7 @@ function sqliteFeatures(): Record<string, boolean> {
 
 async function indexState(store: Store): Promise<Health['index']> {
   if (fileSize(indexPath(store.path)) === 0) return null
-  return withIndex(store, (index) => describeIndex(store, index)).catch(describeError)
+  return describeIndex(store).catch(describeError)
 }
 
 export function healthReport(request: { store: string }): Promise<Health> {

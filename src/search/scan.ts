@@ -1,72 +1,105 @@
-import os from 'node:os'
+// Searches sessions in the store itself, on all cores.
+import { inBatches, spread } from '../cache/threads.ts'
 import type { Session } from '../model/session.ts'
+import { conversationIds, readMessages } from '../opencode/messages/conversation.ts'
+import { checkoutRoot } from '../opencode/sessions/activity.ts'
 import type { Store } from '../opencode/store.ts'
-import { Background } from '../support/background.ts'
-import { sharedQueue, takenCount } from '../support/queue.ts'
-import type { Task } from '../support/task.ts'
+import { UserError } from '../support/errors.ts'
+import { Finder, type Finished, type Found } from './finder.ts'
+import { isSkipped, touchedPaths } from './passages.ts'
+import { bestFirst, hitsPerGroup } from './ranking.ts'
 import type { SearchRequest } from './request.ts'
-import { PATTERN_LIMIT_MS, type ScanJob, type Scanned, scanSessions, slowPattern } from './scan-sessions.ts'
 
-/** Fewer messages are read in less time than a thread takes to start. */
-const MESSAGES_PER_THREAD = 2000
 const MOST_THREADS = 16
-const WATCH_INTERVAL_MS = 100
+const PATTERN_LIMIT_MS = 10_000
+/** Any sound pattern is quicker than this, so the limit does not depend on the size of the store. */
+const BYTES_ALLOWED_PER_MS = 20_000
 
-type ScanThread = Background<typeof import('./scan-sessions.ts')>
+const slowPattern = (): UserError =>
+  new UserError(
+    'The pattern ran for over 10 seconds and was stopped; simplify it, above all any repeat inside a repeat.',
+  )
 
-/** Reads sessions from the store itself, on all cores. */
-export class Scan {
+export interface Scanned {
+  hits: Finished[]
+  skipped: string[]
+}
+
+/** Gives what each group of sessions holds, in order. `report` is told how many sessions are done, and throws to cancel. */
+export async function* scan(
+  store: Store,
+  request: SearchRequest,
+  groups: Session[][],
+  report: (done: number) => void,
+): AsyncGenerator<Scanned> {
+  const batches = groups.flatMap((group) =>
+    inBatches(group, ({ id }) => store.reader.messageCount(id)).map((sessions) => ({
+      request,
+      sessions,
+      endsGroup: sessions.at(-1) === group.at(-1),
+    })),
+  )
+  const watchdog = request.regex ? { limitMs: PATTERN_LIMIT_MS, error: slowPattern } : undefined
+  const job = { module: import.meta.url, work: scanBatch, mostThreads: MOST_THREADS, watchdog }
+  let [position, done, overrunMs] = [0, 0, 0]
+  let parts: Scanned[] = []
+  for await (const part of spread(store, job, batches, () => report(done))) {
+    const batch = batches[position++]
+    done += batch?.sessions.length ?? 0
+    overrunMs += part.overrunMs
+    if (request.regex && overrunMs > PATTERN_LIMIT_MS) throw slowPattern()
+    parts.push(part)
+    if (!batch?.endsGroup) continue
+    yield { hits: parts.flatMap(({ hits }) => hits), skipped: parts.flatMap(({ skipped }) => skipped) }
+    parts = []
+  }
+}
+
+export function scanBatch(
+  store: Store,
+  { request, sessions }: { request: SearchRequest; sessions: Session[] },
+  tick: () => void,
+): Scanned & { overrunMs: number } {
+  const scanner = new Scanner(store, new Finder(request))
+  for (const session of sessions) store.transaction(() => scanner.scan(session, tick))
+  return { hits: scanner.hits, skipped: scanner.skipped, overrunMs: scanner.overrunMs }
+}
+
+class Scanner implements Scanned {
+  readonly hits: Finished[] = []
+  readonly skipped: string[] = []
   readonly #store: Store
-  readonly #request: SearchRequest
-  readonly #threads: ScanThread[] = []
+  readonly #finder: Finder
+  overrunMs = 0
 
-  constructor(store: Store, request: SearchRequest) {
+  constructor(store: Store, finder: Finder) {
     this.#store = store
-    this.#request = { ...request, store: store.path }
+    this.#finder = finder
   }
 
-  /** `report` is told how many of the sessions are done, and throws to cancel. */
-  async run(sessions: Session[], report: (done: number) => void): Promise<Scanned> {
-    const job: ScanJob = { request: this.#request, queue: sharedQueue(sessions) }
-    const threads = this.#threadsFor(sessions)
-    // A pattern never runs on this thread, because only a whole thread can be stopped.
-    if (threads === 1 && !job.request.regex) {
-      const task: Task = { emit() {}, progress: (_, done) => report(done) }
-      return scanSessions(job, task)
+  scan(session: Session, onMessage: () => void): void {
+    const finder = this.#finder
+    const kept = hitsPerGroup(finder.request) + 1
+    let found: Found[] = finder.inTitle(session)
+    const place = { directory: session.directory, root: checkoutRoot(this.#store, session) }
+    let touchesFile = finder.file === undefined
+    const skipped: string[] = []
+
+    onMessage()
+    for (const message of readMessages(this.#store, conversationIds(this.#store, session.id))) {
+      onMessage()
+      if (isSkipped(message)) skipped.push(message.id)
+      touchesFile ||= touchedPaths(message, place).includes(finder.file ?? '')
+
+      const start = Date.now()
+      found.push(...finder.inMessage(message))
+      this.overrunMs += Date.now() - start - message.bytes / BYTES_ALLOWED_PER_MS
+      if (finder.request.regex && this.overrunMs > PATTERN_LIMIT_MS) throw slowPattern()
+      if (found.length > 2 * kept + 50) found = found.sort(bestFirst).slice(0, kept)
     }
 
-    while (this.#threads.length < threads)
-      this.#threads.push(new Background(new URL('./scan-sessions.ts', import.meta.url)))
-    const heardAt = new Map(this.#threads.map((thread) => [thread, Date.now()]))
-    const watch = setInterval(() => {
-      try {
-        report(takenCount(job.queue))
-        if (job.request.regex && [...heardAt.values()].some((time) => Date.now() - time > PATTERN_LIMIT_MS))
-          throw slowPattern()
-      } catch (error) {
-        this.stop(error instanceof Error ? error : undefined)
-      }
-    }, WATCH_INTERVAL_MS)
-
-    const runOn = (thread: ScanThread): Promise<Scanned> =>
-      thread
-        .run('scanSessions', job, { onProgress: () => heardAt.set(thread, Date.now()) })
-        .finally(() => heardAt.delete(thread))
-    const parts = await Promise.all(this.#threads.map(runOn)).finally(() => clearInterval(watch))
-    return { hits: parts.flatMap(({ hits }) => hits), skipped: parts.flatMap(({ skipped }) => skipped) }
-  }
-
-  stop(reason?: Error): void {
-    for (const thread of this.#threads) thread.stop(reason)
-  }
-
-  #threadsFor(sessions: Session[]): number {
-    const most = Math.min(os.availableParallelism(), MOST_THREADS, sessions.length)
-    let messages = 0
-    for (const { id } of sessions) {
-      messages += this.#store.reader.messageCount(id)
-      if (messages >= most * MESSAGES_PER_THREAD) break
-    }
-    return Math.max(1, Math.min(most, Math.floor(messages / MESSAGES_PER_THREAD)))
+    if (!touchesFile) return
+    for (const hit of found.sort(bestFirst).slice(0, kept)) this.hits.push(finder.finish(hit))
+    this.skipped.push(...skipped)
   }
 }

@@ -1,11 +1,10 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { reportCachePath } from '../../src/reports/cache/file.ts'
-import { forgetSessions } from '../../src/reports/cache/forget.ts'
+import { cachePath, forgetSessions } from '../../src/cache/cache.ts'
+import { FACTS } from '../../src/cache/facts.ts'
 import { databaseReport } from '../../src/reports/database/database.ts'
 import { usageReport } from '../../src/reports/usage/usage.ts'
-import { cacheDir } from '../../src/support/paths.ts'
 import { removeDatabase } from '../../src/support/private-files.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cliJson } from '../support/cli.ts'
@@ -13,11 +12,11 @@ import { home, REPO } from '../support/home.ts'
 import { generations, run, runBun, startHost } from '../support/host.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
 
-/** Without what changes from one moment to the next. */ import { figures, steady } from './figures.ts'
+import { figures, steady } from './figures.ts'
 
 async function expectCurrent(store) {
   const cached = await figures(store)
-  removeDatabase(reportCachePath(store))
+  removeDatabase(cachePath(store, FACTS))
   expect(cached).toEqual(await figures(store))
   return cached
 }
@@ -75,14 +74,13 @@ test('reads only a session that keeps changing', async () => {
     sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', idOf(store, 'Plain chat'))
     await usageReport({ store }, { progress: (_label, _done, total) => void totals.push(total), emit() {} })
   }
-  // The first time, the others of its bundle are read with it.
-  expect(totals).toEqual([13, 1])
+  expect(new Set(totals)).toEqual(new Set([1]))
 })
 
 test('a session whose id is not valid text is counted like any other', async () => {
   const store = copyFixture('v2')
   const { sessions } = await figures(store)
-  removeDatabase(reportCachePath(store))
+  removeDatabase(cachePath(store, FACTS))
   sql(store, `UPDATE session_v2 SET id = id || CAST(x'ff' AS TEXT) WHERE id = ?`, idOf(store, 'Cache'))
   expect((await expectCurrent(store)).sessions).toEqual(sessions)
 })
@@ -92,7 +90,7 @@ test('a session that is deleted while it is being read is left out, and its neig
   const id = idOf(store, 'Cache')
   const progress = () => void sql(store, 'DELETE FROM session_v2 WHERE id = ?', id)
   const report = await databaseReport({ store }, { progress, emit() {} })
-  expect(readFileSync(reportCachePath(store), 'latin1')).not.toContain(id)
+  expect(readFileSync(cachePath(store, FACTS), 'latin1')).not.toContain(id)
   expect(steady(report).sessions).toEqual((await expectCurrent(store)).sessions)
 })
 
@@ -121,15 +119,15 @@ test('an absurd figure leaves the totals right once its session is gone', async 
 test.each([
   ['overwritten', (path) => writeFileSync(path, 'not a database, and long enough to be taken for none')],
   ['cut short', (path) => writeFileSync(path, readFileSync(path).subarray(0, 9000))],
-  ['holding broken JSON', (path) => sql(path, `UPDATE bundle SET problems = '{"id":1}'`)],
+  ['without a table', (path) => sql(path, 'DROP TABLE spend')],
   ['of another version', (path) => sql(path, 'PRAGMA user_version = 99')],
 ])('is rebuilt, private, when %s', async (_, damage) => {
   const store = copyFixture('v2')
   const expected = await figures(store)
-  damage(reportCachePath(store))
+  damage(cachePath(store, FACTS))
   expect(await figures(store)).toEqual(expected)
-  expect(sql(reportCachePath(store), 'SELECT session FROM member')).toHaveLength(13)
-  expect(statSync(reportCachePath(store)).mode & 0o777).toBe(0o600)
+  expect(sql(cachePath(store, FACTS), 'SELECT id FROM cached_session')).toHaveLength(13)
+  expect(statSync(cachePath(store, FACTS)).mode & 0o777).toBe(0o600)
 })
 
 test('a report does without a cache that cannot be written', async () => {
@@ -142,9 +140,9 @@ test('forgetting a session leaves none of its text in the file', async () => {
   const store = copyFixture('v2')
   const id = idOf(store, 'Reverted idea')
   await usageReport({ store })
-  const bytes = () => readFileSync(reportCachePath(store), 'latin1')
+  const bytes = () => readFileSync(cachePath(store, FACTS), 'latin1')
   expect(bytes()).toContain('idea.js')
-  forgetSessions(cacheDir(store), [id])
+  forgetSessions([FACTS], store, [id])
   for (const trace of ['idea.js', id]) expect(bytes()).not.toContain(trace)
   expect((await expectCurrent(store)).sessions.topLevel).toBeGreaterThan(10)
 })

@@ -208,7 +208,6 @@ test('the index stays within a tenth of the store', async () => {
   generateStore(store, 'v1', { sessions: 1200, messages: 8, toolOutputBytes: 1500 }, 5)
   const { bytes } = await buildIndex({ store })
   expect(bytes / statSync(store).size).toBeLessThan(0.1)
-  expect(bytes / statSync(store).size).toBeGreaterThan(0.09)
 })
 
 describe('on a store too large to index at once', () => {

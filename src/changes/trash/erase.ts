@@ -1,11 +1,14 @@
 // Erasing: the text goes from all that we made unasked and from the host's files. What may still hold it is named.
+
 import { basename } from 'node:path'
+import { forgetSessions } from '../../cache/cache.ts'
+import { FACTS } from '../../cache/facts.ts'
+import { TODO_COUNTS } from '../../cache/todo-counts.ts'
 import { sharedHostFiles, storageFiles } from '../../opencode/files.ts'
 import { dataFolderStores } from '../../opencode/locate.ts'
 import { hasSession, missingIds } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, withStore } from '../../opencode/store.ts'
-import { forgetSessions } from '../../reports/cache/forget.ts'
-import { forgetInIndex, indexHoldsAny } from '../../search/index/forget.ts'
+import { SEARCH_INDEX } from '../../search/index/writer.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { eraseFromLogs } from '../../state/report-log.ts'
 import {
@@ -17,7 +20,7 @@ import {
 } from '../../state/snapshots.ts'
 import { dropEntries, RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
-import { cacheDir, cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
+import { cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
 import { listFolder } from '../../support/private-files.ts'
 import { removeAbandoned } from '../../transcript/staging.ts'
 import type { Workspace } from '../workspace/workspace.ts'
@@ -60,15 +63,10 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
   for (const [what, where] of Object.entries(stillHeld)) if (where.length > 0) notes.push(`${what}: ${listed(where)}`)
 }
 
-/** Any file that was ever passed to `--db` has caches of its own. */
 function eraseFromCaches(storePath: string, ids: string[]): void {
-  for (const folder of listFolder(cacheRoot())) {
-    if (isSnapshotCache(folder)) fs.rmSync(folder, { recursive: true, force: true })
-    else {
-      if (folder === cacheDir(storePath) || indexHoldsAny(folder, ids)) forgetInIndex(folder, ids)
-      forgetSessions(folder, ids)
-    }
-  }
+  for (const folder of listFolder(cacheRoot()).filter(isSnapshotCache))
+    fs.rmSync(folder, { recursive: true, force: true })
+  forgetSessions([FACTS, TODO_COUNTS, SEARCH_INDEX], storePath, ids)
 }
 
 /** Removes the automatic snapshots that hold the sessions, and gives the others that do. */

@@ -1,7 +1,7 @@
 import { STATES } from '../../model/filter.ts'
 import { SORT_KEYS } from '../../opencode/sessions/listing.ts'
-import { type SessionSummary, summarize } from '../../opencode/sessions/summaries.ts'
 import { withStore } from '../../opencode/store.ts'
+import { type SessionSummary, summarize } from '../../reports/summaries.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
 import { formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
 import { absolutePath } from '../../support/paths.ts'
@@ -69,10 +69,13 @@ export default defineCommand({
   run({ store: path, options, output }) {
     const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
-    return withStore(path, (store) => {
+    return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing }
       const { sessions, total, pinned } = listPinnedFirst(store, { ...filter, sort, subagents, limit })
-      const summaries = summarize(store, sessions).map((summary) => ({ ...summary, pinned: pinned.has(summary.id) }))
+      const summaries = (await summarize(store, sessions)).map((summary) => ({
+        ...summary,
+        pinned: pinned.has(summary.id),
+      }))
       output(summaries, () => {
         if (total === 0) return project || state || missing ? 'No sessions match.' : 'There are no sessions yet.'
         return terminalWidth() < TABLE_WIDTH ? stacked(summaries) : table(summaries)

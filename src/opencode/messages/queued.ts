@@ -66,6 +66,11 @@ export class InputQueue {
     )
   }
 
+  /** For each table of the queue, SQL that lists the ids waiting for the session that `sessionId`, also SQL, names. */
+  idsSql(sessionId: string): string[] {
+    return this.#sources().map(({ rows }) => `(SELECT group_concat(id) FROM ${rows} WHERE session_id = ${sessionId})`)
+  }
+
   message(id: string): Message | undefined {
     const row = this.row(id, `id, session_id, type, time_created, ${LIMITED_DATA}`)?.row
     return row && { ...parseV2Message(row), queued: true }

@@ -1,9 +1,9 @@
-// Tells one state of a session from another without reading its messages.
+// The one answer to "which sessions changed?". It reads no message's text.
 
 import type { Session } from '../../model/session.ts'
 import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
 import { checksum } from '../../support/checksum.ts'
-import { list, number, optionalText, parseJson, text } from '../../support/narrow.ts'
+import { list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { ROW_VERSION } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
@@ -17,12 +17,12 @@ export function sessionStamp({ db, schema }: Store, id: string): number {
 }
 
 /** Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter. */
-export function keepsCounters({ schema, generation }: Store): boolean {
+function keepsCounters({ schema, generation }: Store): boolean {
   return schema.has('event_sequence') && (generation === 'v2' || schema.has('session_input'))
 }
 
 /** The columns of a session's row that our caches depend on. */
-export const STAMPED_COLUMNS = [
+const VERSIONED_COLUMNS = [
   'id',
   'project_id',
   'parent_id',
@@ -32,6 +32,7 @@ export const STAMPED_COLUMNS = [
   'time_created',
   'time_updated',
   'time_archived',
+  'cost',
 ]
 
 export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archived'> {
@@ -40,12 +41,16 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
   root: string
   /** Stored messages of every kind. */
   rows: number
-  /** Differs whenever its conversation does, or anything above. */
-  stamp: number
+  /** Differs whenever its conversation, queue, todos or cost do, or anything above. */
+  version: number
 }
 
-export function messagesIn(sessions: readonly Pick<SessionVersion, 'rows'>[]): number {
-  return sessions.reduce((sum, { rows }) => sum + rows, 0)
+export function sessionIds({ db, reader }: Store): string[] {
+  return strings(db.column(`SELECT id FROM ${reader.sessionTable}`))
+}
+
+export function storedMessageCount({ db, reader }: Store): number {
+  return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
 /** The tables of messages and of their parts. */
@@ -56,7 +61,7 @@ export function conversationTables({ schema, generation, reader }: Store): strin
 /** These sessions, or all, in the order in which they were stored. */
 export function sessionVersions(store: Store, ids?: readonly string[]): SessionVersion[] {
   const { db, schema, reader } = store
-  const columns = STAMPED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
+  const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
   const counter = keepsCounters(store)
     ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
@@ -66,10 +71,15 @@ export function sessionVersions(store: Store, ids?: readonly string[]): SessionV
     (table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`,
   )
   const writes = `coalesce(${counter}, ${versions.join(' + ')})`
+  // After a backup is put back, a counter can reach the same number again, but with other messages.
+  const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
+  // No counter need move for these.
+  const todos = schema.has('todo', 'status') ? ['(SELECT group_concat(status) FROM todo WHERE session_id = s.id)'] : []
+  const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${store.generation}'`]
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
   // One text crosses from SQLite several times faster than thousands of rows do.
   const lines = db.value(
-    `SELECT group_concat(json_array(${columns.join(', ')}, ${rows}, ${writes}), char(10))
+    `SELECT group_concat(json_array(${[...columns, ...state].join(', ')}), char(10))
      FROM ${reader.sessionTable} s ${chosen}`,
     ...(ids ? [JSON.stringify(ids)] : []),
   )
@@ -77,7 +87,7 @@ export function sessionVersions(store: Store, ids?: readonly string[]): SessionV
 }
 
 function parseVersion(line: string): SessionVersion | [] {
-  const [id, project, parent, directory, path, title, created, updated, archived, rows] = list(parseJson(line))
+  const [id, project, parent, directory, path, title, created, updated, archived, , rows] = list(parseJson(line))
   if (typeof id !== 'string') return []
   return {
     id,
@@ -90,6 +100,6 @@ function parseVersion(line: string): SessionVersion | [] {
     updated: number(updated),
     archived: archived !== null,
     rows: number(rows),
-    stamp: checksum(line),
+    version: checksum(line),
   }
 }

@@ -1,20 +1,21 @@
 import { dirname } from 'node:path'
+import { readCache } from '../../cache/catch-up.ts'
+import { FACTS } from '../../cache/facts.ts'
+import { busiestFiles, readProblems, readSpan, sessionTotals, totalCounts } from '../../cache/totals.ts'
+import { type Breakdown, breakdown } from '../../model/counts.ts'
 import type { Generation } from '../../model/session.ts'
 import { byProvider, type SpendRow } from '../../model/spend.ts'
 import { type FileUsage, fileUsage } from '../../opencode/rows/sizes.ts'
+import { headFinder } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { freeSpace } from '../../support/private-files.ts'
 import { hostProcesses } from '../../support/processes.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { inDollars } from '../cache/share.ts'
-import { surveyStore } from '../cache/survey.ts'
-import { highest, nameCount, readCells, readCounts, readProblems, readSpan } from '../cache/totals.ts'
-import { type Breakdown, breakdown } from '../counts.ts'
 import { type Machine, readMachine } from '../machine/machine.ts'
 import { type HostProcess, readProcess } from '../machine/process.ts'
 import { labelled, RANKED } from '../ranked.ts'
-import { GROUPINGS, type Grouping, Usage, type UsageTotals } from '../usage/usage.ts'
+import { GROUPINGS, type Grouping, readUsage, type UsageTotals } from '../usage/usage.ts'
 
 /** A top-level session together with its sub-agents. */
 interface Family {
@@ -23,6 +24,8 @@ interface Family {
   messages: number
   cost: number
 }
+
+type Figure = Exclude<keyof Family, 'id'>
 
 export type RankedSession = Family & { label: string }
 
@@ -57,7 +60,7 @@ export function databaseReport(request: { store: string }, task: Task = UNWATCHE
     migrated: store.migrated,
     ...fileUsage(store),
     diskFreeBytes: freeSpace(dirname(store.path)),
-    ...(await surveyStore(store, task, (cache) => contents(store, cache))),
+    ...(await readCache(store, FACTS, { task }, (db) => contents(store, db))),
     processes: hostProcesses(store.path)?.map(readProcess) ?? null,
     machine: readMachine(store.path),
   }))
@@ -65,36 +68,41 @@ export function databaseReport(request: { store: string }, task: Task = UNWATCHE
 
 const BUSIEST_FILES = 20
 
-function contents(store: Store, cache: Database): Omit<DatabaseReport, OfTheMoment> {
-  const files = highest(cache, 'fileTouch', BUSIEST_FILES)
-  const largest = highest(cache, 'familyBytes', RANKED)
-  const costliest = highest(cache, 'familyCost', RANKED)
-  const counts = readCounts(cache, { files, families: [...largest, ...costliest] })
-  const family = (id: string): Family => ({
-    id,
-    bytes: counts.familyBytes.get(id) ?? 0,
-    messages: counts.familyMessages.get(id) ?? 0,
-    cost: inDollars(counts.familyCost.get(id) ?? 0),
-  })
-  const sessions = (kind: string): number => counts.session.get(kind) ?? 0
+function contents(store: Store, db: Database): Omit<DatabaseReport, OfTheMoment> {
+  const sessions = sessionTotals(db)
+  const headOf = headFinder(store, sessions)
+  const families = Array.from(
+    Map.groupBy(sessions, ({ id }) => headOf(id)),
+    ([id, members]): Family => {
+      const sum = (figure: Figure): number => members.reduce((total, member) => total + member[figure], 0)
+      return { id, bytes: sum('bytes'), messages: sum('messages'), cost: sum('cost') }
+    },
+  )
+  const ranked = (figure: Figure): RankedSession[] => {
+    const sorted = families
+      .filter((family) => family[figure] > 0)
+      .sort((a, b) => b[figure] - a[figure] || (a.id < b.id ? -1 : 1))
+    return labelled(store, sorted.slice(0, RANKED))
+  }
 
-  const usage = new Usage(store, readCells(cache))
-  const grouped = Object.fromEntries(GROUPINGS.map((by) => [by, usage.by(by)])) as DatabaseReport['usage']
+  const { totals, rowsBy } = readUsage(store, db)
+  const usage = Object.fromEntries(GROUPINGS.map((by) => [by, rowsBy(by)])) as DatabaseReport['usage']
+  const { files, fileCount } = busiestFiles(db, BUSIEST_FILES)
   return {
     sessions: {
-      topLevel: sessions('working') + sessions('archived'),
-      archived: sessions('archived'),
-      subagents: sessions('subagent'),
+      topLevel: families.length,
+      archived: sessions.filter(({ id, archived }) => archived && headOf(id) === id).length,
+      subagents: sessions.length - families.length,
     },
-    messages: [...counts.message.values()].reduce((sum, count) => sum + count, 0),
-    span: readSpan(cache),
-    spend: usage.totals(),
-    usage: grouped,
-    providers: byProvider(grouped.model),
-    largest: labelled(store, largest.map(family)),
-    costliest: labelled(store, costliest.map(family)),
-    ...breakdown(counts),
-    fileCount: nameCount(cache, 'fileTouch'),
-    problems: readProblems(cache).map(({ problem }) => problem),
+    messages: sessions.reduce((sum, { messages }) => sum + messages, 0),
+    span: readSpan(db),
+    spend: totals,
+    usage,
+    providers: byProvider(usage.model),
+    largest: ranked('bytes'),
+    costliest: ranked('cost'),
+    ...breakdown(totalCounts(db), files),
+    fileCount,
+    problems: readProblems(db),
   }
 }

@@ -1,13 +1,13 @@
+import { spread } from '../../cache/threads.ts'
+import { add } from '../../model/counts.ts'
 import { readBlobs } from '../../opencode/rows/blobs.ts'
-import { BULK_KINDS, bulkSlices, type Slice } from '../../opencode/rows/bulk.ts'
+import { BULK_KINDS, bulkSlices, readBulk, type Slice } from '../../opencode/rows/bulk.ts'
 import { V1_ONLY_TABLES } from '../../opencode/rows/ownership.ts'
 import type { SizedTable } from '../../opencode/rows/removals.ts'
 import type { TablePages } from '../../opencode/rows/sizes.ts'
 import type { Store } from '../../opencode/store.ts'
 import { totalBytes } from '../../support/private-files.ts'
 import type { Task } from '../../support/task.ts'
-import { add } from '../counts.ts'
-import { Threads } from '../threads.ts'
 import type { DiskCause } from './causes.ts'
 
 /** Bytes of the file's pages, by cause and by session. */
@@ -16,10 +16,7 @@ interface Shares {
   sessions: Map<string, number>
 }
 
-const BYTES_PER_THREAD = 50_000_000
-const threads = new Threads<typeof import('../../opencode/rows/bulk.ts')>(
-  new URL('../../opencode/rows/bulk.ts', import.meta.url),
-)
+const READ_BULK = { module: new URL('../../opencode/rows/bulk.ts', import.meta.url).href, work: readBulk }
 
 /** A table's pages, with their indexes and slack, are shared out by the size of the values in them. */
 export async function sharePages(
@@ -37,18 +34,16 @@ export async function sharePages(
   }
 
   const items = tables.flatMap((sized) => shareTable(store, sized, scales.get(sized.table) ?? 0, shares))
-  const worthwhile = (shares.causes.get('conversation') ?? 0) / BYTES_PER_THREAD
   let done = 0
-  for await (const batch of threads.run('readBulk', store, items, worthwhile)) {
-    for (const bulk of batch) {
-      for (const kind of BULK_KINDS) {
-        const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)
-        add(shares.causes, kind, bytes)
-        add(shares.causes, 'conversation', -bytes)
-      }
+  for await (const bulk of spread(store, READ_BULK, items, () =>
+    task.progress('Measuring sessions', done, items.length),
+  )) {
+    for (const kind of BULK_KINDS) {
+      const bytes = bulk[kind] * (scales.get(bulk.table) ?? 0)
+      add(shares.causes, kind, bytes)
+      add(shares.causes, 'conversation', -bytes)
     }
-    done += batch.length
-    task.progress('Measuring sessions', done, items.length)
+    done++
   }
   return shares
 }

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path'
+import type { FileUse } from '../../model/counts.ts'
 import type { DiffTotals } from '../../opencode/sessions/activity.ts'
 import { formatBytes, formatCount, formatDuration, formatTime, plural } from '../../support/format.ts'
-import type { FileUse } from '../counts.ts'
 import { document, facts, groups, section, table } from '../document/blocks.ts'
 import type { ReportDocument, Section } from '../document/document.ts'
 import { kindsSection, PAID_COLUMNS, paidCells, problemsSection, spendSection, toolsSection } from '../sections.ts'

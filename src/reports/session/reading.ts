@@ -1,3 +1,4 @@
+import { countKinds, countTools, type FileUse, filesOf, noCounts, problemsOf } from '../../model/counts.ts'
 import type { Message } from '../../model/message.ts'
 import type { Session } from '../../model/session.ts'
 import { isCopy, type SpendEntry, spendOf } from '../../model/spend.ts'
@@ -6,7 +7,6 @@ import { readOutline } from '../../opencode/messages/conversation.ts'
 import { checkoutRoot, type Place } from '../../opencode/sessions/activity.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Task } from '../../support/task.ts'
-import { countKinds, countWork, noCounts, problemsOf } from '../counts.ts'
 
 export interface Activity {
   prompts: number
@@ -36,6 +36,7 @@ class Reading {
     reverted: 0,
     copied: 0,
   }
+  readonly files = new Map<string, FileUse>()
   readonly lines = { additions: 0, deletions: 0 }
   readonly times: number[] = []
   readonly spend: SpendEntry[] = []
@@ -50,7 +51,11 @@ class Reading {
     this.messages++
     this.problems.push(...problemsOf(message))
     countKinds(this.counts, message)
-    countWork(this.counts, message, session)
+    countTools(this.counts, message)
+    for (const { path, reads, changes } of filesOf(message, session)) {
+      const earlier = this.files.get(path) ?? { reads: 0, changes: 0 }
+      this.files.set(path, { path, reads: earlier.reads + reads, changes: earlier.changes + changes })
+    }
     this.#countActivity(message)
     if (reverted) this.activity.reverted++
     if (message.role === 'compaction') this.compacted = message.created

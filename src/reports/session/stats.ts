@@ -1,3 +1,4 @@
+import { type Breakdown, breakdown } from '../../model/counts.ts'
 import type { Session, SessionDetails, Todo } from '../../model/session.ts'
 import { byDay, byProvider, costliestFirst, groupSpend, type Paid, type SpendRow } from '../../model/spend.ts'
 import { readProjects, scopeOf } from '../../opencode/projects/projects.ts'
@@ -8,7 +9,6 @@ import { treeIds } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import { MINUTE } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { type Breakdown, breakdown } from '../counts.ts'
 import { type Activity, readSession } from './reading.ts'
 
 export interface SessionStats extends Omit<Session, 'cost'>, SessionDetails, Breakdown {
@@ -52,7 +52,7 @@ function statsOf(store: Store, session: Session, task: Task): SessionStats {
   const times = read.times.sort((a, b) => a - b)
   const gaps = times.slice(1).map((time, index) => time - (times[index] ?? time))
   const models = costliestFirst(groupSpend(read.spend, ({ model }) => model))
-
+  const files = [...read.files.values()]
   const subagents = treeIds(store, session.id).slice(1)
 
   return {
@@ -72,8 +72,8 @@ function statsOf(store: Store, session: Session, task: Task): SessionStats {
     days: byDay(read.spend),
     models,
     providers: byProvider(models),
-    ...breakdown(read.counts),
-    diff: { files: read.counts.fileChange.size, ...read.lines },
+    ...breakdown(read.counts, files),
+    diff: { files: files.filter(({ changes }) => changes > 0).length, ...read.lines },
     recordedDiff: recordedDiff(store, session.id),
     todos: store.reader.todos(session.id),
     problems: read.problems,

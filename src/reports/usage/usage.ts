@@ -1,26 +1,13 @@
-import {
-  costliestFirst,
-  groupSpend,
-  isCopy,
-  oldestFirst,
-  QUARTER,
-  type Spend,
-  type SpendRow,
-  spendOf,
-  totalSpend,
-} from '../../model/spend.ts'
-import { readMessages } from '../../opencode/messages/conversation.ts'
+import { readCache } from '../../cache/catch-up.ts'
+import { FACTS } from '../../cache/facts.ts'
+import { placeOf, type SpendFilter, selectSpend } from '../../cache/spend.ts'
+import { readProblems } from '../../cache/totals.ts'
+import { costliestFirst, groupSpend, oldestFirst, type Spend, type SpendRow, totalSpend } from '../../model/spend.ts'
 import { inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../../opencode/projects/projects.ts'
-import { messageIdsBetween } from '../../opencode/sessions/activity.ts'
-import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { formatDate } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { inDollars, placedSpend } from '../cache/share.ts'
-import { surveyStore } from '../cache/survey.ts'
-import { type Axis, type Cell, Tally } from '../cache/tally.ts'
-import { bundlesSince, readCells, readProblems } from '../cache/totals.ts'
 
 export const GROUPINGS = ['day', 'week', 'month', 'project', 'model', 'agent'] as const
 export type Grouping = (typeof GROUPINGS)[number]
@@ -52,79 +39,38 @@ export interface UsageReport extends UsageTotals {
 
 export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
   const { by = 'day', since, scope } = request
-  const isWanted = (placed: Placed): boolean => !scope || inScope(scope, placed)
+  const place = scope && ((placed: Placed): boolean => inScope(scope, placed))
   return withStore(request.store, (store) =>
-    surveyStore(store, task, (cache) => {
-      const cells = since === undefined ? readCells(cache) : cellsSince(store, cache, since)
-      const usage = new Usage(store, cells.filter(isWanted))
-      return {
-        by,
-        since: since ?? null,
-        project: scope?.directory ?? null,
-        rows: usage.by(by),
-        ...usage.totals(),
-        problems: readProblems(cache)
-          .filter(isWanted)
-          .map(({ problem }) => problem),
-      }
+    readCache(store, FACTS, { task }, (db) => {
+      const { rowsBy, totals } = readUsage(store, db, { since, place })
+      const project = scope?.directory ?? null
+      return { by, since: since ?? null, project, rows: rowsBy(by), ...totals, problems: readProblems(db, place) }
     }),
   )
 }
 
-/** The quarter of an hour that `since` cuts through is read again, message by message. */
-function cellsSince(store: Store, cache: Database, since: number): Cell[] {
-  const tally = new Tally()
-  for (const { sessions, spend } of bundlesSince(cache, since)) {
-    for (const entry of spend) if (entry.time >= since) tally.add(entry)
-    const cut = spend.find(({ time }) => time < since && since < time + QUARTER)
-    if (!cut) continue
-    for (const session of sessionVersions(store, sessions)) {
-      for (const message of readMessages(store, messageIdsBetween(store, session.id, since, cut.time + QUARTER))) {
-        const entry = spendOf(message)
-        if (entry && !isCopy(message, session)) tally.add(placedSpend(entry, session))
-      }
-    }
+export function readUsage(
+  store: Store,
+  db: Database,
+  filter?: SpendFilter,
+): { totals: UsageTotals; rowsBy: (grouping: Grouping) => SpendRow[] } {
+  const spendBy = selectSpend(store, db, filter)
+  const days = oldestFirst(spendBy('day'))
+  const groupings: Record<Grouping, () => SpendRow[]> = {
+    day: () => days,
+    week: () => groupSpend(days, ({ key }) => mondayOf(key)),
+    month: () => groupSpend(days, ({ key }) => key.replace(/-\d\d$/, '')),
+    project() {
+      const projects = readProjects(store)
+      return costliestFirst(groupSpend(spendBy('place'), ({ key }) => scopeOf(projects, placeOf(key)).directory))
+    },
+    model: () => costliestFirst(spendBy('model')),
+    agent: () => costliestFirst(spendBy('agent')),
   }
-  return tally.cells()
-}
-
-/** The spend of some places, grouped in any of the ways. */
-export class Usage {
-  readonly #store: Store
-  readonly #cells: Map<Axis, Cell[]>
-  readonly #days: SpendRow[]
-
-  constructor(store: Store, cells: Cell[]) {
-    this.#store = store
-    this.#cells = Map.groupBy(cells, ({ axis }) => axis)
-    this.#days = oldestFirst(this.#along('day'))
-  }
-
-  totals(): UsageTotals {
-    const conversation = totalSpend(this.#days)
-    const compaction = totalSpend(this.#along('compaction'))
-    return { conversation, compaction, total: totalSpend([conversation, compaction]) }
-  }
-
-  by(grouping: Grouping): SpendRow[] {
-    switch (grouping) {
-      case 'day':
-        return this.#days
-      case 'week':
-        return groupSpend(this.#days, ({ key }) => mondayOf(key))
-      case 'month':
-        return groupSpend(this.#days, ({ key }) => key.replace(/-\d\d$/, ''))
-      case 'project': {
-        const projects = readProjects(this.#store)
-        return costliestFirst(this.#along('model', (cell) => scopeOf(projects, cell).directory))
-      }
-      default:
-        return costliestFirst(this.#along(grouping))
-    }
-  }
-
-  #along(axis: Axis, keyOf = ({ key }: Cell): string => key): SpendRow[] {
-    return groupSpend(this.#cells.get(axis) ?? [], keyOf).map((row) => ({ ...row, cost: inDollars(row.cost) }))
+  const [conversation, compaction] = [totalSpend(days), totalSpend(spendBy('all', 'compaction'))]
+  return {
+    totals: { conversation, compaction, total: totalSpend([conversation, compaction]) },
+    rowsBy: (grouping) => groupings[grouping](),
   }
 }
 

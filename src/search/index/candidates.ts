@@ -4,7 +4,7 @@ import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
 import { blockOf, type IndexedSource, TEXT_TABLES, TITLE_ROLE } from './file.ts'
 
-/** A condition in SQL on `m`, the row of `indexed_message`, and `s`, its `indexed_session`. */
+/** A condition in SQL on `m`, the row of `indexed_message`, and `s`, its `cached_session`. */
 export type Condition = [sql: string, ...parameters: SqlValue[]]
 
 export interface Candidate {
@@ -75,8 +75,8 @@ export function candidatePages(
   const messages = trigrams
     ? `${table} t ${withText} CROSS JOIN indexed_message m ON m.id = t.rowid`
     : `indexed_message m NOT INDEXED ${withText}`
-  const sql = `SELECT m.id, m.message, s.session, m.time FROM ${messages} CROSS JOIN indexed_session s ON s.id = m.session
-    WHERE ${rowid} > CAST(? AS INTEGER) AND m.session NOT IN (SELECT id FROM indexed_session WHERE session IN ${JSON_LIST})
+  const sql = `SELECT m.id, m.message, s.id AS session, m.time FROM ${messages} CROSS JOIN cached_session s ON s.key = m.session
+    WHERE ${rowid} > CAST(? AS INTEGER) AND m.session NOT IN (SELECT key FROM cached_session WHERE id IN ${JSON_LIST})
     ${all.map(([condition]) => `AND ${condition}`).join(' ')} ORDER BY ${rowid} LIMIT ?`
   const parameters = all.flatMap(([, ...values]) => values)
 

@@ -1,7 +1,7 @@
 import type { Message } from '../../model/message.ts'
 import type { MessageVersion } from '../../opencode/reader.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
-import { type Store, withStore } from '../../opencode/store.ts'
+import type { Store } from '../../opencode/store.ts'
 import { checksum } from '../../support/checksum.ts'
 import { isSkipped, type Passage, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
 import { normalise } from '../query.ts'
@@ -24,17 +24,13 @@ export interface Extract extends MessageVersion {
 const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${checksum(`${updated} ${title}`)}`
 
 /** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
-export function versionsOf({ reader }: Store, session: SessionVersion): MessageVersion[] {
+export function extractSession({ reader }: Store, session: SessionVersion): Extract[] {
   const place = checksum(session.directory)
-  const messages = reader.messageVersions(session.id).map(({ id, version }) => ({ id, version: version + place }))
-  return session.title === null ? messages : [{ id: titleId(session), version: 0 }, ...messages]
-}
-
-/** Undefined if the message is gone. */
-export function readExtract(store: Store, session: SessionVersion, version: MessageVersion): Extract | undefined {
-  if (version.version === 0 && version.id === titleId(session)) return titleExtract(session, version)
-  const message = store.reader.message(version.id)
-  return message && messageExtract(session, message, version)
+  const messages = reader.messageVersions(session.id).flatMap(({ id, version }) => {
+    const message = reader.message(id)
+    return message ? messageExtract(session, message, { id, version: version + place }) : []
+  })
+  return session.title === null ? messages : [titleExtract(session, { id: titleId(session), version: 0 }), ...messages]
 }
 
 function titleExtract({ title, updated }: SessionVersion, { id, version }: MessageVersion): Extract {
@@ -65,18 +61,4 @@ function indexedTexts(passages: Pick<Passage, 'source' | 'text'>[]): string[] {
       .map((passage) => normalise(passage.text))
       .join(' '),
   )
-}
-
-/** Reads whole sessions, on one thread, while another writes those before them to the index. */
-export function extractSessions(request: {
-  store: string
-  sessions: SessionVersion[]
-}): Promise<Map<string, Extract[]>> {
-  return withStore(request.store, (store) => {
-    // Each session's rows are visited twice: for their versions, and to be read.
-    store.db.exec('PRAGMA cache_size = -8000')
-    const extractsOf = (session: SessionVersion): Extract[] =>
-      versionsOf(store, session).flatMap((version) => readExtract(store, session, version) ?? [])
-    return store.transaction(() => new Map(request.sessions.map((session) => [session.id, extractsOf(session)])))
-  })
 }

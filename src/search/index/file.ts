@@ -1,12 +1,7 @@
-import { join } from 'node:path'
-import type { Store } from '../../opencode/store.ts'
-import { Database } from '../../sqlite/database.ts'
-import { isBlamedOn, isSqliteFault } from '../../support/errors.ts'
-import { cacheDir } from '../../support/paths.ts'
-import { removeDatabase } from '../../support/private-files.ts'
+import { cachePath } from '../../cache/cache.ts'
+import type { Database } from '../../sqlite/database.ts'
 
-/** Raise it whenever a message would be indexed differently. An index of another format is built anew. */
-const FORMAT = 3
+export const INDEX_FILE = 'search.db'
 
 /**
  * Which messages have which runs of three characters, without positions. That is small, finds any part of a word in
@@ -30,11 +25,9 @@ export const TITLE_ROLE = 'title'
 export const blockOf = (rowid: number): number => Math.floor(rowid / 128)
 
 // Segments are left unmerged during the first build, which ends by merging them all at once.
-const TABLES = `
-  CREATE TABLE index_state (generation TEXT NOT NULL, started INTEGER NOT NULL, built INTEGER NOT NULL, mark TEXT);
-  CREATE TABLE indexed_place (id INTEGER PRIMARY KEY, project TEXT NOT NULL, directory TEXT NOT NULL, UNIQUE (project, directory));
-  CREATE TABLE indexed_session (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL UNIQUE, place INTEGER, stamp INTEGER);
+export const TABLES = `
+  CREATE TABLE index_state (started INTEGER NOT NULL, built INTEGER NOT NULL);
+  INSERT INTO index_state VALUES (unixepoch() * 1000, 0);
   CREATE TABLE indexed_message (
     id INTEGER PRIMARY KEY, session INTEGER NOT NULL, message TEXT NOT NULL, time INTEGER NOT NULL, role TEXT NOT NULL,
     tools TEXT, skipped INTEGER, version NOT NULL, digest INTEGER NOT NULL);
@@ -49,11 +42,10 @@ const TABLES = `
       CREATE VIRTUAL TABLE ${table}_trigram USING fts5vocab(${table}, instance);
       INSERT INTO ${table} (${table}, rank) VALUES ('hashsize', 1000000), ('automerge', 0), ('crisismerge', 256);`,
     )
-    .join('\n')}
-  PRAGMA user_version = ${FORMAT}`
+    .join('\n')}`
 
 export function indexPath(storePath: string): string {
-  return join(cacheDir(storePath), 'search.db')
+  return cachePath(storePath, { file: INDEX_FILE })
 }
 
 /** Whether the first build has ended. */
@@ -61,66 +53,15 @@ export function isBuilt(index: Database): boolean {
   return index.value('SELECT built FROM index_state') === 1
 }
 
-/** Marks an index that cannot serve this store, though SQLite finds nothing wrong with it. */
-export class OutdatedIndex extends Error {}
-
-export function connectIndex(storePath: string): Database {
-  const db = Database.own(indexPath(storePath))
-  try {
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -512')
-    return db
-  } catch (error) {
-    db.close()
-    throw error
-  }
-}
-
-function prepare(db: Database, store: Store): void {
-  const format = (): unknown => db.value('PRAGMA user_version')
-  if (format() === 0) {
-    db.exec('PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
-    db.write(() => {
-      if (format() !== 0) return
-      db.exec(TABLES)
-      db.run('INSERT INTO index_state VALUES (?, ?, 0, NULL)', store.generation, Date.now())
-    })
-  }
-  if (format() !== FORMAT || db.value('SELECT generation FROM index_state') !== store.generation)
-    throw new OutdatedIndex()
-}
-
-function needsRebuild(error: unknown, store: Store): boolean {
-  if (error instanceof OutdatedIndex) return true
-  return !isBlamedOn(error, store.path) && isSqliteFault(error, 'corrupt', 'notADatabase', 'generic')
-}
-
-/** Runs `work` on the store's index, which is created if missing, and started afresh if it turns out to be damaged. */
-export async function withIndex<Result>(
-  store: Store,
-  work: (index: Database) => Result | Promise<Result>,
-): Promise<Result> {
-  const attempt = async (): Promise<Result> => {
-    const index = connectIndex(store.path)
-    try {
-      prepare(index, store)
-      return await work(index)
-    } finally {
-      index.close()
-    }
-  }
-  return attempt().catch((error) => {
-    if (!needsRebuild(error, store)) throw error
-    removeDatabase(indexPath(store.path))
-    return attempt()
-  })
-}
-
 /** Merges each trigram table into one segment, which also drops every trace of removed messages. */
 export function mergeSegments(index: Database): void {
   for (const table of Object.values(TEXT_TABLES)) index.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`)
 }
 
-export function shrinkFile(index: Database): void {
-  index.all('PRAGMA incremental_vacuum')
-  index.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+/** Ends the first build. From then on the trigram tables merge their segments as they grow. */
+export function markBuilt(index: Database): void {
+  if (isBuilt(index)) return
+  index.run('UPDATE index_state SET built = 1')
+  for (const table of Object.values(TEXT_TABLES))
+    index.exec(`INSERT INTO ${table} (${table}, rank) VALUES ('automerge', 8)`)
 }

@@ -1,9 +1,11 @@
 // A phrase has its trigrams in many messages that do not contain it, above all in long ones. With their text at hand
 // those are ruled out without parsing them, so the index keeps as much of it as there is room for.
 
+import { storedMessageCount } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { number } from '../../support/narrow.ts'
+import { databaseSize } from '../../support/private-files.ts'
 import { isBuilt, TEXT_TABLES } from './file.ts'
 
 /** Of the store's size. */
@@ -16,13 +18,13 @@ const rowsIn = (db: Database, table: string): number => number(db.value(`SELECT 
 
 /** The length from which texts are kept at present. */
 export function shortestKept(store: Store, index: Database): number {
-  const roomUsed = sizeOf(index) / Math.max(SMALL_INDEX, LARGEST_SHARE * sizeOf(store.db))
+  const roomUsed = sizeOf(index) / Math.max(SMALL_INDEX, LARGEST_SHARE * databaseSize(store.path))
   if (roomUsed >= 1) return Infinity
   // Searches read the newest messages most, so those may take half the room whatever is still to come.
   if (roomUsed < 0.5 || isBuilt(index)) return 0
   // Each session has a row for its title too.
-  const indexed = rowsIn(index, 'indexed_message') - rowsIn(index, 'indexed_session')
-  const covered = indexed / rowsIn(store.db, store.reader.messageTable)
+  const indexed = rowsIn(index, 'indexed_message') - rowsIn(index, 'cached_session')
+  const covered = indexed / storedMessageCount(store)
   return roomUsed < covered ? 0 : LONG_TEXT
 }
 
@@ -32,7 +34,7 @@ const FINAL_SHARE = 0.098
 /** Drops kept text, the short and old first, where that brings the index within its share of the store. */
 export function trimKeptText(store: Store, index: Database): void {
   const used = sizeOf(index) - number(index.value('PRAGMA freelist_count')) * number(index.value('PRAGMA page_size'))
-  const excess = used - Math.max(SMALL_INDEX, FINAL_SHARE * sizeOf(store.db))
+  const excess = used - Math.max(SMALL_INDEX, FINAL_SHARE * databaseSize(store.path))
   if (excess <= 0) return
   const tables = [TEXT_TABLES.conversation, TEXT_TABLES['tool input']].map((table) => `${table}_kept`)
   const sizes = tables.map((table) => number(index.value(`SELECT total(octet_length(text)) FROM ${table}`)))

@@ -4,7 +4,7 @@ import { findSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
-import { number, strings, text } from '../../support/narrow.ts'
+import { list, number, parseJson, strings, text } from '../../support/narrow.ts'
 import type { Task } from '../../support/task.ts'
 import type { Finder, Found } from '../finder.ts'
 import { bestFirst, Ranking } from '../ranking.ts'
@@ -54,25 +54,25 @@ function sourcesOf({ request, wantsTitles }: Finder): IndexedSource[] {
 }
 
 function skippedMessages(index: Database, sessions: Condition[]): string[] {
-  const sql = `SELECT m.message FROM indexed_message m CROSS JOIN indexed_session s ON s.id = m.session
+  const sql = `SELECT m.message FROM indexed_message m CROSS JOIN cached_session s ON s.key = m.session
     WHERE m.skipped ${sessions.map(([condition]) => `AND ${condition}`).join(' ')}`
   return strings(index.column(sql, ...sessions.flatMap(([, ...values]) => values)))
 }
 
 function sessionConditions({ store, index, finder, filter, unindexed }: Lookup, tree?: readonly string[]): Condition[] {
   const conditions: Condition[] = []
-  if (unindexed.length > 0) conditions.push([`s.session NOT IN ${JSON_LIST}`, JSON.stringify(unindexed)])
-  if (tree) conditions.push([`+s.session IN ${JSON_LIST}`, JSON.stringify(tree)])
+  if (unindexed.length > 0) conditions.push([`s.id NOT IN ${JSON_LIST}`, JSON.stringify(unindexed)])
+  if (tree) conditions.push([`+s.id IN ${JSON_LIST}`, JSON.stringify(tree)])
   if (filter.project !== undefined) {
     const inProject = filterLookups(store).inProject(filter.project)
     const places = index
-      .all('SELECT id, project, directory FROM indexed_place')
+      .all('SELECT project, directory, json_group_array(key) AS keys FROM cached_session GROUP BY project, directory')
       .filter((row) => inProject({ projectId: text(row.project), directory: text(row.directory) }))
-    conditions.push([`s.place IN ${JSON_LIST}`, JSON.stringify(places.map((row) => number(row.id)))])
+    conditions.push([`+s.key IN ${JSON_LIST}`, JSON.stringify(places.flatMap((row) => list(parseJson(row.keys))))])
   }
   if (finder.file) {
     const touching = index.column('SELECT DISTINCT session FROM indexed_files WHERE instr(paths, ?)', finder.file)
-    conditions.push([`+s.id IN ${JSON_LIST}`, JSON.stringify(touching)])
+    conditions.push([`+s.key IN ${JSON_LIST}`, JSON.stringify(touching)])
   }
   return conditions
 }
@@ -92,7 +92,7 @@ function rowidsOf(index: Database, tree?: readonly string[]): { first: number; l
   if (!tree) return { first: 1, last: Number.MAX_SAFE_INTEGER }
   const span = index.get(
     `SELECT min(id) AS first, max(id) AS last FROM indexed_message
-     WHERE session IN (SELECT id FROM indexed_session WHERE session IN ${JSON_LIST})`,
+     WHERE session IN (SELECT key FROM cached_session WHERE id IN ${JSON_LIST})`,
     JSON.stringify(tree),
   )
   return { first: number(span?.first), last: number(span?.last) }

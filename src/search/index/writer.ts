@@ -1,10 +1,9 @@
-import { hasSession } from '../../opencode/sessions/lookup.ts'
-import type { SessionVersion } from '../../opencode/sessions/versions.ts'
+import type { Cache, Derived } from '../../cache/cache.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { number, text } from '../../support/narrow.ts'
-import { type Extract, readExtract, versionsOf } from './extract.ts'
-import { blockOf, INDEXED_SOURCES, TEXT_TABLES } from './file.ts'
+import { type Extract, extractSession } from './extract.ts'
+import { blockOf, INDEX_FILE, INDEXED_SOURCES, mergeSegments, TABLES, TEXT_TABLES } from './file.ts'
 import { shortestKept } from './kept-text.ts'
 
 /**
@@ -19,13 +18,6 @@ const PADDING = '  '
 const FACT_TABLES = ['indexed_message', 'indexed_files']
 const MESSAGE_TABLES = [...FACT_TABLES, ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`])]
 
-export interface WriteOptions {
-  /** Does not trust the messages' versions, and so also catches edits by other programs. */
-  reread?: boolean
-  /** Sessions that are already read, by id. One that has changed since has another stamp, and so stays stale. */
-  readAhead?: Map<string, Extract[]>
-}
-
 interface Entry {
   rowid: number
   texts: string[]
@@ -36,17 +28,26 @@ function removeMessages(index: Database, rowids: readonly unknown[], tables = ME
     for (const table of tables) index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
 }
 
-export function removeSession(index: Database, sessionId: string): void {
-  const id = index.value('DELETE FROM indexed_session WHERE session = ? RETURNING id', sessionId)
-  if (id !== undefined)
-    removeMessages(index, index.column('SELECT id FROM indexed_message WHERE session = ?', number(id)))
+export const SEARCH_INDEX: Cache<Extract[]> = {
+  file: INDEX_FILE,
+  format: 4,
+  tables: TABLES,
+  activity: 'Indexing sessions',
+  module: new URL('./extract.ts', import.meta.url).href,
+  derive: extractSession,
+  save(index, batch, store) {
+    const writer = new IndexWriter(store, index)
+    for (const derived of batch) writer.update(derived)
+    writer.flush()
+  },
+  remove: (index, key) => removeMessages(index, index.column('SELECT id FROM indexed_message WHERE session = ?', key)),
+  purge: mergeSegments,
 }
 
 /** Brings sessions up to date within one write transaction of the index. */
-export class IndexWriter {
+class IndexWriter {
   readonly #store: Store
   readonly #index: Database
-  readonly #options: WriteOptions
   readonly #newestIn = new Map<number, number>()
   readonly #entries: Entry[] = []
   /** Sessions last used before this belong to the first build. */
@@ -54,8 +55,7 @@ export class IndexWriter {
   #newest: number
   #oldest: number
 
-  constructor(store: Store, index: Database, options: WriteOptions) {
-    this.#options = options
+  constructor(store: Store, index: Database) {
     this.#store = store
     this.#index = index
     this.#oldBefore = number(index.value('SELECT CASE WHEN built THEN -1e18 ELSE started END FROM index_state'))
@@ -63,45 +63,29 @@ export class IndexWriter {
     this.#oldest = number(index.value('SELECT coalesce(max(id), ?) FROM indexed_message', FIRST_ROWID))
   }
 
-  /** Indexes the messages that differ, and returns false if `deadline` came first. */
-  update(session: SessionVersion, deadline: number): boolean {
+  /** Indexes the messages that differ. */
+  update({ key, session, rows: messages }: Derived<Extract[]>): void {
     const index = this.#index
-    const { id, stamp } = session
-    // A session that was erased since it was read must not come back.
-    if (!hasSession(this.#store, id)) {
-      removeSession(index, id)
-      return true
-    }
-
-    const key = this.#saveSession(session)
     const rows = index.all('SELECT message, id, version, digest FROM indexed_message WHERE session = ?', key)
     const indexed = new Map(rows.map((row) => [text(row.message), row]))
-    const ahead = this.#options.readAhead?.get(id)
-    const versions = ahead ?? versionsOf(this.#store, session)
 
     const old = session.updated < this.#oldBefore
-    const unseen = old ? 0 : versions.filter((version) => !indexed.has(version.id)).length
+    const unseen = old ? 0 : messages.filter(({ id }) => !indexed.has(id)).length
     this.#newest -= unseen
     let nextNew = this.#newest
 
-    let worked = false
-    for (const [position, { id: messageId, version }] of versions.entries()) {
-      const row = indexed.get(messageId)
-      indexed.delete(messageId)
-      if (row?.version === version && !this.#options.reread) continue
-      if (worked && Date.now() > deadline) return false
-      worked = true
-      const message = ahead?.[position] ?? readExtract(this.#store, session, { id: messageId, version })
+    for (const message of messages) {
+      const row = indexed.get(message.id)
+      indexed.delete(message.id)
+      if (row?.version === message.version && row.digest === message.digest) continue
       const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
-      if (message) this.#saveMessage(rowid, key, message, row?.digest)
+      this.#saveMessage(rowid, key, message, row?.digest)
     }
 
     removeMessages(
       index,
       Array.from(indexed.values(), (row) => row.id),
     )
-    index.run('UPDATE indexed_session SET stamp = ? WHERE id = ?', stamp, key)
-    return true
   }
 
   /** Call it once, before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
@@ -125,18 +109,6 @@ export class IndexWriter {
         time,
       )
     }
-  }
-
-  #saveSession({ id, projectId, directory }: SessionVersion): number {
-    const index = this.#index
-    const place =
-      index.value('SELECT id FROM indexed_place WHERE project = ? AND directory = ?', projectId, directory) ??
-      index.run('INSERT INTO indexed_place (project, directory) VALUES (?, ?)', projectId, directory).rowid
-    const key = index.value('SELECT id FROM indexed_session WHERE session = ?', id)
-    if (key === undefined)
-      return index.run('INSERT INTO indexed_session (session, place) VALUES (?, ?)', id, number(place)).rowid
-    index.run('UPDATE indexed_session SET place = ?, stamp = NULL WHERE id = ?', number(place), number(key))
-    return number(key)
   }
 
   #saveMessage(rowid: number, session: number, message: Extract, oldDigest: unknown): void {

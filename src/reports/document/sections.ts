@@ -1,8 +1,8 @@
 // The parts that several reports have in common.
 
+import type { Breakdown, NamedCount, ToolUse } from '../model/counts.ts'
 import type { Spend, SpendRow } from '../model/spend.ts'
 import { formatCost, formatCount, formatDuration, plural } from '../support/format.ts'
-import type { Breakdown, NamedCount, ToolUse } from './counts.ts'
 import { note, numeric, section, table } from './document/blocks.ts'
 import type { Block, Section } from './document/document.ts'
 

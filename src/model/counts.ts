@@ -1,7 +1,6 @@
 import { resolve } from 'node:path'
-import type { Message, ToolCall } from '../model/message.ts'
-import { touchedFiles } from '../model/tool-calls.ts'
-import type { Place } from '../opencode/sessions/activity.ts'
+import type { Message, ToolCall } from './message.ts'
+import { touchedFiles } from './tool-calls.ts'
 
 export const MEASURES = [
   'message',
@@ -11,17 +10,9 @@ export const MEASURES = [
   'toolFailure',
   'toolTimed',
   'toolMilliseconds',
-  'fileTouch',
-  'fileChange',
-  // Of a whole store only: sessions by kind, and the rest by top-level session, with its sub-agents.
-  'session',
-  'familyBytes',
-  'familyMessages',
-  'familyCost',
 ] as const
 export type Measure = (typeof MEASURES)[number]
 
-/** Whole numbers by name, so that one session's can be added to a total and taken out again exactly. */
 export type Counts = Record<Measure, Map<string, number>>
 
 export function noCounts(): Counts {
@@ -38,24 +29,30 @@ export function countKinds(counts: Counts, message: Message): void {
   for (const part of message.parts) add(counts.part, 'kind' in part ? part.kind : part.type)
 }
 
-/** Counts what a message did. */
-export function countWork(counts: Counts, message: Message, { directory, root }: Place): void {
+/** Counts how a message ended, and the tools that it called. */
+export function countTools(counts: Counts, message: Message): void {
   if (message.finish && message.role !== 'idle') add(counts.finish, message.finish)
+  for (const call of callsOf(message)) countCall(counts, call)
+}
 
+/** A shell command that the user typed is no call of a tool. */
+function callsOf({ role, parts }: Message): ToolCall[] {
+  return role === 'shell' ? [] : parts.filter((part) => part.type === 'tool')
+}
+
+/** What one message read and changed. A tool's paths start in `directory`, and a step's at `root`, the checkout's top. */
+export function filesOf(message: Message, { directory, root }: Record<'directory' | 'root', string>): FileUse[] {
+  const reads = new Map<string, number>()
   const changed = new Set(message.changedFiles.map((path) => resolve(root, path)))
-  for (const part of message.parts) {
-    if (part.type !== 'tool' || message.role === 'shell') continue
-    countCall(counts, part)
-    if (part.status !== 'completed') continue
-    for (const { path, action } of touchedFiles(part)) {
+  for (const call of callsOf(message)) {
+    if (call.status !== 'completed') continue
+    for (const { path, action } of touchedFiles(call)) {
       if (action === 'changed') changed.add(resolve(directory, path))
-      else add(counts.fileTouch, resolve(directory, path))
+      else add(reads, resolve(directory, path))
     }
   }
-  for (const path of changed) {
-    add(counts.fileTouch, path)
-    add(counts.fileChange, path)
-  }
+  const paths = new Set([...reads.keys(), ...changed])
+  return Array.from(paths, (path) => ({ path, reads: reads.get(path) ?? 0, changes: Number(changed.has(path)) }))
 }
 
 function countCall(counts: Counts, { name, status, started, ended }: ToolCall): void {
@@ -101,7 +98,7 @@ export interface Breakdown {
   files: FileUse[]
 }
 
-export function breakdown(counts: Counts): Breakdown {
+export function breakdown(counts: Counts, files: FileUse[]): Breakdown {
   return {
     messageKinds: commonestFirst(counts.message),
     partKinds: commonestFirst(counts.part),
@@ -112,10 +109,7 @@ export function breakdown(counts: Counts): Breakdown {
       const failures = counts.toolFailure.get(name) ?? 0
       return { name, calls: count, failures, totalMs, averageMs: timed ? totalMs / timed : null }
     }),
-    files: commonestFirst(counts.fileTouch).map(({ name, count }) => {
-      const changes = counts.fileChange.get(name) ?? 0
-      return { path: name, reads: count - changes, changes }
-    }),
+    files: files.toSorted((a, b) => b.reads + b.changes - a.reads - a.changes || (a.path < b.path ? -1 : 1)),
   }
 }
 

@@ -1,11 +1,11 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
 
+import { treeWeigher } from '../../src/cache/totals.ts'
 import type { Session } from '../../src/model/session.ts'
 import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
-import { forEachSession, type SortKey, sortSessions, treeTotal } from '../../src/opencode/sessions/listing.ts'
+import { forEachSession, type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
 import { childSessions } from '../../src/opencode/sessions/lookup.ts'
-import { headFinder, subagentCounts } from '../../src/opencode/sessions/tree.ts'
-import { sessionVersions } from '../../src/opencode/sessions/versions.ts'
+import { subagentCounts } from '../../src/opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
 import { checksum } from '../../src/support/checksum.ts'
@@ -35,7 +35,6 @@ const BATCH = 50
 /** By id, the items that the window has. */
 const slots = new Map<string, number>()
 const checksums: number[] = []
-const totals = new Map<string, { stamp: number; total: number }>()
 
 function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
@@ -53,24 +52,6 @@ function itemMaker(store: Store): (session: Session) => Item {
       pinned: pinned.has(session.id),
       folderMissing: isMissing(session.directory),
     })
-}
-
-/** By top-level session, a number that differs once it or any of its sub-agents has changed. */
-function familyStamps(store: Store): Map<string, number> {
-  const versions = sessionVersions(store)
-  const headOf = headFinder(store, versions)
-  const stamps = new Map<string, number>()
-  for (const { id, version } of versions) stamps.set(headOf(id), (stamps.get(headOf(id)) ?? 0) + version)
-  return stamps
-}
-
-function weigh(store: Store, id: string, stamp: number, measure: 'size' | 'cost'): number {
-  const key = `${measure} ${id}`
-  const known = totals.get(key)
-  if (known?.stamp === stamp) return known.total
-  const total = treeTotal(store, id, measure)
-  totals.set(key, { stamp, total })
-  return total
 }
 
 /** Sends the items that the window lacks, or that have changed. */
@@ -96,17 +77,14 @@ function sendItems(store: Store, makeItem: (session: Session) => Item, task: Tas
 }
 
 export function list(input: { db: string; sort: SortKey; expanded: string[] }, task: Task): Promise<Listing> {
-  return withStore(input.db, (store) => {
+  return withStore(input.db, async (store) => {
     const makeItem = itemMaker(store)
     const sessions = sendItems(store, makeItem, task)
 
     const weights = new Map<string, number>()
     if (input.sort === 'size' || input.sort === 'cost') {
-      const stamps = familyStamps(store)
-      for (const { id } of sessions) {
-        task.progress(`Adding up the ${input.sort} of each session`, weights.size, sessions.length)
-        weights.set(id, weigh(store, id, stamps.get(id) ?? 0, input.sort))
-      }
+      const weigh = await treeWeigher(store, input.sort, task)
+      for (const { id } of sessions) weights.set(id, weigh(id))
     }
 
     const orders: Listing['orders'] = {}

@@ -1,23 +1,19 @@
-import type { Generation } from '../model/session.ts'
-import { CREDENTIAL_TABLES, type Drift, schemaDrift } from '../opencode/catalogue.ts'
+import { type Drift, schemaDrift } from '../opencode/catalogue.ts'
+import { journalMode, migrationHead, rowCounts, type StoreFormat, storeFormat } from '../opencode/describe.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { describeIndex, type IndexState } from '../search/index/build.ts'
 import { indexPath } from '../search/index/file.ts'
-import { Database } from '../sqlite/database.ts'
-import { quote } from '../sqlite/sql.ts'
+import { Database, sqliteVersion } from '../sqlite/database.ts'
 import { describeError } from '../support/errors.ts'
 import { formatBytes, formatCount, plural } from '../support/format.ts'
-import { number, optionalText, text } from '../support/narrow.ts'
 import { withTilde } from '../support/paths.ts'
 import { fileSize } from '../support/private-files.ts'
 import { document, facts, numeric, section, table } from './document/blocks.ts'
 import type { ReportDocument } from './document/document.ts'
 
-export interface Health {
+export interface Health extends StoreFormat {
   path: string
   bytes: number
-  generation: Generation
-  migrated: boolean
   /** The last of the host's schema migrations. */
   migrationHead: string | null
   rows: Record<string, number>
@@ -55,20 +51,17 @@ async function indexState(store: Store): Promise<Health['index']> {
 
 export function healthReport(request: { store: string }): Promise<Health> {
   return withStore(request.store, async (store) => {
-    const { db, schema, path, generation, migrated } = store
-    const counted = schema.tables.filter((name) => !CREDENTIAL_TABLES.includes(name)).sort()
     return {
-      path,
-      bytes: fileSize(path),
-      generation,
-      migrated,
-      migrationHead: schema.has('migration', 'id') ? optionalText(db.value('SELECT max(id) FROM migration')) : null,
-      rows: Object.fromEntries(counted.map((name) => [name, number(db.value(`SELECT count(*) FROM ${quote(name)}`))])),
+      path: store.path,
+      bytes: fileSize(store.path),
+      ...storeFormat(store),
+      migrationHead: migrationHead(store),
+      rows: rowCounts(store),
       drift: schemaDrift(store),
       sqlite: {
-        version: text(db.value('SELECT sqlite_version()')),
+        version: sqliteVersion(),
         runtime: process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`,
-        journalMode: text(db.value('PRAGMA journal_mode')),
+        journalMode: journalMode(store),
         features: sqliteFeatures(),
       },
       index: await indexState(store),

@@ -1,8 +1,10 @@
+// Sessions as lists and rankings show them.
+
 import { type TodoCount, todoCounts } from '../cache/todo-counts.ts'
 import type { Session } from '../model/session.ts'
 import { readProjects, scopeOf } from '../opencode/projects/projects.ts'
 import { withCost } from '../opencode/sessions/cost.ts'
-import { sessionDetails } from '../opencode/sessions/lookup.ts'
+import { findSession, sessionDetails } from '../opencode/sessions/lookup.ts'
 import type { Store } from '../opencode/store.ts'
 import { isFolder } from '../support/paths.ts'
 
@@ -39,4 +41,11 @@ export async function summarize(store: Store, sessions: readonly Session[]): Pro
       }
     }),
   )
+}
+
+/** How many sessions a report ranks. */
+export const RANKED = 10
+
+export function labelled<Item extends { id: string }>(store: Store, items: Item[]): (Item & { label: string })[] {
+  return items.map((item) => ({ ...item, label: findSession(store, item.id)?.label ?? '' }))
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { andSubagents } from '../model/naming.ts'
 import type { Generation, Session } from '../model/session.ts'
 import { exporterFor } from '../opencode/convert/migration.ts'
-import { type Exporter, sessionVersion } from '../opencode/export/exporter.ts'
+import { type Exporter, exportVersion } from '../opencode/export/exporter.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
@@ -94,7 +94,7 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
   for (const { session, place } of places(job, tree)) {
     const { id, label } = session
     const detached = id === tree.root.id && !hasOuterParent(store, tree)
-    const version = job.all ? digest(sessionVersion(store, id) + detached) : undefined
+    const version = job.all ? digest(exportVersion(store, id) + detached) : undefined
     const file = { id, path: place.path, unchanged: place.version === version }
     files.push(file)
     job.advance(file.unchanged ? store.reader.messageCount(id) : 0)

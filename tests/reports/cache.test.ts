@@ -1,10 +1,14 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cachePath, forgetSessions } from '../../src/cache/cache.ts'
+import { readCache } from '../../src/cache/catch-up.ts'
 import { FACTS } from '../../src/cache/facts.ts'
+import { selectSpend } from '../../src/cache/spend.ts'
+import { withStore } from '../../src/opencode/store.ts'
 import { databaseReport } from '../../src/reports/database/database.ts'
 import { usageReport } from '../../src/reports/usage/usage.ts'
+import { cacheDir } from '../../src/support/paths.ts'
 import { removeDatabase } from '../../src/support/private-files.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cliJson } from '../support/cli.ts'
@@ -145,4 +149,35 @@ test('forgetting a session leaves none of its text in the file', async () => {
   forgetSessions([FACTS], store, [id])
   for (const trace of ['idea.js', id]) expect(bytes()).not.toContain(trace)
   expect((await expectCurrent(store)).sessions.topLevel).toBeGreaterThan(10)
+})
+
+test('erasing removes caches of older formats, in the folder of any store, and nothing else', async () => {
+  const store = copyFixture('v2')
+  const folder = cacheDir(join(home(), 'copy.db'))
+  mkdirSync(join(folder, 'last-reports'), { recursive: true })
+  for (const name of ['last-reports/usage.json', 'todo-counts.json', 'notes.txt', 'reports.db', 'search.db'])
+    writeFileSync(join(folder, name), '')
+  for (const name of ['reports.db', 'search.db']) sql(join(folder, name), 'PRAGMA user_version = 3')
+  cliJson('delete', idOf(store, 'Plain chat'), '--permanent', '--yes')
+  expect(readdirSync(folder)).toEqual(['notes.txt'])
+})
+
+test('spend in a range of time is that of exactly its messages', async () => {
+  const store = copyFixture('v2')
+  const replies = sql(
+    store,
+    `SELECT m.time_created AS time, session_id AS id FROM session_message m JOIN session_v2 s ON s.id = session_id
+     WHERE type = 'assistant' AND m.time_created >= s.time_created ORDER BY time`,
+  )
+  const [since, until] = [replies[3].time, replies.at(-4).time]
+  const rows = await withStore(store, (opened) =>
+    readCache(opened, FACTS, {}, (db) => selectSpend(opened, db, { since, until })('session')),
+  )
+  const expected = Map.groupBy(
+    replies.filter(({ time }) => time >= since && time < until),
+    ({ id }) => id,
+  )
+  expect(new Map(rows.map(({ key, steps }) => [key, steps]))).toEqual(
+    new Map([...expected].map(([id, all]) => [id, all.length])),
+  )
 })

@@ -1,7 +1,7 @@
-// The search index and the report cache find changes anywhere in a store too large to compare session by session.
-import { copyFileSync } from 'node:fs'
+// The search index and the report cache find changes anywhere in a store, whoever made them.
+
+import { copyFileSync, readdirSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { buildIndex } from '../../src/search/index/build.ts'
@@ -10,13 +10,13 @@ import { generateStore } from '../bench/generate.ts'
 import { figures } from '../reports/figures.ts'
 import { hostWriter } from '../search/writing.ts'
 import { cliJson } from '../support/cli.ts'
-import { home } from '../support/home.ts'
+import { home, REPO } from '../support/home.ts'
 import { generations, startHost } from '../support/host.ts'
-import { sessionTable, sql } from '../support/stores.ts'
+import { copyFixture, idOf, sessionTable, sql } from '../support/stores.ts'
 
 async function indexedStore(generation) {
   const shape = {
-    sessions: 1300,
+    sessions: 200,
     subagentShare: 0.6,
     messages: 3,
     toolOutputBytes: 50,
@@ -53,7 +53,6 @@ describe.each(generations)('on %s', (generation) => {
     for (const [index, pick] of fc.sample(fc.noBias(fc.nat()), { seed: 6, numRuns: 12 }).entries()) {
       const action = actions[index % actions.length]
       const among = action === 'cut branch' ? `WHERE parent_id = '${tree}'` : ''
-      // Among the oldest, whose rows are not read each time.
       const ids = sql(store, `SELECT id FROM ${table} ${among} ORDER BY rowid LIMIT 250`).map(({ id }) => id)
       const picked = ids[pick % ids.length]
       const word = `quokka${index}x`
@@ -86,8 +85,6 @@ describe.each(generations)('on %s', (generation) => {
     cliJson('move', oldest, '--to', directory)
     expect(await holders(store, 'quokka', { project: directory })).toEqual([oldest])
     cliJson('archive', oldest)
-    // Until then the undo file is too fresh to be trusted, and every row is read anyway.
-    await sleep(1100)
     expect((await expectCurrentReport(store)).sessions.archived).toBe(archived + 1)
 
     host[Symbol.dispose]()
@@ -141,4 +138,57 @@ test('after the host files old sessions under another project', async () => {
   )
   sql(store, `UPDATE session SET project_id = 'regrouped' WHERE id = ?`, oldest)
   expect(await holders(store, 'e', { project: '/gone/app' })).toContain(oldest)
+})
+
+/** A store that was last written long ago is trusted not to have changed while its file has not. */
+function age(store, minutes) {
+  const time = new Date(Date.now() - minutes * 60_000)
+  utimesSync(store, time, time)
+}
+
+const OLDER = join(REPO, 'tests/fixtures/older')
+
+test.each(readdirSync(OLDER).filter((name) => name.endsWith('.db')))('after another program edits %s', async (name) => {
+  const store = join(home(), name)
+  copyFileSync(join(OLDER, name), store)
+  const table = sessionTable(store)
+  age(store, 2)
+  await buildIndex({ store })
+  await figures(store)
+
+  const [{ id }] = sql(store, `SELECT id FROM ${table} WHERE parent_id IS NULL ORDER BY rowid`)
+  sql(store, `UPDATE ${table} SET title = 'Quokka', directory = '/elsewhere' WHERE id = ?`, id)
+  age(store, 1)
+  expect(await holders(store, 'quokka')).toEqual([id])
+  await expectCurrentReport(store)
+})
+
+test('a queued prompt is found, and is gone once it is withdrawn, though no counter moves', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  expect(await holders(store, 'quokka')).toEqual([])
+  sql(
+    store,
+    `INSERT INTO session_inbox (id, session_id, type, payload, delivery, enqueued_seq, time_created)
+     VALUES ('msg_queued', ?, 'user', '{"text":"A quokka"}', 'queue', 999, 1)`,
+    id,
+  )
+  expect(await holders(store, 'quokka')).toEqual([id])
+  sql(store, 'DELETE FROM session_inbox')
+  expect(await holders(store, 'quokka')).toEqual([])
+})
+
+test('the list follows a change in size, cost and todos', () => {
+  const store = copyFixture('v1')
+  const id = idOf(store, 'Plain chat')
+  const first = (sort) => cliJson('list', '--sort', sort)[0]
+  for (const sort of ['size', 'cost']) expect(first(sort).id).not.toBe(id)
+
+  using host = hostWriter(store)
+  host.say(id, { text: 'long '.repeat(100_000) })
+  expect(first('size')).toMatchObject({ id, todos: { done: 0, total: 0 } })
+  sql(store, 'UPDATE session SET cost = 1000 WHERE id = ?', id)
+  expect(first('cost').id).toBe(id)
+  sql(store, `INSERT INTO todo VALUES (?, 'Test', 'completed', 'high', 0, 1, 1)`, id)
+  expect(first('cost').todos).toEqual({ done: 1, total: 1 })
 })

@@ -8,6 +8,7 @@ import { listSessions } from '../../src/opencode/sessions/listing.ts'
 import { requireSession, sessionDetails } from '../../src/opencode/sessions/lookup.ts'
 import { treeIds } from '../../src/opencode/sessions/tree.ts'
 import { openStore } from '../../src/opencode/store.ts'
+import { cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, KINDS, sessionTable, sql } from '../support/stores.ts'
 
@@ -33,7 +34,7 @@ describe.each(KINDS)('a %s store', (kind) => {
     expect(listSessions(store, { limit: 3 })).toEqual({ sessions: sessions.slice(0, 3), total })
     expect(listSessions(store, { subagents: true }).total).toBe(total + 1)
     expect(labels(store, { state: 'archived' })).toEqual(['Old spike / archived: مرحبا'])
-    expect(labels(store, { sort: 'size' })[0]).toBe('Fix the greeting typo')
+    expect(cliJson('--db', path, '--sort', 'size')[0].label).toBe('Fix the greeting typo')
     expect(labels(store).includes('Generated title')).toBe(kind === 'v1')
     expect(() => store.db.exec('CREATE TABLE x (y)')).toThrow(/readonly/)
     expect(readFileSync(path).equals(before)).toBe(true)
@@ -127,7 +128,7 @@ test('reads the schema of OpenCode 2.1, which has no parts, blobs or jobs', () =
   for (const table of ['session_part', 'blob_ref', 'blob', 'job', 'schedule']) sql(path, `DROP TABLE ${table}`)
   sql(path, 'ALTER TABLE session_v2 DROP COLUMN cost')
   const store = open(path)
-  expect(labels(store, { sort: 'cost' })).toHaveLength(12)
+  expect(cliJson('--db', path, '--sort', 'cost')).toHaveLength(12)
   expect(store.reader.todos(idOf(path, 'Fix the greeting'))).toHaveLength(2)
 })
 

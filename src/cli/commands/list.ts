@@ -1,3 +1,4 @@
+import { treeWeigher } from '../../cache/totals.ts'
 import { STATES } from '../../model/filter.ts'
 import { SORT_KEYS } from '../../opencode/sessions/listing.ts'
 import { withStore } from '../../opencode/store.ts'
@@ -66,12 +67,13 @@ export default defineCommand({
     missing: { help: 'Only sessions whose folder no longer exists' },
     ...RAW_OPTION,
   },
-  run({ store: path, options, output }) {
+  run({ store: path, options, output, task }) {
     const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing }
-      const { sessions, total, pinned } = listPinnedFirst(store, { ...filter, sort, subagents, limit })
+      const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
+      const { sessions, total, pinned } = listPinnedFirst(store, { weigh, ...filter, sort, subagents, limit })
       const summaries = (await summarize(store, sessions)).map((summary) => ({
         ...summary,
         pinned: pinned.has(summary.id),

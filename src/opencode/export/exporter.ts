@@ -4,7 +4,7 @@ import { quote } from '../../sqlite/sql.ts'
 import { UserError } from '../../support/errors.ts'
 import { type Fields, fields, parseJson, text } from '../../support/narrow.ts'
 import { recordedSpend } from '../sessions/cost.ts'
-import { conversationTables, sessionStamp } from '../sessions/versions.ts'
+import { sessionVersions } from '../sessions/versions.ts'
 import type { Store } from '../store.ts'
 import { type JsonPieces, jsonColumns, StoredJson } from './stored-json.ts'
 
@@ -38,15 +38,10 @@ export function slimSessionRow({ db, schema, reader }: Store, id: string): Row {
   throw new UserError(`The session ${id} was deleted while it was being read; try again.`)
 }
 
-/** Differs after any change to a session. Finding it reads none of the messages' text. */
-export function sessionVersion(store: Store, id: string): string {
-  const totals = conversationTables(store).map((table) =>
-    store.db.get(
-      `SELECT count(*), sum(octet_length(data)), total(time_updated) FROM ${table} WHERE session_id = ?`,
-      id,
-    ),
-  )
-  return JSON.stringify([slimSessionRow(store, id), sessionStamp(store, id), totals, store.reader.queue.ids(id)])
+/** Differs after any change to what an export holds, which includes the whole of the session's row. */
+export function exportVersion(store: Store, id: string): string {
+  const [session] = sessionVersions(store, [id], { thorough: true })
+  return JSON.stringify([slimSessionRow(store, id), session?.version])
 }
 
 /** Undefined where the column is empty, or broken, which is reported. */

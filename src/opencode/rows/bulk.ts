@@ -4,7 +4,7 @@ import { JSON_LIST, rowBytes } from '../../sqlite/sql.ts'
 import { number } from '../../support/narrow.ts'
 import { MESSAGE_LIMIT } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
-import { SESSION_TABLES } from './ownership.ts'
+import { SESSION_TABLES, V1_ONLY_TABLES } from './ownership.ts'
 import type { KeyedTable } from './sizes.ts'
 
 export const BULK_KINDS = ['toolOutput', 'images', 'diffs'] as const
@@ -56,6 +56,12 @@ function bulkSql({ schema }: Store, table: string): BulkSql {
     (column) => SESSION_TABLES.includes(table) && schema.has(table, column),
   )
   return diffs.length > 0 ? { diffs: rowBytes(diffs) } : (JSON_BULK[table] ?? {})
+}
+
+/** What all of a table is, if it is of one kind. */
+export function wholeKind({ generation }: Store, table: string): 'events' | 'v1Tables' | undefined {
+  if (table === 'event') return 'events'
+  return generation !== 'v1' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
 }
 
 /** A run of a table's rows, in the order in which they lie in the file. */

@@ -3,7 +3,6 @@ import type { Session } from '../../model/session.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { inScope, projectMatcher, readProjects, scopeOf } from '../projects/projects.ts'
 import type { Store } from '../store.ts'
-import { ownCost } from './cost.ts'
 import { requireSession, selectSessions } from './lookup.ts'
 import { detachedIds, treeIds } from './tree.ts'
 
@@ -12,6 +11,8 @@ export type SortKey = (typeof SORT_KEYS)[number]
 
 export interface ListQuery extends SessionFilter {
   sort?: SortKey
+  /** A session's size or cost, which those two sorts need. */
+  weigh?: (id: string) => number
   limit?: number
   /** Lists sub-agents too, instead of folding them under their parents. */
   subagents?: boolean
@@ -66,8 +67,12 @@ function latest(store: Store, [where, ...values]: Condition, time: string, limit
   return selectSessions(store, `WHERE rowid IN (${places}) ORDER BY ${time} DESC, id`, ...values, limit)
 }
 
+function unweighed(): never {
+  throw new TypeError('Sorting by size or cost needs `weigh`.')
+}
+
 export function listSessions(store: Store, query: ListQuery = {}): SessionList {
-  const { sort = 'updated', limit = Infinity, first = new Set() } = query
+  const { sort = 'updated', limit = Infinity, first = new Set(), weigh = unweighed } = query
   const { db, reader } = store
 
   return db.transaction(() => {
@@ -87,17 +92,11 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
     }
 
     const matches = selectSessions(store, `WHERE ${where}`, ...values).filter(sessionTest(query, filterLookups(store)))
-    const weigh = (session: Session): number => treeTotal(store, session.id, sort === 'size' ? 'size' : 'cost')
-    const sorted = sortSessions(matches, sort, weigh).sort((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
+    const sorted = sortSessions(matches, sort, ({ id }) => weigh(id)).sort(
+      (a, b) => Number(first.has(b.id)) - Number(first.has(a.id)),
+    )
     return { sessions: sorted.slice(0, limit), total: matches.length }
   })
-}
-
-/** The size in bytes, or the cost, of a session together with its sub-agents. */
-export function treeTotal(store: Store, id: string, measure: 'size' | 'cost'): number {
-  const ids = treeIds(store, id)
-  if (measure === 'size') return ids.reduce((sum, member) => sum + store.reader.conversationBytes(member), 0)
-  return ownCost(store, ids)
 }
 
 type Sortable = Pick<Session, 'id' | 'label' | 'created' | 'updated'>

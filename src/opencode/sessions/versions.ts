@@ -9,13 +9,6 @@ import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
 import { realTitle } from './lookup.ts'
 
-/** A number that the host raises with everything it writes to a session, unlike `time_updated`, which lags. */
-export function sessionStamp({ db, schema }: Store, id: string): number {
-  return schema.has('event_sequence')
-    ? number(db.value('SELECT seq FROM event_sequence WHERE aggregate_id = ?', id))
-    : 0
-}
-
 /** Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter. */
 function keepsCounters({ schema, generation }: Store): boolean {
   return schema.has('event_sequence') && (generation === 'v2' || schema.has('session_input'))
@@ -53,24 +46,22 @@ export function storedMessageCount({ db, reader }: Store): number {
   return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
-/** The tables of messages and of their parts. */
-export function conversationTables({ schema, generation, reader }: Store): string[] {
-  return [reader.messageTable, generation === 'v2' ? 'session_part' : 'part'].filter((table) => schema.has(table))
-}
-
-/** These sessions, or all, in the order in which they were stored. */
-export function sessionVersions(store: Store, ids?: readonly string[]): SessionVersion[] {
-  const { db, schema, reader } = store
+/**
+ * These sessions, or all, in the order in which they were stored. OpenCode's counter of writes tells that a
+ * conversation changed. `thorough` visits every message's row as well, and so notices other programs' edits to them.
+ */
+export function sessionVersions(store: Store, ids?: readonly string[], { thorough = false } = {}): SessionVersion[] {
+  const { db, schema, adapter, reader } = store
   const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
   const counter = keepsCounters(store)
     ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
     : 'NULL'
   // Releases before the event log keep no counter of writes, and change a part without touching its message.
-  const versions = conversationTables(store).map(
-    (table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`,
-  )
-  const writes = `coalesce(${counter}, ${versions.join(' + ')})`
+  const versions = [adapter.tables.messages, adapter.tables.parts]
+    .filter((table) => schema.has(table))
+    .map((table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`)
+  const writes = `${thorough ? 'json_array' : 'coalesce'}(${counter}, ${versions.join(' + ')})`
   // After a backup is put back, a counter can reach the same number again, but with other messages.
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
   // No counter need move for these.

@@ -3,8 +3,8 @@ import { readCache } from '../../cache/catch-up.ts'
 import { FACTS } from '../../cache/facts.ts'
 import { busiestFiles, readProblems, readSpan, sessionTotals, totalCounts } from '../../cache/totals.ts'
 import { type Breakdown, breakdown } from '../../model/counts.ts'
-import type { Generation } from '../../model/session.ts'
 import { byProvider, type SpendRow } from '../../model/spend.ts'
+import { type StoreFormat, storeFormat } from '../../opencode/describe.ts'
 import { type FileUsage, fileUsage } from '../../opencode/rows/sizes.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
@@ -14,7 +14,7 @@ import { hostProcesses } from '../../support/processes.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { type Machine, readMachine } from '../machine/machine.ts'
 import { type HostProcess, readProcess } from '../machine/process.ts'
-import { labelled, RANKED } from '../ranked.ts'
+import { labelled, RANKED } from '../summaries.ts'
 import { GROUPINGS, type Grouping, readUsage, type UsageTotals } from '../usage/usage.ts'
 
 /** A top-level session together with its sub-agents. */
@@ -29,10 +29,8 @@ type Figure = Exclude<keyof Family, 'id'>
 
 export type RankedSession = Family & { label: string }
 
-export interface DatabaseReport extends FileUsage, Breakdown {
+export interface DatabaseReport extends StoreFormat, FileUsage, Breakdown {
   path: string
-  generation: Generation
-  migrated: boolean
   diskFreeBytes: number
   /** `archived` counts top-level sessions only. */
   sessions: { topLevel: number; archived: number; subagents: number }
@@ -51,13 +49,12 @@ export interface DatabaseReport extends FileUsage, Breakdown {
   problems: string[]
 }
 
-type OfTheMoment = keyof FileUsage | 'path' | 'generation' | 'migrated' | 'diskFreeBytes' | 'processes' | 'machine'
+type OfTheMoment = keyof FileUsage | 'path' | keyof StoreFormat | 'diskFreeBytes' | 'processes' | 'machine'
 
 export function databaseReport(request: { store: string }, task: Task = UNWATCHED): Promise<DatabaseReport> {
   return withStore(request.store, async (store) => ({
     path: store.path,
-    generation: store.generation,
-    migrated: store.migrated,
+    ...storeFormat(store),
     ...fileUsage(store),
     diskFreeBytes: freeSpace(dirname(store.path)),
     ...(await readCache(store, FACTS, { task }, (db) => contents(store, db))),

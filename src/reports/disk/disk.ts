@@ -14,7 +14,7 @@ import { fs } from '../../support/builtins.ts'
 import { cacheDir, hostDataDir, undoPath } from '../../support/paths.ts'
 import { databaseSize, fileSize, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { labelled, RANKED } from '../ranked.ts'
+import { labelled, RANKED } from '../summaries.ts'
 import { DISK_CAUSES, type DiskCause } from './causes.ts'
 import { sharePages } from './shares.ts'
 

@@ -1,14 +1,12 @@
 import { spread } from '../../cache/threads.ts'
 import { add } from '../../model/counts.ts'
 import { readBlobs } from '../../opencode/rows/blobs.ts'
-import { BULK_KINDS, bulkSlices, readBulk, type Slice } from '../../opencode/rows/bulk.ts'
-import { V1_ONLY_TABLES } from '../../opencode/rows/ownership.ts'
+import { BULK_KINDS, bulkSlices, readBulk, type Slice, wholeKind } from '../../opencode/rows/bulk.ts'
 import type { SizedTable } from '../../opencode/rows/removals.ts'
 import type { TablePages } from '../../opencode/rows/sizes.ts'
 import type { Store } from '../../opencode/store.ts'
 import { totalBytes } from '../../support/private-files.ts'
 import type { Task } from '../../support/task.ts'
-import type { DiskCause } from './causes.ts'
 
 /** Bytes of the file's pages, by cause and by session. */
 interface Shares {
@@ -55,7 +53,7 @@ function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shar
     shareBlobs(store, sized, scale, shares)
     return []
   }
-  const whole = wholeCause(store, table)
+  const whole = wholeKind(store, table)
   for (const { key, bytes, cause } of keys) {
     add(shares.sessions, key, bytes * scale)
     add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)
@@ -63,12 +61,6 @@ function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shar
   if (whole) return []
   const leftovers = keys.filter(({ cause }) => cause === 'leftovers').map(({ key }) => key)
   return bulkSlices(store, sized, totalBytes(keys), leftovers)
-}
-
-/** The cause of all that is in a table, if it has one. */
-function wholeCause({ generation }: Store, table: string): DiskCause | undefined {
-  if (table === 'event') return 'events'
-  return generation === 'v2' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
 }
 
 function shareBlobs(store: Store, { keys }: SizedTable, scale: number, shares: Shares): void {

@@ -1,10 +1,10 @@
 // The parts that several reports have in common.
 
-import type { Breakdown, NamedCount, ToolUse } from '../model/counts.ts'
-import type { Spend, SpendRow } from '../model/spend.ts'
-import { formatCost, formatCount, formatDuration, plural } from '../support/format.ts'
-import { note, numeric, section, table } from './document/blocks.ts'
-import type { Block, Section } from './document/document.ts'
+import type { Breakdown, NamedCount, ToolUse } from '../../model/counts.ts'
+import type { Spend, SpendRow } from '../../model/spend.ts'
+import { formatCost, formatCount, formatDuration, plural } from '../../support/format.ts'
+import { note, numeric, section, table } from './blocks.ts'
+import type { Block, Section } from './document.ts'
 
 export const PAID_COLUMNS = numeric('Cost', 'Input', 'Output', 'Reasoning', 'Cache read', 'Cache write')
 

@@ -4,7 +4,14 @@ import type { DiffTotals } from '../../opencode/sessions/activity.ts'
 import { formatBytes, formatCount, formatDuration, formatTime, plural } from '../../support/format.ts'
 import { document, facts, groups, section, table } from '../document/blocks.ts'
 import type { ReportDocument, Section } from '../document/document.ts'
-import { kindsSection, PAID_COLUMNS, paidCells, problemsSection, spendSection, toolsSection } from '../sections.ts'
+import {
+  kindsSection,
+  PAID_COLUMNS,
+  paidCells,
+  problemsSection,
+  spendSection,
+  toolsSection,
+} from '../document/sections.ts'
 import { dayCharts } from '../usage/document.ts'
 import type { SessionStats } from './stats.ts'
 

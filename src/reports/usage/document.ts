@@ -3,7 +3,7 @@ import { formatCost, formatCount, formatTime } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
 import { chart, document, note, section } from '../document/blocks.ts'
 import type { Block, ReportDocument } from '../document/document.ts'
-import { problemsSection, spendTable } from '../sections.ts'
+import { problemsSection, spendTable } from '../document/sections.ts'
 import { daysAfter, type Grouping, type UsageReport, type UsageTotals } from './usage.ts'
 
 export const HEADINGS: Record<Grouping, string> = {

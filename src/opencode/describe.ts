@@ -1,0 +1,30 @@
+// What reports say about a store itself.
+import type { Generation } from '../model/session.ts'
+import { quote } from '../sqlite/sql.ts'
+import { number, optionalText, text } from '../support/narrow.ts'
+import { CREDENTIAL_TABLES } from './catalogue.ts'
+import type { Store } from './store.ts'
+
+export interface StoreFormat {
+  generation: Generation
+  migrated: boolean
+}
+
+export function storeFormat({ generation, migrated }: Store): StoreFormat {
+  return { generation, migrated }
+}
+
+/** The last of the host's schema migrations. */
+export function migrationHead({ db, schema }: Store): string | null {
+  return schema.has('migration', 'id') ? optionalText(db.value('SELECT max(id) FROM migration')) : null
+}
+
+/** By table, leaving out those of credentials. */
+export function rowCounts({ db, schema }: Store): Record<string, number> {
+  const tables = schema.tables.filter((name) => !CREDENTIAL_TABLES.includes(name)).sort()
+  return Object.fromEntries(tables.map((name) => [name, number(db.value(`SELECT count(*) FROM ${quote(name)}`))]))
+}
+
+export function journalMode({ db }: Store): string {
+  return text(db.value('PRAGMA journal_mode'))
+}

@@ -1,32 +1,28 @@
 // Finds and hides keys, tokens and passwords. docs/masking.md says what is covered.
 import { fields } from './narrow.ts'
 import { isSecretValue, MASK, namesSecret, strengthOf } from './secrets/judge.ts'
+import { findNamed } from './secrets/named.ts'
 import { RULES, type Secret } from './secrets/rules.ts'
+import { newSide, undisguised, type View, withoutMargins } from './secrets/views.ts'
 
 export { MASK, namesSecret, type Secret }
 
-/** A colour code, whether real, escaped or made printable; or an escaped line break or tab. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
-const DISGUISE = /(?:[\x1b\ufffd]|\\{1,4}(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK]|\\{1,4}([nrt])/g
-
-/** The text as a terminal would show it, and for each piece of that its start and how far it has moved. */
-function undisguised(text: string): { plain: string; shifts: [start: number, by: number][] } {
-  const shifts: [number, number][] = []
-  let by = 0
-  const plain = text.replace(DISGUISE, (whole: string, letter: string | undefined, at: number) => {
-    // A vertical tab ends a line, but unlike a real line break it does not end a quoted string.
-    const shown = letter === undefined ? '' : letter === 't' ? '\t' : '\v'
-    by += whole.length - shown.length
-    shifts.push([at + whole.length - by, by])
-    return shown
-  })
-  return { plain, shifts }
+function findIn(text: string): Secret[] {
+  return RULES.flatMap(({ hint, find }) => (hint.test(text) ? [...find(text)] : []))
 }
 
-/** In order, and never overlapping. What is masked already is not found again. */
-export function findSecrets(text: string): Secret[] {
-  const { plain, shifts } = undisguised(text)
-  const found = RULES.flatMap(({ hint, find }) => (hint.test(plain) ? [...find(plain)] : []))
+/** What `find` sees between a view's margins, at its place in the stored text. */
+function findInLines(view: View, find: (text: string) => Iterable<Secret>): Secret[] {
+  // What looks like a file's name may be a token.
+  const { text, original } = withoutMargins(view, (margin) => margin.length > 20 && findIn(margin).length > 0)
+  return merged([...find(text)]).map((secret) => ({
+    ...secret,
+    start: original(secret.start),
+    end: original(secret.end - 1) + 1,
+  }))
+}
+
+function merged(found: Secret[]): Secret[] {
   const secrets: Secret[] = []
   for (const secret of found.sort((a, b) => a.start - b.start)) {
     const last = secrets.at(-1)
@@ -36,13 +32,14 @@ export function findSecrets(text: string): Secret[] {
         end: Math.max(last.end, secret.end),
       })
   }
+  return secrets
+}
 
-  let next = 0
-  const original = (at: number): number => {
-    while ((shifts[next]?.[0] ?? Infinity) <= at) next++
-    return at + (shifts[next - 1]?.[1] ?? 0)
-  }
-  return secrets.map((secret) => ({ ...secret, start: original(secret.start), end: original(secret.end - 1) + 1 }))
+/** In order, and never overlapping. What is masked already is not found again. */
+export function findSecrets(text: string): Secret[] {
+  const plain = undisguised(text)
+  const changed = newSide(plain)
+  return merged([...findInLines(plain, findIn), ...(changed ? findInLines(changed, findNamed) : [])])
 }
 
 /** Mask the original text: once it is quoted, serialised or cut, a secret may no longer be recognisable. */

@@ -1,7 +1,7 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { guarded } from '../../src/model/part-text.ts'
 import { findSecrets, maskData, maskSecrets } from '../../src/support/secrets.ts'
-import { filler, ORDINARY, SECRETS } from './cases.ts'
+import { filler, MARGINS, ORDINARY, SECRETS } from './cases.ts'
 
 /** What replies do to text that is masked already, before they are masked once more. */
 const presentations = (text) => [
@@ -19,6 +19,45 @@ test.each(SECRETS)('masks %j (%#)', (template, secret) => {
 
 test.each(ORDINARY)('leaves %j alone, however it is presented', (text) => {
   for (const shown of presentations(text)) expect(maskSecrets(shown)).toBe(shown)
+})
+
+describe.each(Object.entries(MARGINS))('behind the margin of %s', (_, margin) => {
+  test.each(['\n', '\r\n'])('every case holds with %j between lines', (lineBreak) => {
+    const shown = (text) =>
+      text
+        .split('\n')
+        .map((line, index) => margin(index + 9) + line)
+        .join(lineBreak)
+    // A secret of several lines takes the margins inside it along.
+    for (const [template, secret] of SECRETS) {
+      const [masked, wanted] = [
+        maskSecrets(shown(template.replace('§', () => secret))),
+        shown(template.replace('§', '[masked]')),
+      ].map(secret.includes('\n') ? (text) => text.replace(/ *\d+/g, '') : String)
+      expect.soft(masked).toBe(wanted)
+    }
+    for (const text of ORDINARY) expect.soft(maskSecrets(shown(text))).toBe(shown(text))
+  })
+})
+
+test.each(['   - name: DB_PASSWORD\n-    value: §\n+    value: §', ' password: |\n-  §\n+  §'])(
+  'masks the old and the new value in the diff %j',
+  (diff) => {
+    expect(maskSecrets(diff.replaceAll('§', filler(12)))).toBe(diff.replaceAll('§', '[masked]'))
+  },
+)
+
+test.each(['mysql \\\n-p§', '1: curl x \\\n2: -u me:§'])('takes no option for a removed line in %j', (command) => {
+  expect(maskSecrets(command.replace('§', filler(12)))).toBe(command.replace('§', '[masked]'))
+})
+
+test("masks a token that stands where a file's name would", () => {
+  expect(maskSecrets(`gh${'p_'}${filler(36)}.txt:1:a`)).toBe('[masked].txt:1:a')
+})
+
+test('masks numbered lines inside a JSON string', () => {
+  const output = (value) => JSON.stringify(`     4\tpassword: |\r\n     5\t  ${value}\r\n`)
+  expect(maskSecrets(output(filler(12)))).toBe(output('[masked]'))
 })
 
 test('says what it found and where, and whether the form alone proves it', () => {
@@ -76,6 +115,15 @@ const PIECES = [
   'cookie: a=',
   '$1$',
   'EAAA+',
+  '\n1: ',
+  '\n-',
+  '\n-a\n+token=a1B2c3D4',
+  '\na.b-1',
+  `\n${'a/'.repeat(20)}.ts:1:`,
+  '> ',
+  '\na.b-1-a.b-1-a.b-1-a.b-1-',
+  't1.',
+  'requirepass ',
   '\x1b[m',
   `-----END PRIVATE${' '}KEY-----`,
   `-----BEGIN PRIVATE${' '}KEY-----`,

@@ -83,6 +83,10 @@ export function looksScrambled(value: string): boolean {
   return value.length / (value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+|./g)?.length ?? 1) < 1.9
 }
 
+/** What a form says about a field, as in `password: "Password is required"`. */
+const MESSAGE =
+  /^(?:[a-z]+ ){0,3}(?:pass(?:word|phrase|code)|secret|token|key|field)s? (?:(?:must|should|cannot|can't|do(?:es)?(?: not|n't)|needs to) |(?:(?:is|are|was|has) )?(?:not (?:set|valid|found|given|provided|allowed|correct|strong)|too (?:short|long|weak|common)|required|missing|invalid|incorrect|expired|empty|wrong|mismatch))|^(?:(?:must|should|cannot) (?:be|not|have|contain|include|match) |at least \d|too (?:short|long|weak)$|is (?:required|invalid)$)/i
+
 /** For a value that is known to be data: it was quoted, or is a JSON field. */
 export function isSecretValue(value: string, name: string, strength: Strength): boolean {
   if (!/^key$/i.test(name) && looksScrambled(value)) return true
@@ -104,6 +108,7 @@ export function isSecretValue(value: string, name: string, strength: Strength): 
     return false
   if (/^[A-Z]+(?:_[A-Z]+)+$/.test(start) && namesSecret(start)) return false
   if (/^\p{Lu}\p{Ll}* [^\d]*(?:pass|secret|token|key|[.:?]$)/u.test(start)) return false
+  if (MESSAGE.test(start)) return false
   if (strength === 'secret') return value.length >= 6 && (/secret$/i.test(name) || !/ \S+ /.test(start))
   return !/^(?:pass|pw)$/i.test(name) || (value.length >= 6 && !/\s/.test(start))
 }

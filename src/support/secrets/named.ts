@@ -45,8 +45,11 @@ const FORMS: Form[] = [
   // With a type between: `key: string = `, `var key string = `, `char key[] = `, `key As String = `.
   { link: /(?:\??: ?[\w&'.<>[\]|? ]{1,40}?| (?:As )?[sS]tring|\[\d{0,4}\])[ \t]{0,40}=\s{0,80}/y },
   { link: /\\{0,3}["'`]?\]?[ \t]{0,80}(?:=>|<-|[:?|]{1,2}=|=(?![=~])|:(?!:))[ \t]{0,80}/y, bare: 'assigned' },
-  // The value on the next line.
-  { link: /\\{0,3}["']?[ \t]{0,40}(?:=|:(?: [|>][+-]?)?)[ \\(]{0,3}\r?[\n\v]{1,2}[ \t]{1,80}/y, bare: 'assigned' },
+  // The value on the next line, unless that line sets a variable of its own.
+  {
+    link: /\\{0,3}["']?[ \t]{0,40}(?:=|:(?: [|>][+-]?)?)[ \\(]{0,3}[\n\v]{1,2}[ \t]{1,80}(?![ \t]|[A-Z][A-Z\d]*_\w*=)/y,
+    bare: 'assigned',
+  },
   // A label in Markdown.
   { before: /\*\*[\w ]*$/, link: /(?::\*\*|\*\*:) /y, bare: 'assigned' },
   // A default or a comparison: `env.KEY || "…"`, `password == "…"`.
@@ -122,7 +125,7 @@ function isCode(value: string): boolean {
 
 function bareValue(text: string, start: number, named: Name, link: string, bare: Form['bare']): Span | undefined {
   const { name, before } = named
-  const startsLine = /^[\s>#+-]*(?:\d+[:|\t]\s*)?(?:export )?$/.test(before)
+  const startsLine = /^[\s>#+-]*(?:export )?$/.test(before)
   const isVariable = link === '=' && isUpperCase(name)
   const inString = /["'`]/.test(before) || text.slice(start, start + 200).includes('\v')
   // On a line of its own a value takes any punctuation. Within a line, separators end it.

@@ -25,7 +25,7 @@ let anyIssuer: RegExp | undefined
 
 function* findIssued(text: string): Generator<Secret> {
   anyIssuer ??= new RegExp(
-    `(?<![A-Za-z\\d]|[\\w-][-_])(?=[\\w.:~/+-]{15})(?:${Object.values(ISSUERS)
+    `(?<![A-Za-z\\d]|[\\w-][-_](?<!(?:^|[\\n\\v])--))(?=[\\w.:~/+-]{15})(?:${Object.values(ISSUERS)
       .map(({ source }) => `(${stackSafe(source)})`)
       .join('|')})`,
     'g',
@@ -41,8 +41,8 @@ function* findIssued(text: string): Generator<Secret> {
 
 const KEY_MARK = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g
 const KEY_REACH = 20_000
-/** A line of a key, perhaps numbered, quoted or in a diff. */
-const KEY_LINE = /^[\s>"'+#-]{0,40}(?:\d{1,6}[:|\t] ?)?([A-Za-z\d+/=]*)[\s"',+\\]{0,40}$/
+/** A line of a key, perhaps in a string or a comment. */
+const KEY_LINE = /^[\s>"'+#-]{0,40}([A-Za-z\d+/=]*)[\s"',+\\]{0,40}$/
 
 /** How many characters of these lines, counted from a key's first or last line, belong to its body. */
 function bodyLength(lines: string[]): number {
@@ -70,7 +70,8 @@ function* findPrivateKeys(text: string): Generator<Secret> {
     const key = { kind: 'private key', sure: true, start, end }
     if (side === 'END') {
       const above = text.slice(Math.max(marks[index - 1]?.end ?? 0, start - KEY_REACH), start)
-      key.start -= bodyLength(above.split(/[\n\v]/).reverse())
+      const body = above.slice(above.length - bodyLength(above.split(/[\n\v]/).reverse()))
+      key.start -= body.trimStart().length
     } else {
       const next = marks[index + 1]
       const below = text.slice(end, Math.min(next?.start ?? Infinity, end + KEY_REACH))
@@ -112,13 +113,14 @@ const PASSWORD_ARGUMENTS: [program: RegExp, lead: RegExp][] = [
   [/^gh secret/, /\s(?:-b|--body) /],
   [/^redis-cli/, /\s-a /],
   [/^(?:sqlcmd|zip|unzip)/, /\s-P /],
+  [/^(?:smb|rpcclient)/, /\s(?:-U ?|--user[ =])(\\{0,3}["'])?[^\s%"']{1,100}%/],
   [/^ldap/, /\s-w /],
   [/^openssl/, /\s(?:pass:|-k )/],
   [/^(?:keytool|jarsigner)/, /\s-(?:store|key)pass /],
   [/^htpasswd/, /\s-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} \S{1,100} \S{1,100} /],
 ]
 const PROGRAM =
-  /\b(?:curl|https?|xh|(?:mysql|mariadb|mongo|ldap)[a-z-]{0,8}|sshpass|(?:docker|podman|az|oc|registry) login|ssh-keygen|ConvertTo-SecureString|gh secret|redis-cli|sqlcmd|(?:un)?zip|openssl|keytool|jarsigner|htpasswd)(?= )/g
+  /\b(?:curl|https?|xh|(?:mysql|mariadb|mongo|ldap)[a-z-]{0,8}|smb(?:client|cacls|get)|rpcclient|sshpass|(?:docker|podman|az|oc|registry) login|ssh-keygen|ConvertTo-SecureString|gh secret|redis-cli|sqlcmd|(?:un)?zip|openssl|keytool|jarsigner|htpasswd)(?= )/g
 
 function* findArguments(text: string): Generator<Secret> {
   let done = 0
@@ -126,7 +128,7 @@ function* findArguments(text: string): Generator<Secret> {
     if (index < done) continue
     const lead = PASSWORD_ARGUMENTS.find(([name]) => name.test(program))?.[1]
     const ahead = text.slice(index, index + 1000)
-    const command = ahead.slice(0, ahead.search(/(?<!\\\r?)[\n\v]| \|| &&|; |$/))
+    const command = ahead.slice(0, ahead.search(/(?<!\\)[\n\v]| \|| &&|; |$/))
     const match = lead?.exec(command)
     if (!match) continue
     const at = index + match.index + match[0].length
@@ -188,6 +190,12 @@ export const RULES: Rule[] = [
   after('password hash', /\$\w{1,8}\$/, /(\$(?:2[abxy]|[156y]|apr1|argon2id?)\$[\w$./+=,]{28}[\w$./+=,]*)/g),
   after('password', /sudo -S/, /\becho \\?["']?([^\s"'\\]{3,200})(?=\\?["']? ?\| ?sudo -S)/g),
   after('password', /auth/i, /(?:\bauth ?= ?|BasicAuth)\([^\n,()]{1,100}, ?\\?["']([^\n"'\\]{3,200})(?=\\?["'])/g),
+  after('password', /pin\b/i, /(?<![a-z])pin\\{0,3}["']? ?[:=] ?\\{0,3}["']?(\d{4,8})(?![\w-]|\.\d)/gi),
+  after(
+    'password',
+    /requirepass|masterauth/,
+    /(?:(?:^|[\n\v])[ \t#]{0,40}|(?:set|SET) |--)(?:requirepass|masterauth) {1,40}([^\s"'`\\]{4,200})(?=[ \t]{0,40}(?:$|[\n\v#"']|\\"|--))/g,
+  ),
   { hint: /\s-/, find: findArguments },
   { hint: /cookie|\s-b /i, find: findCookies },
   { hint: TELLING, find: findNamed },

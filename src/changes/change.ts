@@ -1,6 +1,6 @@
 import { connectHost } from '../opencode/api/host.ts'
 import { proveWritable } from '../opencode/rows/edit.ts'
-import { openStore, resolveStore, type Store } from '../opencode/store.ts'
+import { openStore, resolveStore, type Store, undoConnection } from '../opencode/store.ts'
 import { PacedWriter } from '../sqlite/paced-writer.ts'
 import { selectChanges } from '../state/history.ts'
 import { lockChanges } from '../state/lock.ts'
@@ -38,7 +38,7 @@ export async function runChange<Made extends Outcome>(
   let store: Store | undefined
   try {
     store = openStore(path, { access: 'write' })
-    attachMigrated(store.db, undoPath(path))
+    attachMigrated(undoConnection(store), undoPath(path))
     return await changeAttached(await openWorkspace(store, request, task), request, change)
   } finally {
     store?.close()
@@ -66,7 +66,7 @@ async function changeAttached<Made extends Outcome>(
 }
 
 async function openWorkspace(store: Store, request: ChangeRequest, task: Task): Promise<Workspace> {
-  const { db } = store
+  const db = undoConnection(store)
   // A trash copy is dropped once its rows are back, so they must be on the disk by then.
   db.exec('PRAGMA main.synchronous = FULL')
   const host = await connectHost(store)

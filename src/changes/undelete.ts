@@ -1,11 +1,13 @@
 import { dirname } from 'node:path'
 import { type Named, nameOf, quoted, subject } from '../model/naming.ts'
+import { openV1Tables } from '../opencode/convert/migration.ts'
+import { describeFormat } from '../opencode/describe.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
 import { isSavedFrom } from '../opencode/rows/save.ts'
 import { canTransfer } from '../opencode/rows/transfer.ts'
 import { findSession, hasSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
-import { generationsOf, openStore, type Store } from '../opencode/store.ts'
+import { generationsOf, type Store } from '../opencode/store.ts'
 import { recordTreeChange } from '../state/history.ts'
 import {
   dropEntries,
@@ -118,7 +120,7 @@ async function returnAsTheyWere(workspace: Workspace, entries: TrashEntry[]): Pr
   if (unmigrated.length === 0) return shown
 
   // They were in the trash when OpenCode migrated the store, which it does only once.
-  const v1 = openStore(store.path, { generation: 'v1' })
+  const v1 = openV1Tables(store.path)
   try {
     const ids = unmigrated.map(({ id }) => id)
     return [...shown, ...(await arrive(workspace, missingFrom(store, [v1], ids)))]
@@ -142,7 +144,9 @@ async function returnBeside(workspace: Workspace, entry: TrashEntry): Promise<Na
     // A conversion leaves some things out, so only tables of the same generation can stand in for the trash's copy.
     const isWhole = trashed.every((source) =>
       generationsOf(store).some(
-        (home) => home.generation === source.generation && missingFrom(home, [source]).length === 0,
+        (home) =>
+          describeFormat(home).generation === describeFormat(source).generation &&
+          missingFrom(home, [source]).length === 0,
       ),
     )
     if (isWhole) dropEntries(db, [entry])

@@ -1,8 +1,9 @@
 // What the commands that write files have in common.
 
 import type { Generation } from '../model/session.ts'
+import { describeFormat } from '../opencode/describe.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
-import { describeFormat, withStore } from '../opencode/store.ts'
+import { withStore } from '../opencode/store.ts'
 import { withTilde } from '../support/paths.ts'
 import type { Task } from '../support/task.ts'
 import { printable } from '../support/text.ts'

@@ -21,6 +21,8 @@ export interface Tables {
   /** The columns that we interpret, by table, separated by spaces. */
   columns: Record<string, string>
   queues: QueueTable[]
+  /** Whether `event_sequence` holds a number that the host raises with every write to a session. */
+  countsWrites(schema: Schema): boolean
   /** Queries for when something was last said in, or typed for, the session `member.value`. */
   inputTimes(schema: Schema): string[]
   /** A FROM clause for the unfinished commands `m` that were typed in sessions `s` after `?`. */

@@ -7,12 +7,17 @@ import type { Store } from './store.ts'
 
 export interface StoreFormat {
   generation: Generation
+  /** Whether the file holds the tables of more than one generation. */
   migrated: boolean
 }
 
-export function storeFormat({ generation, migrated }: Store): StoreFormat {
+/** What reports and `--json` say of a store's format. */
+export function describeFormat({ generation, migrated }: Store): StoreFormat {
   return { generation, migrated }
 }
+
+export const formatLabel = ({ generation, migrated }: StoreFormat): string =>
+  migrated ? `${generation}, migrated from v1` : generation
 
 /** The last of the host's schema migrations. */
 export function migrationHead({ db, schema }: Store): string | null {

@@ -125,20 +125,6 @@ export function generationsOf(store: Store): Store[] {
   return generationsIn(schema).map((one) => (one === generation ? store : storeOn(db, schema, path, one)))
 }
 
-export interface StoreFormat {
-  generation: Generation
-  /** Whether the file holds the tables of more than one generation. */
-  migrated: boolean
-}
-
-/** What reports and `--json` say of a store's format. */
-export function describeFormat({ generation, migrated }: Store): StoreFormat {
-  return { generation, migrated }
-}
-
-export const formatLabel = ({ generation, migrated }: StoreFormat): string =>
-  migrated ? `${generation}, migrated from v1` : generation
-
 /** Our undo file is attached to the store's connection, so that one transaction covers both. Only for `undo.*` tables. */
 export function undoConnection({ db }: Store): Database {
   return db

@@ -1,5 +1,12 @@
 import { type Drift, schemaDrift } from '../opencode/catalogue.ts'
-import { journalMode, migrationHead, rowCounts, type StoreFormat, storeFormat } from '../opencode/describe.ts'
+import {
+  describeFormat,
+  formatLabel,
+  journalMode,
+  migrationHead,
+  rowCounts,
+  type StoreFormat,
+} from '../opencode/describe.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { describeIndex, type IndexState } from '../search/index/build.ts'
 import { indexPath } from '../search/index/file.ts'
@@ -54,7 +61,7 @@ export function healthReport(request: { store: string }): Promise<Health> {
     return {
       path: store.path,
       bytes: fileSize(store.path),
-      ...storeFormat(store),
+      ...describeFormat(store),
       migrationHead: migrationHead(store),
       rows: rowCounts(store),
       drift: schemaDrift(store),
@@ -85,7 +92,7 @@ function indexFacts(index: Health['index']): Record<string, string> {
 
 /** Without `amounts`, it holds nothing that depends on the sessions in the store. */
 export function healthDocument(health: Health, { amounts = true } = {}): ReportDocument {
-  const { path, bytes, generation, migrated, migrationHead, rows, drift, sqlite, index } = health
+  const { path, bytes, migrationHead, rows, drift, sqlite, index } = health
   const features = Object.entries(sqlite.features).map(([name, works]) => [name, works ? 'yes' : 'no'])
   const counts = Object.entries(rows).map(([name, count]) => [name, formatCount(count)])
   return document('Health', [
@@ -93,7 +100,7 @@ export function healthDocument(health: Health, { amounts = true } = {}): ReportD
       facts({
         Path: withTilde(path),
         Size: amounts ? formatBytes(bytes) : null,
-        Generation: migrated ? `${generation}, migrated from v1` : generation,
+        Generation: formatLabel(health),
         'Migration head': migrationHead,
       }),
     ]),

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { Store } from '../opencode/store.ts'
+import { undoConnection } from '../opencode/store.ts'
 import { type Database, readableName } from '../sqlite/database.ts'
 import { isSqliteFault } from '../support/errors.ts'
 import { UNDO_FILE } from '../support/paths.ts'
@@ -11,8 +12,9 @@ import { attachAsItIs, damagedUndoFile, undoVersion } from './undo-format.ts'
  * Looks into the undo file from a store that is open for reading. Undefined if nothing was ever changed.
  * Only a change migrates the file, so it may be of any released version.
  */
-export function readUndoFile<Result>({ db, name }: Store, read: (db: Database) => Result): Result | undefined {
-  const file = join(stateFolder(name), UNDO_FILE)
+export function readUndoFile<Result>(store: Store, read: (db: Database) => Result): Result | undefined {
+  const db = undoConnection(store)
+  const file = join(stateFolder(store.name), UNDO_FILE)
   if (fileSize(file) === 0) return undefined
   attachAsItIs(db, file, readableName(file))
   try {

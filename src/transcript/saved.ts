@@ -2,9 +2,9 @@
 
 import { join } from 'node:path'
 import type { Generation } from '../model/session.ts'
+import { describeFormat } from '../opencode/describe.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
 import type { Store } from '../opencode/store.ts'
-import { describeFormat } from '../opencode/store.ts'
 import { tryLock } from '../sqlite/lock.ts'
 import { formerPaths } from '../state/folder.ts'
 import { digest } from '../state/written-files.ts'

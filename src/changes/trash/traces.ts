@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path'
 import type { Message } from '../../model/message.ts'
+import { describeFormat } from '../../opencode/describe.ts'
 import { OutputFinder } from '../../opencode/files.ts'
 import { covers, holdsMessage } from '../../opencode/messages/compare.ts'
 import { readMessages } from '../../opencode/messages/conversation.ts'
@@ -75,7 +76,11 @@ function readSessions(stores: Store[], members: string[], finder: OutputFinder, 
     }
     for (const old of oldFiles.flatMap(generationsOf)) {
       if (!hasSession(old, id) || !stores.some((store) => covers(store, old, id))) continue
-      reading.traces.erasedCopies.push({ file: basename(old.path), generation: old.generation, session: id })
+      reading.traces.erasedCopies.push({
+        file: basename(old.path),
+        generation: describeFormat(old).generation,
+        session: id,
+      })
     }
   }
   return reading

@@ -1,9 +1,10 @@
 import { dirname } from 'node:path'
 import { unscrubbedMark } from '../../changes/trash/scrub.ts'
+import { openV1Tables } from '../../opencode/convert/migration.ts'
 import { type Cause, type SizedTable, sizeTables } from '../../opencode/rows/removals.ts'
 import { fileUsage, type TablePages, tablePages } from '../../opencode/rows/sizes.ts'
 import { ancestorIds } from '../../opencode/sessions/tree.ts'
-import { openStore, type Store, withStore } from '../../opencode/store.ts'
+import { type Store, withStore } from '../../opencode/store.ts'
 import type { Removal } from '../../sqlite/compact/pair.ts'
 import { listOldFiles, type Snapshot } from '../../state/snapshots.ts'
 import { unsettledIds } from '../../state/trash.ts'
@@ -124,7 +125,7 @@ function estimate(
 /** A stranded sub-agent is found, and recovered, by way of the sessions above it. */
 function withAncestors({ path }: Store, ids: string[]): string[] {
   if (ids.length === 0) return ids
-  const v1 = openStore(path, { generation: 'v1' })
+  const v1 = openV1Tables(path)
   try {
     return ids.flatMap((id) => [id, ...ancestorIds(v1, id)])
   } finally {

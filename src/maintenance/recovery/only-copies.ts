@@ -1,6 +1,9 @@
 // What an old file of a reclaim holds that nothing else does.
+
 import { basename } from 'node:path'
 import type { Find } from '../../changes/incoming/find.ts'
+import { migratedTo } from '../../opencode/convert/migration.ts'
+import { describeFormat } from '../../opencode/describe.ts'
 import { covers } from '../../opencode/messages/compare.ts'
 import { generationsOf, type Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
@@ -16,12 +19,12 @@ export function onlyCopyTest(target: Store): (find: Find) => boolean {
 
   return ({ source: { store }, members }) => {
     // Emptying the v1 tables gave up what the migration did not carry over, and said so.
-    const migratedTo = store.migrated && store.generation === 'v1' ? generationsOf(store).slice(0, 1) : []
+    const newTables = migratedTo(store)
     const isElsewhere = (id: string): boolean => {
       const holds = (holders: Store[]): boolean => holders.some((holder) => covers(holder, store, id))
       return (
-        erased?.has(`${basename(store.path)} ${store.generation} ${id}`) ||
-        holds([...generationsOf(target), ...migratedTo]) ||
+        erased?.has(`${basename(store.path)} ${describeFormat(store).generation} ${id}`) ||
+        holds([...generationsOf(target), ...newTables]) ||
         entries.some((entry) => entry.members.includes(id) && withTrashed(target, entry, holds))
       )
     }

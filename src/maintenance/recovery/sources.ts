@@ -1,5 +1,7 @@
 import type { Source } from '../../changes/incoming/find.ts'
 import { passedOverNote } from '../../changes/incoming/find.ts'
+import { openV1Tables } from '../../opencode/convert/migration.ts'
+import { describeFormat } from '../../opencode/describe.ts'
 import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
 import { openStore, type Store } from '../../opencode/store.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
@@ -28,7 +30,7 @@ export async function withSources<Result>(
         const store = openStore(path)
         if (store.path === target.path) store.close()
         else add(store)
-        if (store.migrated) add(openStore(path, { generation: 'v1' }))
+        if (describeFormat(store).migrated) add(openV1Tables(path))
       } catch (error) {
         if (from !== undefined) throw error
         if (isSnapshot || hostStores().includes(path)) notes.push(passedOverNote(path, error))

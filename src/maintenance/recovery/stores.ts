@@ -1,5 +1,6 @@
 import { basename } from 'node:path'
 import type { Generation } from '../../model/session.ts'
+import { describeFormat } from '../../opencode/describe.ts'
 import { dataFolderStores, hostStores, realPaths } from '../../opencode/locate.ts'
 import { sessionPlaces } from '../../opencode/projects/projects.ts'
 import { withStore } from '../../opencode/store.ts'
@@ -57,6 +58,6 @@ function footprint(path: string): Pick<StoreFile, 'bytes' | 'modified'> {
 function contents(path: string): Promise<Pick<StoreFile, 'generation' | 'migrated' | 'sessions' | 'problem'>> {
   return withStore(path, (store) => {
     const sessions = sessionPlaces(store).reduce((sum, place) => sum + place.sessions, 0)
-    return { generation: store.generation, migrated: store.migrated, sessions, problem: null }
+    return { ...describeFormat(store), sessions, problem: null }
   }).catch((error) => ({ generation: null, migrated: false, sessions: 0, problem: describeError(error, path) }))
 }

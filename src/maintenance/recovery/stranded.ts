@@ -1,11 +1,13 @@
 import { basename } from 'node:path'
 import { type Find, findStranded } from '../../changes/incoming/find.ts'
 import type { Generation, Session } from '../../model/session.ts'
+import { openV1Tables } from '../../opencode/convert/migration.ts'
+import { describeFormat } from '../../opencode/describe.ts'
 import { countMessages } from '../../opencode/messages/conversation.ts'
 import { canTransfer } from '../../opencode/rows/transfer.ts'
 import { withCost } from '../../opencode/sessions/cost.ts'
 import { hasSession, requireSession } from '../../opencode/sessions/lookup.ts'
-import { openStore, type Store, withStore } from '../../opencode/store.ts'
+import { type Store, withStore } from '../../opencode/store.ts'
 import { seenIds } from '../../state/history.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import { UserError } from '../../support/errors.ts'
@@ -67,7 +69,7 @@ export function describeFind(target: Store, find: Find, seen: ReadonlySet<string
   const { store } = find.source
   return {
     ...withCost(store, requireSession(store, find.id)),
-    source: { store: store.path, generation: store.generation },
+    source: { store: store.path, generation: describeFormat(store).generation },
     ...cause(target, find),
     messages: countMessages(store, find.members),
     subagents: find.members.length - 1,
@@ -113,8 +115,8 @@ export async function locateStranded(
 
 /** The sessions of a migrated store, sub-agents included, whose v1 rows hold something that its v2 tables do not. */
 export function strandedV1Ids(target: Store): string[] {
-  if (!target.migrated) return []
-  const store = openStore(target.path, { generation: 'v1' })
+  if (!describeFormat(target).migrated) return []
+  const store = openV1Tables(target.path)
   try {
     const sources = [{ store, kind: 'store' as const, named: false }]
     return findStranded({ target, sources, task: UNWATCHED, notes: [] }).flatMap(({ members }) => members)

@@ -7,9 +7,17 @@ import { type JsonPieces, jsonArray } from '../export/stored-json.ts'
 import { countMessages, hasVersion } from '../messages/conversation.ts'
 import type { LastSaid } from '../reader.ts'
 import { treeIds } from '../sessions/tree.ts'
-import type { Store } from '../store.ts'
+import { generationsOf, openStore, type Store } from '../store.ts'
 import { documentEnd, exporter as v2Exporter, v2Info } from '../v2/exporter.ts'
 import { Conversion, type ConvertedMessage } from './conversion.ts'
+
+/** The old tables of a migrated store, on a connection of their own. */
+export const openV1Tables = (path: string): Store => openStore(path, { generation: 'v1' })
+
+/** For the old tables of a migrated store, its new ones; for any other, none. */
+export function migratedTo(store: Store): Store[] {
+  return store.migrated && store.generation === 'v1' ? generationsOf(store).slice(0, 1) : []
+}
 
 /** The tree, and in a migrated store also those of its sub-agents that are left only in the v1 tables. */
 export function treeWithV1Remains(store: Store, id: string): string[] {

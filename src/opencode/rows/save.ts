@@ -2,6 +2,7 @@
 import type { SavedRows, SavedTable } from '../../sqlite/copies.ts'
 import { copyTable, ensureCopyTable } from '../../sqlite/copies.ts'
 import type { SqlValue } from '../../sqlite/database.ts'
+import type { Schema } from '../../sqlite/schema.ts'
 import { columnList, JSON_LIST, quote, rowBytes } from '../../sqlite/sql.ts'
 import { number, optionalNumber, text } from '../../support/narrow.ts'
 import { storedMessageCount } from '../convert/migration.ts'
@@ -37,7 +38,7 @@ export class TreeSaver {
     const owned = ownedRows(schema)
     this.#store = store
     this.#sources = [...owned, ...sharedRows(schema, owned)].map(({ table, where }) => {
-      const [all, key] = [schema.columnNames(table), keyOf(store, table)]
+      const [all, key] = [schema.columnNames(table), keyOf(store.schema, table)]
       const from = `FROM main.${quote(table)} WHERE ${where}`
       return { table, key, columns: extent === 'keys' ? key : all, size: rowBytes(all), from }
     })
@@ -69,7 +70,7 @@ export class TreeSaver {
   }
 }
 
-function keyOf({ schema }: Store, table: string, columns = schema.columnNames(table)): string[] {
+function keyOf(schema: Schema, table: string, columns = schema.columnNames(table)): string[] {
   const primary = schema.primaryKey(table)
   return primary.length > 0 ? primary : columns
 }
@@ -92,7 +93,7 @@ export function saveRows(store: Store, entryId: number, rows: Iterable<TableRow>
       const columns = store.schema.columnNames(table).filter((name) => name in row)
       const insert = `INSERT INTO ${copyTable(table)} (_entry, _bytes, ${columnList(columns)}) VALUES (?, ?${', ?'.repeat(columns.length)})`
       ensureCopyTable(db, table, columns)
-      saved = { table, columns, key: keyOf(store, table, columns), rows: 0, insert }
+      saved = { table, columns, key: keyOf(store.schema, table, columns), rows: 0, insert }
       tables.set(table, saved)
     }
     const values = saved.columns.map((name) => (row[name] ?? null) as SqlValue)
@@ -133,7 +134,8 @@ export function messagesMadeAt(store: Store, saved: readonly SavedRows[], times:
         sessionId: text(row.session_id),
         entryId: optionalNumber(row.entry) ?? undefined,
       }))
-  return generationsOf(store).flatMap(({ reader: { messageTable } }) => {
+  return generationsOf(store).flatMap((home) => {
+    const { messageTable } = home.reader
     const anySaved = saved.some(({ tables }) => tables.some(({ table }) => table === messageTable))
     const copies = anySaved ? at(copyTable(messageTable), '_entry') : []
     return [...at(messageTable, 'NULL'), ...copies.filter(({ entryId = 0 }) => entryIds.has(entryId))]

@@ -9,11 +9,6 @@ import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
 import { realTitle } from './lookup.ts'
 
-/** Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter. */
-function keepsCounters({ schema, generation }: Store): boolean {
-  return schema.has('event_sequence') && (generation === 'v2' || schema.has('session_input'))
-}
-
 /** The columns of a session's row that our caches depend on. */
 const VERSIONED_COLUMNS = [
   'id',
@@ -42,7 +37,7 @@ export function sessionIds({ db, reader }: Store): string[] {
   return strings(db.column(`SELECT id FROM ${reader.sessionTable}`))
 }
 
-export function storedMessageCount({ db, reader }: Store): number {
+export function messageRowCount({ db, reader }: Store): number {
   return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
@@ -54,7 +49,7 @@ export function sessionVersions(store: Store, ids?: readonly string[], { thoroug
   const { db, schema, adapter, reader } = store
   const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
-  const counter = keepsCounters(store)
+  const counter = adapter.tables.countsWrites(schema)
     ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
     : 'NULL'
   // Releases before the event log keep no counter of writes, and change a part without touching its message.

@@ -23,6 +23,7 @@ export const tables: Tables = {
     { table: 'session_pending', type: 'type', data: 'data', order: 'admitted_seq', waiting: HAS_TEXT },
     { table: 'session_inbox', type: 'type', data: 'payload', order: 'enqueued_seq', waiting: HAS_TEXT },
   ],
+  countsWrites: (schema) => schema.has('event_sequence'),
   inputTimes: (schema) => [
     // The marks that it leaves on moving a session are no use of it.
     newestMessage('session_message', `AND +type NOT IN ('idle', 'location-switched')`),

@@ -4,7 +4,7 @@ import { FACTS } from '../../cache/facts.ts'
 import { busiestFiles, readProblems, readSpan, sessionTotals, totalCounts } from '../../cache/totals.ts'
 import { type Breakdown, breakdown } from '../../model/counts.ts'
 import { byProvider, type SpendRow } from '../../model/spend.ts'
-import { type StoreFormat, storeFormat } from '../../opencode/describe.ts'
+import { describeFormat, type StoreFormat } from '../../opencode/describe.ts'
 import { type FileUsage, fileUsage } from '../../opencode/rows/sizes.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
@@ -54,7 +54,7 @@ type OfTheMoment = keyof FileUsage | 'path' | keyof StoreFormat | 'diskFreeBytes
 export function databaseReport(request: { store: string }, task: Task = UNWATCHED): Promise<DatabaseReport> {
   return withStore(request.store, async (store) => ({
     path: store.path,
-    ...storeFormat(store),
+    ...describeFormat(store),
     ...fileUsage(store),
     diskFreeBytes: freeSpace(dirname(store.path)),
     ...(await readCache(store, FACTS, { task }, (db) => contents(store, db))),

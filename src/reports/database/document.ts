@@ -1,4 +1,5 @@
 import { tokenCount } from '../../model/spend.ts'
+import { formatLabel } from '../../opencode/describe.ts'
 import { formatBytes, formatCost, formatCount, formatDate, formatDuration, plural } from '../../support/format.ts'
 import { document, facts, note, numeric, section, table } from '../document/blocks.ts'
 import type { ReportDocument, Section } from '../document/document.ts'
@@ -35,7 +36,7 @@ function storeSection(report: DatabaseReport): Section {
   return section('Store', [
     facts({
       File: report.path,
-      Format: `OpenCode ${report.generation}${report.migrated ? ', migrated from v1' : ''}`,
+      Format: `OpenCode ${formatLabel(report)}`,
       Size: formatBytes(report.fileBytes),
       'Write-ahead log': formatBytes(report.walBytes),
       'Free in the file': formatBytes(report.freeBytes),

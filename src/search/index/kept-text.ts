@@ -1,7 +1,7 @@
 // A phrase has its trigrams in many messages that do not contain it, above all in long ones. With their text at hand
 // those are ruled out without parsing them, so the index keeps as much of it as there is room for.
 
-import { storedMessageCount } from '../../opencode/sessions/versions.ts'
+import { messageRowCount } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { number } from '../../support/narrow.ts'
@@ -24,7 +24,7 @@ export function shortestKept(store: Store, index: Database): number {
   if (roomUsed < 0.5 || isBuilt(index)) return 0
   // Each session has a row for its title too.
   const indexed = rowsIn(index, 'indexed_message') - rowsIn(index, 'cached_session')
-  const covered = indexed / storedMessageCount(store)
+  const covered = indexed / messageRowCount(store)
   return roomUsed < covered ? 0 : LONG_TEXT
 }
 

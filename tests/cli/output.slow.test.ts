@@ -3,7 +3,7 @@ import { utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { COMMAND_NAMES } from '../../src/cli/commands.ts'
-import { home } from '../support/home.ts'
+import { home, REPO } from '../support/home.ts'
 import { makeRepository } from '../support/host-project.ts'
 import { copyFixture, idOf, KINDS } from '../support/stores.ts'
 import { record } from './recording.ts'
@@ -31,7 +31,7 @@ test('errors', () => {
     ...['archve', '--colour', '-n many', '--sort height', '--project nowhere', '-s ( --regex', '-s a --since soon'],
     ...['archive', `archive ${id} ses_missing`, `rename ${id}`, `undelete ${id}`, `delete ${id}`, 'clean --archive'],
     ...[`move ${id} --to nowhere`, 'transcript ses_missing', 'export', 'usage --by colour', 'recover ses_missing'],
-    ...['completions csh', 'setup --now', `--db ${import.meta.filename}`],
+    ...['completions csh', 'setup --now', ['--db', join(REPO, 'LICENSE')]],
   ])
 })
 

@@ -54,8 +54,9 @@ describe.each(KINDS)('on the %s fixture', (kind) => {
 
   test('reports', () => {
     const { tools } = sessions()
-    const text = record(inBothForms(['stats', `stats ${tools}`, 'usage', 'usage --by model', 'disk', 'doctor']))
-    return expect(text).toMatchFileSnapshot(`output/${kind}-reports.txt`)
+    // `disk` comes first, since it would list the caches that the others leave, in order of their size.
+    const commands = ['disk', 'stats', `stats ${tools}`, 'usage', 'usage --by model', 'doctor']
+    return matches(`${kind}-reports`, inBothForms(commands))
   })
 
   test.each(['text', 'json'])('changes, as %s', (form) => {

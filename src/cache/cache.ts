@@ -54,7 +54,7 @@ const formatOf = (db: Database): unknown => db.value('PRAGMA user_version')
 function prepare(db: Database, { tables, format }: Cache): void {
   db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY')
   if (formatOf(db) === 0) {
-    db.exec('PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
+    db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
     db.write(() => formatOf(db) === 0 && db.exec(`${COMMON_TABLES}; ${tables}; PRAGMA user_version = ${format}`))
   }
   if (formatOf(db) !== format) throw new UnusableCache()

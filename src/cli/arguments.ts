@@ -5,7 +5,9 @@ import { COMMAND_NAMES } from './commands.ts'
 
 /** Options with a value that can stand before the word which names the command. */
 const LEADING_VALUE =
-  /^(-n|--(db|current|limit|state|project|sort|since|until|session|role|tool|file|out|by|to|from|format|older-than))$/
+  /^(-n|--(db|current|context|limit|state|project|sort|since|until|session|role|tool|file|out|by|to|from|format|older-than))$/
+
+export const MESSAGE_OR_PART = /^(msg|prt)_/
 
 interface Choice {
   /** Undefined where the arguments name none, which means the list. */
@@ -19,7 +21,7 @@ export function chooseCommand(argv: string[]): Choice {
     if (/^(-s|--search(=|$))/.test(word)) return { name: 'search', rest: argv }
     if (LEADING_VALUE.test(word)) index++
     else if (COMMAND_NAMES.includes(word)) return { name: word, rest: argv.toSpliced(index, 1) }
-    else if (word.startsWith('ses_')) return { name: 'show', rest: argv }
+    else if (word.startsWith('ses_') || MESSAGE_OR_PART.test(word)) return { name: 'show', rest: argv }
     else if (!word.startsWith('-') && !argv.some((other) => other === '-s' || other === '--search')) {
       throw new UsageError(`"${word}" is neither a command nor a session id; see opencode-session --help.`)
     }

@@ -68,8 +68,8 @@ export function parserOptions(options: Options): ParseArgsOptionsConfig {
   )
 }
 
-export function parseCount(option: string, typed: string | undefined, fallback: number): number {
+export function parseCount(option: string, typed: string | undefined, fallback: number, least = 1): number {
   if (typed === undefined) return fallback
-  if (/^\d{1,15}$/.test(typed.trim()) && Number(typed) > 0) return Number(typed)
-  throw new UsageError(`--${option} takes a whole number from 1, not "${typed}".`)
+  if (/^\d{1,15}$/.test(typed.trim()) && Number(typed) >= least) return Number(typed)
+  throw new UsageError(`--${option} takes a whole number from ${least}, not "${typed}".`)
 }

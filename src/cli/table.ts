@@ -1,4 +1,5 @@
 import { alignRows } from '../support/columns.ts'
+import { truncate } from '../support/text.ts'
 
 type StringWidth = typeof import('string-width')
 
@@ -20,4 +21,11 @@ export function displayWidth(text: string): number {
 /** One line for each row, in aligned columns. Cells must be printable single lines. */
 export function alignColumns(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
   return alignRows(rows, rightAligned, displayWidth)
+}
+
+/** A printable line, cut to so many cells. */
+export function fitted(line: string, width: number): string {
+  let length = Math.min(line.length, 2 * width)
+  while (length > 1 && displayWidth(truncate(line, length)) > width) length--
+  return truncate(line, length)
 }

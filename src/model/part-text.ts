@@ -2,6 +2,7 @@
 
 import { isFields } from '../support/narrow.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
+import { fileChanges, unifiedDiff } from './diff.ts'
 import type { Message, Part, ToolCall } from './message.ts'
 
 // Not `{64,}`, on which V8 overflows its stack for a large file.
@@ -17,7 +18,7 @@ function guardedJson(data: unknown): string {
   return guarded(JSON.stringify(maskData(data, guarded)) ?? '')
 }
 
-/** What a part says, masked and without a label. Of a tool call, that is its input. */
+/** What a part says, masked and without a label. Of a tool call, that is its input, or the files that it changes. */
 export function partText(part: Part): string {
   switch (part.type) {
     case 'text':
@@ -25,8 +26,11 @@ export function partText(part: Part): string {
       return guarded(part.text)
     case 'file':
       return guarded(part.name ?? part.mime)
-    case 'tool':
+    case 'tool': {
+      const paths = fileChanges(part).map(({ path }) => path)
+      if (paths.length > 0) return guarded(paths.join(', '))
       return typeof part.input === 'string' ? guarded(part.input) : guardedJson(part.input ?? {})
+    }
     case 'other':
       return guardedJson(part.data)
     case 'unreadable':
@@ -64,6 +68,7 @@ export function labelledPart(
     case 'tool':
       return [
         `[tool ${part.name}${outcome(part)}] ${cut(text)}`,
+        cut(guarded(unifiedDiff(fileChanges(part)))),
         part.childId && `[sub-agent session ${part.childId}]`,
         part.metadata.truncated === true && cutByHost,
         part.output && `[output]\n${cut(guarded(part.output))}`,

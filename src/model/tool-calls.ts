@@ -16,7 +16,7 @@ export interface TouchedFile {
 
 const READERS = ['read']
 const WRITERS = ['write', 'edit', 'multiedit']
-const PATCHERS = ['patch', 'apply_patch']
+export const PATCHERS = ['patch', 'apply_patch']
 
 /** The files that a call of a built-in tool named, whether or not it succeeded. */
 export function touchedFiles({ name, input, metadata }: ToolCall): TouchedFile[] {

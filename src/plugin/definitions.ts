@@ -56,8 +56,9 @@ export const TOOLS = {
     required: ['session_ids'],
   },
   read_transcript: {
-    description: "Read a session's messages in order, by id or title search. cursor -10 gives the last ten.",
-    parameters: { session_id: string, search: string, limit, scope, cursor: string },
+    description:
+      "Read a session's messages in order, by id or title search, or around a message or part id. cursor -10 gives the last ten.",
+    parameters: { session_id: string, search: string, around: string, limit, scope, cursor: string },
   },
   search: {
     description:

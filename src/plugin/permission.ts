@@ -16,7 +16,8 @@ const EXTENTS: { [Name in ToolName]: (args: Arguments<Name>) => Extent } = {
   list_archived: ofScope,
   archive: ({ session_ids: ids }) => ({ ids }),
   unarchive: ({ session_ids: ids }) => ({ ids }),
-  read_transcript({ session_id, search = '', scope }) {
+  read_transcript({ session_id, around, search = '', scope }) {
+    if (around !== undefined) return { ids: session_id === undefined ? [around] : [around, session_id] }
     if (session_id !== undefined) return { ids: [session_id] }
     return scope !== 'all' && search.trim().startsWith('ses_') ? { ids: [search.trim()] } : ofScope({ scope })
   },

@@ -74,3 +74,8 @@ export function checkQueryLength(query: string): void {
 
 export const isOlder = (version: string, than: string): boolean =>
   version.localeCompare(than, 'en', { numeric: true }) < 0
+
+/** Without their line breaks. An empty text has none. */
+export function linesOf(text: string): string[] {
+  return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/)
+}

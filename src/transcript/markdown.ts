@@ -32,6 +32,7 @@ export function* transcriptMarkdown(store: Store, members: Session[], options: M
   const sessions = new Map(members.map((session) => [session.id, session]))
   const around: Surroundings = {
     reasoning: options.reasoning,
+    masked: options.masked,
     problem: options.onProblem,
     attach(attachment) {
       const bytes = attachmentBytes(store, attachment)

@@ -1,3 +1,4 @@
+import { fileChanges, unifiedDiff } from '../model/diff.ts'
 import type { Attachment, Message, Part, ToolCall } from '../model/message.ts'
 import { inputText } from '../model/part-text.ts'
 import { formatBytes, formatTime } from '../support/format.ts'
@@ -8,6 +9,7 @@ import { toolSummary } from './tool-summary.ts'
 /** What rendering a message needs from the document around it. */
 export interface Surroundings {
   reasoning: boolean
+  masked?: boolean
   /** Undefined where the store does not hold it. `path` is null where no files are being written. */
   attach(attachment: Attachment): { path: string | null; bytes: number } | undefined
   /** A Markdown link to a sub-agent's conversation; undefined if it is gone. */
@@ -121,7 +123,9 @@ function* toolBlocks(call: ToolCall, around: Surroundings): Blocks {
   yield* withImagesAfter(around, (plain) => {
     const labelled = (label: string, text: string): string[] =>
       text === '' ? [] : [label, fenced(plain(text), 'text')]
-    return folded(summary, [...labelled('Input:', inputText(call.input)), ...labelled(outputLabel, call.output)])
+    const diff = unifiedDiff(fileChanges(call), { raw: !around.masked })
+    const input = diff === '' ? labelled('Input:', inputText(call.input)) : [fenced(plain(diff), 'diff')]
+    return folded(summary, [...input, ...labelled(outputLabel, call.output)])
   })
   for (const attachment of call.attachments) yield attachmentLine(attachment, around)
   if (call.error !== null) yield* errorBlocks(call.error)

@@ -7,6 +7,7 @@ import { readSession } from '../../src/plugin/read-session.ts'
 import { getPart } from '../../src/plugin/tools/get-part.ts'
 import { inspect } from '../../src/plugin/tools/inspect.ts'
 import { listForAgent } from '../../src/plugin/tools/list.ts'
+import { readTranscript } from '../../src/plugin/tools/read-transcript.ts'
 import { searchForAgent } from '../../src/plugin/tools/search.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { hostWriter } from '../search/writing.ts'
@@ -154,4 +155,19 @@ test.each([
   await expect(readSession(args, caller, { ...call, options: { temperature: 'hot' } }, release)).rejects.toThrow(
     'a number from 0 to 2',
   )
+})
+
+test('read_transcript reads around a message or a part, however long its neighbours are', async () => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  const session = host.session('ses_long', 'Long')
+  const say = (text) => host.say(session, { text }).id
+  const ids = Array.from({ length: 20 }, (_, index) => say(index === 15 ? 'line\n'.repeat(5000) : `step ${index}.`))
+  const steps = async (args) => (await readTranscript({ caller, ...args })).text.match(/(?<=step )\d+/g).map(Number)
+
+  expect(await steps({ around: ids[8] })).toEqual([4, 5, 6, 7, 8, 9, 10, 11, 12])
+  expect(await steps({ around: `${ids[8]}#0`, session_id: session, limit: 3 })).toEqual([7, 8, 9])
+  expect(await steps({ around: ids[8], limit: 3, cursor: '10' })).toEqual([10, 11, 12])
+  expect(await steps({ around: ids[16] })).toEqual([16, 17, 18, 19])
+  await expect(steps({ around: ids[8], session_id: caller.sessionId })).rejects.toThrow('not in that session')
 })

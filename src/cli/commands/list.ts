@@ -1,20 +1,24 @@
 import { treeWeigher } from '../../cache/totals.ts'
-import { STATES } from '../../model/filter.ts'
-import { SORT_KEYS } from '../../opencode/sessions/listing.ts'
+import { conditionsIn, STATES } from '../../model/filter.ts'
+import { SORT_KEYS, type SortKey } from '../../opencode/sessions/listing.ts'
 import { withStore } from '../../opencode/store.ts'
 import { type SessionSummary, summarize } from '../../reports/summaries.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
-import { formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
+import { formatBytes, formatCost, formatCount, formatTime, plural, relativeTime } from '../../support/format.ts'
 import { absolutePath } from '../../support/paths.ts'
+import { maskData } from '../../support/secrets.ts'
 import { oneLine } from '../../support/text.ts'
+import { optionalWhen } from '../../support/when.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
-import { alignColumns } from '../table.ts'
+import { alignColumns, fitted } from '../table.ts'
 import { styled, terminalWidth, warn } from '../terminal.ts'
 
 type Listed = SessionSummary & { pinned: boolean }
 
 const DEFAULT_LIMIT = 30
 const TABLE_WIDTH = 170
+/** Below this, lines wrap rather than lose their id or figure. */
+const NARROWEST = 60
 
 function markedTitle(session: Listed): string {
   const marks = [
@@ -28,40 +32,69 @@ function markedTitle(session: Listed): string {
 
 const todoCount = ({ todos }: Listed): string => (todos.total > 0 ? `${todos.done}/${todos.total}` : '')
 
-function table(sessions: Listed[]): string {
+/** The figure that a list is sorted by, where its usual columns do not show it. */
+type Figure = { heading: string; of(session: Listed): string } | undefined
+
+function figureOf(sort?: SortKey, weigh?: (id: string) => number): Figure {
+  if (!sort || !weigh) return undefined
+  const format = sort === 'size' ? formatBytes : formatCost
+  return { heading: sort.toUpperCase(), of: ({ id }) => format(weigh(id)) }
+}
+
+function table(sessions: Listed[], figure: Figure): string {
   const rows = sessions.map((session) => [
     ...[session.id, session.project, session.agent ?? '-', session.model ?? '-'].map((cell) => oneLine(cell, 40)),
     formatCount(session.messages),
     todoCount(session) || '-',
     formatTime(session.created),
     relativeTime(session.updated),
+    ...(figure ? [figure.of(session)] : []),
     markedTitle(session),
   ])
-  const header = ['ID', 'PROJECT', 'AGENT', 'MODEL', 'MESSAGES', 'TODOS', 'CREATED', 'UPDATED', 'TITLE']
-  return alignColumns([header, ...rows], [4, 5]).join('\n')
+  const header = ['ID', 'PROJECT', 'AGENT', 'MODEL', 'MESSAGES', 'TODOS', 'CREATED', 'UPDATED']
+  return alignColumns(
+    [[...header, ...(figure ? [figure.heading] : []), 'TITLE'], ...rows],
+    figure ? [4, 5, 8] : [4, 5],
+  ).join('\n')
 }
 
-/** For a terminal too narrow for the table. */
-function stacked(sessions: Listed[]): string {
-  const joined = (...facts: (string | null)[]): string => oneLine(facts.filter(Boolean).join(' · '))
+/** For a terminal too narrow for the table. What may be long comes last in its line, and is cut to fit. */
+function stacked(sessions: Listed[], figure: Figure, width: number): string {
+  const line = (...facts: (string | null | undefined)[]): string =>
+    `  ${fitted(oneLine(facts.filter(Boolean).join(' · ')), Math.max(width, NARROWEST) - 2)}`
   const lines = sessions.flatMap((session) => [
-    styled('bold', markedTitle(session)),
-    `  ${joined(session.id, session.project, relativeTime(session.updated), plural(session.messages, 'message'))}`,
+    styled('bold', fitted(markedTitle(session), width)),
+    line(
+      session.id,
+      figure?.of(session),
+      relativeTime(session.updated),
+      plural(session.messages, 'message'),
+      session.project,
+    ),
     styled(
       'dim',
-      `  ${joined(session.agent, session.model, todoCount(session) && `${todoCount(session)} todos`, `started ${formatTime(session.created)}`)}`,
+      line(
+        `started ${formatTime(session.created)}`,
+        todoCount(session) && `${todoCount(session)} todos`,
+        session.agent,
+        session.model,
+      ),
     ),
   ])
   return lines.join('\n')
 }
 
 export default defineCommand({
-  usage: ['[-n N] [--state STATE] [--project DIR] [--sort KEY] [--subagents] [--missing]'],
+  usage: [
+    '[-n N] [--state STATE] [--project DIR] [--since WHEN] [--until WHEN] [--sort KEY] [--subagents] [--missing]',
+  ],
   summary: 'List sessions, pinned ones and then the last used first.',
   options: {
     limit: { short: 'n', value: 'N', help: `How many to list (${DEFAULT_LIMIT})` },
     state: { choices: STATES, help: 'Which to list (all)' },
     project: { value: 'DIR', help: 'Only sessions of the project in this folder' },
+    since: { value: 'WHEN', help: 'Only sessions last used since then, such as 7d, monday or 2027-01-31' },
+    until: { value: 'WHEN', help: 'Only sessions last used before then' },
     sort: { choices: SORT_KEYS, help: 'The order (updated). Size and cost include sub-agents' },
     subagents: { help: 'List sub-agent sessions too' },
     missing: { help: 'Only sessions whose folder no longer exists' },
@@ -70,8 +103,9 @@ export default defineCommand({
   run({ store: path, options, output, task }) {
     const { state, sort, subagents, project, missing } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
+    const [since, until] = [optionalWhen(options.since), optionalWhen(options.until)]
     return withStore(path, async (store) => {
-      const filter = { state, project: project && absolutePath(project), missing }
+      const filter = { state, project: project && absolutePath(project), missing, since, until }
       const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
       const { sessions, total, pinned } = listPinnedFirst(store, { weigh, ...filter, sort, subagents, limit })
       const summaries = (await summarize(store, sessions)).map((summary) => ({
@@ -79,8 +113,12 @@ export default defineCommand({
         pinned: pinned.has(summary.id),
       }))
       output(summaries, () => {
-        if (total === 0) return project || state || missing ? 'No sessions match.' : 'There are no sessions yet.'
-        return terminalWidth() < TABLE_WIDTH ? stacked(summaries) : table(summaries)
+        if (total === 0) return conditionsIn(filter).length > 0 ? 'No sessions match.' : 'There are no sessions yet.'
+        const [figure, width] = [figureOf(sort, weigh), terminalWidth()]
+        // Masked before they are cut, since half a key is not recognised.
+        return width < TABLE_WIDTH
+          ? stacked(options.raw ? summaries : maskData(summaries), figure, width)
+          : table(summaries, figure)
       })
       if (total > sessions.length)
         warn(`Showing ${formatCount(sessions.length)} of ${formatCount(total)}; -n ${total} lists them all.`)

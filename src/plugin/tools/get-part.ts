@@ -4,7 +4,7 @@ import { findMovedOutput, readMovedOutput } from '../../opencode/messages/moved-
 import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatCount, formatTime } from '../../support/format.ts'
-import { oneLine } from '../../support/text.ts'
+import { requireMessage } from '../../transcript/message-list.ts'
 import type { Caller } from '../call.ts'
 import type { Arguments } from '../definitions.ts'
 import { sessionLine } from './list.ts'
@@ -27,18 +27,11 @@ export function getPart({
   dereference_output_path: dereference = false,
 }: Arguments<'get_part'> & { caller: Caller }): Promise<Reading> {
   return readAs(caller, ({ store }) => {
-    const address = store.reader.locate(id)
-    const message = address && store.reader.message(address.messageId)
-    const isWhole = message?.id === id
-    const parts = message?.parts.filter((part) => isWhole || part.id === id) ?? []
-    if (!message || (!isWhole && parts.length === 0)) {
-      if (findSession(store, id))
-        throw new UserError(`${id} is a session; read it with read_transcript, or list its parts with inspect.`)
-      throw new UserError(
-        `No part or message has the id "${oneLine(id, 80)}"; take an exact one from search or inspect.`,
-      )
-    }
-
+    if (findSession(store, id))
+      throw new UserError(`${id} is a session; read it with read_transcript, or list its parts with inspect.`)
+    const message = requireMessage(store, id)
+    const isWhole = message.id === id
+    const parts = message.parts.filter((part) => isWhole || part.id === id)
     const session = requireSession(store, message.sessionId)
     const bodies = parts.map((part) => (isWhole ? `## ${part.id}\n` : '') + fullText(part, message, dereference))
     const text = joinLines(...bodies, isWhole && message.error !== null && `[error] ${guarded(message.error)}`)

@@ -1,10 +1,12 @@
 // The files that OpenCode keeps beside its store for a session, all of which outlive its own delete.
+
 import { basename, join } from 'node:path'
 import type { Message, ToolCall } from '../model/message.ts'
 import { fs } from '../support/builtins.ts'
 import { optionalText } from '../support/narrow.ts'
 import { hostDataDir, pathFromEnv, stateHome } from '../support/paths.ts'
 import { fileSize, listFolder } from '../support/private-files.ts'
+import { filesOfHosts } from '../support/processes.ts'
 
 export function toolOutputDir(): string {
   return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
@@ -23,7 +25,7 @@ const SHELL_TOOLS = ['shell', 'execute']
 
 export interface OutputFiles {
   certain: string[]
-  /** Made while a command ran whose output was not stored, so there is nothing to compare them with. */
+  /** Made while one of its commands ran, and neither proved to be that one's nor to be another's. */
   possible: string[]
 }
 
@@ -33,6 +35,8 @@ export class OutputFinder {
     .flatMap(listFolder)
     .map((path) => ({ path, time: Number.parseInt(ID_TIME.exec(basename(path))?.[1] ?? '', 16) }))
   readonly #bySecond = Map.groupBy(this.#shells, ({ time }) => Math.floor(time / 1000))
+  /** Those of commands that are still running. */
+  readonly #inUse = new Set(filesOfHosts().map(({ target }) => basename(target)))
   readonly #byId = new Map(this.#shells.map(({ path }) => [basename(path, '.out'), path]))
 
   filesOf({ parts }: Message): OutputFiles {
@@ -44,9 +48,9 @@ export class OutputFinder {
       if (!SHELL_TOOLS.includes(call.name)) continue
       const named = this.#byId.get(call.callId) ?? this.#byId.get(optionalText(call.metadata.shellID) ?? '')
       const during = named ? [] : this.#startedDuring(call)
-      const own = named ? [named] : during.filter((path) => isOutputOf(call, path))
-      files.certain.push(...own)
-      if (own.length === 0) files.possible.push(...during)
+      const alike = named ? [named] : during.filter((path) => isOutputOf(call, path))
+      if (alike.length === 1) files.certain.push(...alike)
+      else files.possible.push(...(alike.length > 0 ? alike : during))
     }
     return files
   }
@@ -64,33 +68,37 @@ export class OutputFinder {
             { length: seconds },
             (_, index) => this.#bySecond.get(Math.floor(from / 1000) + index) ?? [],
           ).flat()
-    return near.filter(({ path, time }) => time >= from && time <= to && fileSize(path) > 0).map(({ path }) => path)
+    return near
+      .filter(({ path, time }) => time >= from && time <= to && fileSize(path) > 0 && !this.#inUse.has(basename(path)))
+      .map(({ path }) => path)
   }
 }
 
+/** What the host puts after the output of a command that failed. */
+const ENDING = /^\s*(?:$|Exited with code |Command exceeded timeout )/
+
 function isOutputOf({ output }: ToolCall, path: string): boolean {
-  if (output.includes(basename(path))) return true
-  return fileSize(path) <= 2 * Buffer.byteLength(output) && output.includes(fs.readFileSync(path, 'utf8').trim())
+  if (output.includes(`/${basename(path)}]`)) return true
+  if (fileSize(path) > Buffer.byteLength(output)) return false
+  const printed = fs.readFileSync(path, 'utf8')
+  return output.startsWith(printed) && ENDING.test(output.slice(printed.length))
 }
 
-/** What `storage/` holds of these sessions: all their history before release 1.2, and their diffs since. */
-export function storageFiles(ids: readonly string[]): string[] {
+/** Gives what `storage/` holds of a session: all its history before release 1.2, and its diffs since. */
+export function storageFinder(): (id: string) => string[] {
   const storage = join(hostDataDir(), 'storage')
   const folders = [...listFolder(storage), ...listFolder(join(storage, 'session'))]
-  return ids
-    .filter((id) => /^ses[\w-]+$/.test(id))
-    .flatMap((id) => {
-      const messages = join(storage, 'message', id)
-      const parts = listFolder(messages)
-        .map((file) => basename(file, '.json'))
-        .filter((name) => name.startsWith('msg'))
-      return [
-        ...parts.map((name) => join(storage, 'part', name)),
-        messages,
-        ...folders.map((folder) => join(folder, `${id}.json`)),
-      ]
-    })
-    .filter((path) => fs.existsSync(path))
+  return (id) => {
+    if (!/^ses[\w-]+$/.test(id)) return []
+    const messages = join(storage, 'message', id)
+    const messageIds = listFolder(messages)
+      .map((file) => basename(file, '.json'))
+      .filter((name) => name.startsWith('msg'))
+    const parts = messageIds.map((name) => join(storage, 'part', name))
+    return [...parts, messages, ...folders.map((folder) => join(folder, `${id}.json`))].filter((path) =>
+      fs.existsSync(path),
+    )
+  }
 }
 
 /** Files of all sessions together, which can quote any one's commands and prompts. */

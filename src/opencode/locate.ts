@@ -71,3 +71,8 @@ export function dataFolderStores(): string[] {
   const named = names.filter((name) => name.endsWith('.db')).map((name) => join(hostDataDir(), name))
   return [...new Set(realPaths([...hostStores(), ...named]))]
 }
+
+/** Those and the one that `OPENCODE_DB` names. They all share the data folder's output files. */
+export function everyStore(): string[] {
+  return [...new Set([...dataFolderStores(), ...realPaths([configuredStore() ?? ''])])]
+}

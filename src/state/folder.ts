@@ -1,11 +1,14 @@
 // A store's state folder is named after its real path. When that path changes, the folder follows.
+
 import { basename, dirname, join, relative } from 'node:path'
 import { configuredStore } from '../opencode/locate.ts'
+import { resolveStore } from '../opencode/store.ts'
+
 import { Database } from '../sqlite/database.ts'
 import { tryLock } from '../sqlite/lock.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
-import { fields, parseJson, text } from '../support/narrow.ts'
+import { fields, parseJson, strings, text } from '../support/narrow.ts'
 import {
   cacheRoot,
   hostDataDir,
@@ -33,7 +36,7 @@ export function stateFolder(storeName: string): string {
   try {
     turn.write(() => {
       for (const former of formerFolders(storeName, path)) takeOver(folder, former)
-      labelFolder(path)
+      labelFolder(storeName)
     })
   } finally {
     turn.close()
@@ -43,18 +46,28 @@ export function stateFolder(storeName: string): string {
 
 const isInDataFolder = (storePath: string): boolean => dirname(storePath) === realPath(hostDataDir())
 
-/** `storePath` is a real path. */
-export function labelFolder(storePath: string): void {
-  const label = { path: storePath, inDataFolder: isInDataFolder(storePath) }
-  const folder = stateDir(storePath)
-  if (JSON.stringify(readLabel(folder)) !== JSON.stringify(label))
-    writePrivate(join(folder, LABEL), JSON.stringify(label))
+interface Label {
+  /** The store's real path. */
+  path: string
+  /** The links, and paths through links, that have led to it. */
+  names: string[]
+  inDataFolder: boolean
 }
 
-function readLabel(folder: string): { path: string; inDataFolder: boolean } {
+export function labelFolder(storeName: string): void {
+  const path = resolveStore(storeName)
+  const earlier = readLabel(stateDir(path))
+  const names = [...new Set([...earlier.names, ...formerPaths(path, storeName)])]
+  const label = JSON.stringify({ path, names, inDataFolder: isInDataFolder(path) } satisfies Label)
+  if (label !== JSON.stringify(earlier)) writePrivate(join(stateDir(path), LABEL), label)
+}
+
+function readLabel(folder: string): Label {
   const file = join(folder, LABEL)
-  const { path, inDataFolder } = fields(fs.existsSync(file) ? parseJson(fs.readFileSync(file, 'utf8')) : undefined)
-  return { path: text(path), inDataFolder: inDataFolder === true }
+  const { path, names, inDataFolder } = fields(
+    fs.existsSync(file) ? parseJson(fs.readFileSync(file, 'utf8')) : undefined,
+  )
+  return { path: text(path), names: strings(names), inDataFolder: inDataFolder === true }
 }
 
 function formerFolders(storeName: string, storePath: string): string[] {
@@ -65,8 +78,10 @@ function formerFolders(storeName: string, storePath: string): string[] {
   if (others.length === 0) return others
   const keys = new Set(formerPaths(storePath, storeName).map(storeKey))
   return others.filter((folder) => {
-    const { path, inDataFolder } = readLabel(folder)
+    const { path, names, inDataFolder } = readLabel(folder)
     if (keys.has(basename(folder)) || (path !== '' && realPath(path) === storePath)) return true
+    // A link that leads elsewhere while the file is still there has only been pointed at another store.
+    if (!fs.existsSync(path) && names.some((name) => realPath(name) === storePath)) return true
     // State lies in the data folder too, so the two have moved together.
     return inDataFolder && isInDataFolder(storePath) && basename(path) === basename(storePath)
   })

@@ -1,4 +1,3 @@
-import { resolveStore } from '../opencode/store.ts'
 import { tryLock } from '../sqlite/lock.ts'
 import { UserError } from '../support/errors.ts'
 import { sleep, type Task } from '../support/task.ts'
@@ -9,7 +8,7 @@ const PATIENCE_MS = 120_000
 /** Makes our changes to one store take turns. Returns the release. */
 export async function lockChanges(storeName: string, task: Task): Promise<() => void> {
   const folder = stateFolder(storeName)
-  labelFolder(resolveStore(storeName))
+  labelFolder(storeName)
   const deadline = Date.now() + PATIENCE_MS
   while (Date.now() < deadline) {
     const release = tryLock(lockPath(folder))

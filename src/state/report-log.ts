@@ -38,11 +38,16 @@ function datedLogs(): string[] {
 /** A session's entry: a line with its title, and under it one that starts with its id. */
 const ENTRY = /^- .*\n {2}(\S+) .*\n/gm
 
-export function eraseFromLogs(ids: readonly string[]): void {
+/** Gives the sessions that had asked for those lists. */
+export function eraseFromLogs(ids: readonly string[]): string[] {
   const erased = new Set(ids)
+  const askers: string[] = []
   for (const path of [...datedLogs(), join(logDir(), LATEST)].filter((log) => fs.existsSync(log))) {
     const log = fs.readFileSync(path, 'utf8')
     const rest = log.replace(ENTRY, (entry, id: string) => (erased.has(id) ? '' : entry))
-    if (rest !== log) writePrivate(path, rest)
+    if (rest === log) continue
+    writePrivate(path, rest)
+    if (basename(path) !== LATEST) askers.push(...(/ \(current\)\n {2}(\S+) /.exec(rest)?.slice(1) ?? []))
   }
+  return askers
 }

@@ -81,8 +81,10 @@ export function isSnapshotCache(folder: string): boolean {
 
 const UNFINISHED = 'partial'
 
-export function removeUnfinishedSnapshot(storePath: string): void {
+/** Any of them may hold a session's text, if only in a fork or in a version that has been replaced since. */
+export function removeAutomaticSnapshots(storePath: string): void {
   removeDatabase(join(snapshotDir(storePath), UNFINISHED))
+  for (const { path, kind } of listSnapshots(storePath)) if (kind === 'auto') removeSnapshot(path)
 }
 
 export function newSnapshotPath(storePath: string, kind: string): string {

@@ -13,21 +13,21 @@ export type TrashState = 'deleting' | 'deleted' | 'restoring' | 'erasing'
 
 /** What else holds the text of an entry that is being erased. */
 export interface Traces {
-  /** The host's output files that are its alone. */
+  /** The host's files that are its alone. */
   files: string[]
-  possibleFiles: string[]
-  /** Other sessions that hold copies of its messages, each in a few words. */
-  sharers: string[]
+  /** What goes on holding some of it, or may. */
+  holders: { kind: string; name: string }[]
   /** Its sessions in the old files of reclaims, where those hold no more of them than is erased. */
   erasedCopies: { file: string; generation: string; session: string }[]
 }
 
 function parseTraces(json: unknown): Traces {
-  const { files, possibleFiles, sharers, erasedCopies } = fields(parseJson(json))
+  const { files, holders, erasedCopies } = fields(parseJson(json))
   return {
     files: strings(files),
-    possibleFiles: strings(possibleFiles),
-    sharers: strings(sharers),
+    holders: list(holders)
+      .map(fields)
+      .map(({ kind, name }) => ({ kind: text(kind), name: text(name) })),
     erasedCopies: list(erasedCopies)
       .map(fields)
       .map(({ file, generation, session }) => ({

@@ -48,10 +48,14 @@ function leadsTo(descriptor: string, { dev, ino }: Inode): boolean {
   return stats?.ino === ino && stats.dev === dev
 }
 
+/** All that OpenCode's processes have open. */
+export const filesOfHosts = (): ReturnType<typeof openFiles> => (openCodeProcesses() ?? []).flatMap(openFiles)
+
 /** The names under which OpenCode's processes have this very file open. */
 export function namesInUse(file: Inode): string[] {
-  const open = (openCodeProcesses() ?? []).flatMap(openFiles)
-  return open.filter(({ descriptor }) => leadsTo(descriptor, file)).map(({ target }) => target)
+  return filesOfHosts()
+    .filter(({ descriptor }) => leadsTo(descriptor, file))
+    .map(({ target }) => target)
 }
 
 const TICK_MS = 10

@@ -3,7 +3,7 @@ import { existsSync, linkSync, mkdirSync, readdirSync, writeFileSync } from 'nod
 import { dirname, join, relative } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cli, cliJson } from '../support/cli.ts'
-import { say } from '../support/history.ts'
+import { hostDelete, say } from '../support/history.ts'
 import { home } from '../support/home.ts'
 import { generations, startHost } from '../support/host.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
@@ -72,6 +72,17 @@ describe.each(generations)('beside OpenCode %s', (generation) => {
     expect(beyondHostLog('narwhal 15000').join()).toMatch(/shell|tool-output/)
     cliJson('delete', fork, '--permanent', '--yes')
     expect(beyondHostLog('narwhal')).toEqual([])
+  })
+
+  test('erasing in a copy of the store leaves the files that the store itself needs', async () => {
+    await using host = await ownHost(generation)
+    const id = await host.createSession()
+    await runCommand(host, id, 'seq -f "narwhal %g" 30000')
+    const copy = join(home(), 'copy.db')
+    sql(host.store, 'VACUUM INTO ?', copy)
+    cliJson('delete', id, '--yes')
+    expect(cliJson('delete', id, '--permanent', '--yes', '--db', copy).notes.join()).toContain('opencode.db')
+    expect(beyondHostLog('narwhal 15000').join()).toMatch(/shell|tool-output/)
   })
 
   test('a hard link is refused even where OPENCODE_DB names it', async () => {
@@ -146,4 +157,39 @@ test('a snapshot that is pruned takes its caches along', () => {
   expect(caches()).toHaveLength(1)
   for (const title of ['Second', 'Third', 'Fourth']) cliJson('rename', id, title)
   expect(caches()).toEqual([])
+})
+
+test("erasing leaves the output of another session's command that ran meanwhile and began alike", async () => {
+  await using host = await ownHost('v2')
+  const [id, other] = [await host.createSession(), await host.createSession()]
+  const [started, go] = [join(home(), 'started'), join(home(), 'go')]
+  const running = runCommand(
+    host,
+    id,
+    `touch ${started}; until [ -e ${go} ]; do sleep 0.1; done; echo ready; echo narwhal`,
+  )
+  await expect.poll(() => existsSync(started)).toBe(true)
+  await runCommand(host, other, 'echo ready')
+  writeFileSync(go, '')
+  await running
+
+  cliJson('delete', id, '--permanent', '--yes')
+  expect(filesHolding('ready').filter((path) => path.endsWith('.out'))).toHaveLength(1)
+  expect(beyondHostLog('narwhal')).toEqual([])
+})
+
+test('an erase names a backup that has the messages under another id, and a sub-agent in the trash', () => {
+  const store = copyFixture('v2')
+  const [{ id: fork, source }] = sql(
+    store,
+    'SELECT id, fork_session_id AS source FROM session_v2 WHERE source IS NOT NULL',
+  )
+  const { path } = cliJson('backup')
+  hostDelete(path, fork)
+  hostDelete(store, source)
+  expect(cliJson('delete', fork, '--permanent', '--yes').notes.join()).toContain(path.split('/').at(-1))
+
+  const [{ id: child, parent }] = sql(store, 'SELECT id, parent_id AS parent FROM session_v2 WHERE parent IS NOT NULL')
+  cliJson('delete', child, '--yes')
+  expect(cliJson('delete', parent, '--permanent', '--yes').notes.join()).toContain(`${child} in the trash`)
 })

@@ -143,3 +143,41 @@ test('a session of OpenCode 1 comes back converted into a new store, and its own
   expect(cliJson('undelete', id).notes.join()).toContain('stays in the trash too')
   expect(sessionsSaying(store, 'What is a write-ahead log?')).toContain(id)
 })
+
+test('a queued prompt is a message like any other: it keeps an old file, and comes back with a copy', () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  const restore = backUp(store)
+  sql(
+    store,
+    `INSERT INTO session_inbox VALUES ('msg_queued', ?, 'user', '{"text":"still waiting"}', 'queue', 99, 1)`,
+    id,
+  )
+  reclaimed(store)
+  restore()
+  expect(cli('reclaim', '--drop-backup', '--yes').stderr).toContain('that the store no longer has')
+  const [copy] = cliJson('recover', id).ids
+  cliJson('delete', copy, '--yes')
+  cliJson('recover', '--all')
+  cliJson('undelete', copy)
+  expect(cli(copy).stdout).toContain('still waiting')
+
+  const again = backUp(store)
+  say(store, copy, 'and more')
+  cliJson('delete', copy, '--yes')
+  again()
+  expect(cli(cliJson('undelete', copy).ids[0]).stdout).toMatch(/and more.*still waiting/s)
+  cliJson('reclaim', '--drop-backup', '--yes')
+})
+
+test('after an upgrade, an old file of OpenCode 1 stays while a message from the middle is only there', () => {
+  const id = idOf(copyFixture('v1'), 'Fix the greeting')
+  reclaimed(copyFixture('v1'))
+  const store = copyFixture('migrated')
+  const [first] = sql(store, 'SELECT id FROM message WHERE session_id = ? ORDER BY time_created LIMIT 1', id)
+  const undo = backUp(store)
+  for (const table of ['message', 'session_message']) sql(store, `DELETE FROM ${table} WHERE id = ?`, first.id)
+  expect(cli('reclaim', '--drop-backup', '--yes').stderr).toContain('has 1 session that the store no longer has')
+  undo()
+  cliJson('reclaim', '--drop-backup', '--yes')
+})

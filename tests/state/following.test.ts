@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs'
+import { linkSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cli, cliJson } from '../support/cli.ts'
@@ -114,4 +114,23 @@ describe('a hard link', () => {
     const [{ id }] = cliJson('--db', monday)
     expect(cli('archive', id, '--db', monday).stderr).toContain('is a hard link')
   })
+})
+
+test('state follows a linked store file through a second move and back, but not to another store', () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  cliJson('pin', id)
+  const relink = (target) => {
+    rmSync(store)
+    symlinkSync(target, store)
+  }
+  moveAndLink(store, 'first.db')
+  expect(pins()).toEqual([id])
+  relink(copyFixture('v2', join(home(), 'other.db')))
+  expect(pins()).toEqual([])
+  renameSync(join(home(), 'first.db'), join(home(), 'second.db'))
+  relink(join(home(), 'second.db'))
+  expect(pins()).toEqual([id])
+  renameSync(join(home(), 'second.db'), store)
+  expect(pins()).toEqual([id])
 })

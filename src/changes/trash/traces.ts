@@ -3,127 +3,156 @@
 import { basename } from 'node:path'
 import type { Message } from '../../model/message.ts'
 import { describeFormat } from '../../opencode/describe.ts'
-import { OutputFinder } from '../../opencode/files.ts'
+import { OutputFinder, storageFinder } from '../../opencode/files.ts'
+import { everyStore } from '../../opencode/locate.ts'
 import { covers, holdsMessage } from '../../opencode/messages/compare.ts'
 import { readMessages } from '../../opencode/messages/conversation.ts'
-import { messagesMadeAt } from '../../opencode/rows/save.ts'
+import { messagesMadeAt, savedRelatives } from '../../opencode/rows/save.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
-import { listOldFiles } from '../../state/snapshots.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { RESTORABLE, selectEntries, type Traces, type TrashEntry, withTrashed } from '../../state/trash.ts'
+import { readUndoFile } from '../../state/undo-file.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 
-/** What reading one entry's sessions gives. */
+/** What is known of one entry. Each place that is looked into adds to it. */
 interface Reading {
+  entry: TrashEntry
   traces: Traces
   /** The first message of each session. Whatever holds copies of its messages starts with the same one. */
   openings: Message[]
-  /** Output files, by the time of the message that they belong to. */
+  /** The output files that nothing else is known to need, by the time of the message that they belong to. */
   outputs: Map<number, string[]>
+  /** The sessions that no other store or trash entry is known to have. */
+  unshared: Set<string>
 }
 
 /** Each entry with its traces. A permanent entry's rows are still in the store, and the others' in the trash. */
-export function findTraces(workspace: Workspace, entries: readonly TrashEntry[]): TrashEntry[] {
-  const { store, task } = workspace
+export function findTraces({ db, store, task }: Workspace, entries: readonly TrashEntry[]): TrashEntry[] {
   const finder = new OutputFinder()
-  const oldFiles = listOldFiles(store.path).flatMap(({ path }) => openIfReadable(path))
+  const ours = [...listSnapshots(store.path).filter(({ kind }) => kind === 'backup'), ...listOldFiles(store.path)]
+  const copies = ours.map(({ path, kind }) => ({ path, kind, opened: openIfReadable(path) }))
+  const others = everyStore().flatMap((path) => (path === store.path ? [] : (openIfReadable(path) ?? [])))
   try {
+    const oldFiles = copies.flatMap(({ kind, opened }) => (kind === 'reclaim' && opened ? generationsOf(opened) : []))
     const readings = entries.map((entry, index) => {
       task.progress('Looking for other copies', index, entries.length)
-      const read = (stores: Store[]): Reading => readSessions(stores, entry.members, finder, oldFiles)
+      const read = (stores: Store[]): Reading => readEntry(entry, stores, finder, oldFiles)
       return entry.permanent ? read(generationsOf(store)) : withTrashed(store, entry, read)
     })
-    const times = readings.flatMap(({ openings, outputs }) => [
-      ...openings.map(({ created }) => created),
-      ...outputs.keys(),
-    ])
-    const survivors = survivorsAt(workspace, entries, times)
-    return readings.flatMap((reading, index) => {
-      const entry = entries[index]
-      return entry ? { ...entry, traces: withoutShared(workspace, reading, survivors) } : []
-    })
+
+    const erased = new Set(entries.map(({ entryId }) => entryId))
+    const kept = selectEntries(db, `WHERE ${RESTORABLE}`).filter(({ entryId }) => !erased.has(entryId))
+    const going = new Set(entries.flatMap(({ permanent, members }) => (permanent ? members : [])))
+    for (const [reading, sharer] of sharersIn(store, kept, readings, going))
+      share(reading, sharer, {
+        kind: 'session',
+        name: sharer.entry ? `${sharer.entry.id} in the trash` : sharer.session,
+      })
+    for (const other of others) {
+      const withTrash = (undo: Database): Share[] =>
+        sharersIn(other, selectEntries(undo, `WHERE ${RESTORABLE}`), readings)
+      for (const [reading, sharer] of readUndoFile(other, withTrash) ?? sharersIn(other, [], readings))
+        share(reading, sharer, { kind: 'store', name: other.path })
+    }
+    for (const { path, kind, opened } of copies) {
+      // One that cannot be read may hold them.
+      for (const { traces } of opened ? sharersIn(opened, [], readings).map(([reading]) => reading) : readings)
+        traces.holders.push({ kind, name: path })
+    }
+
+    const storage = storageFinder()
+    return readings.map(({ entry, traces, outputs, unshared }) => ({
+      ...entry,
+      traces: { ...traces, files: [...outputs.values(), ...Array.from(unshared, storage)].flat() },
+    }))
   } finally {
-    for (const oldFile of oldFiles) oldFile.close()
+    for (const opened of [...others, ...copies.map((copy) => copy.opened)]) opened?.close()
   }
 }
 
-function openIfReadable(path: string): Store[] {
+function openIfReadable(path: string): Store | undefined {
   try {
-    return generationsOf(openStore(path)).slice(0, 1)
+    return openStore(path)
   } catch {
-    // It is then never taken to hold only what was erased.
-    return []
+    return undefined
   }
 }
 
-function readSessions(stores: Store[], members: string[], finder: OutputFinder, oldFiles: Store[]): Reading {
-  const reading: Reading = {
-    traces: { files: [], possibleFiles: [], sharers: [], erasedCopies: [] },
-    openings: [],
-    outputs: new Map(),
-  }
-  for (const id of members) {
+function readEntry(entry: TrashEntry, stores: Store[], finder: OutputFinder, oldFiles: Store[]): Reading {
+  const traces: Traces = { files: [], holders: [], erasedCopies: [] }
+  const { openings, outputs }: Pick<Reading, 'openings' | 'outputs'> = { openings: [], outputs: new Map() }
+  for (const id of entry.members) {
     for (const store of stores) {
       let opening: Message | undefined
       for (const message of readMessages(store, store.reader.messageIds(id))) {
         if (message.role === 'user' || message.role === 'shell') opening ??= message
         const { certain, possible } = finder.filesOf(message)
-        if (certain.length > 0)
-          reading.outputs.set(message.created, [...(reading.outputs.get(message.created) ?? []), ...certain])
-        reading.traces.possibleFiles.push(...possible)
+        if (certain.length > 0) outputs.set(message.created, [...(outputs.get(message.created) ?? []), ...certain])
+        traces.holders.push(...possible.map((name) => ({ kind: 'output', name })))
       }
-      if (opening) reading.openings.push(opening)
+      if (opening) openings.push(opening)
     }
-    for (const old of oldFiles.flatMap(generationsOf)) {
+    for (const old of oldFiles) {
       if (!hasSession(old, id) || !stores.some((store) => covers(store, old, id))) continue
-      reading.traces.erasedCopies.push({
-        file: basename(old.path),
-        generation: describeFormat(old).generation,
-        session: id,
-      })
+      traces.erasedCopies.push({ file: basename(old.path), generation: describeFormat(old).generation, session: id })
     }
   }
-  return reading
+  return { entry, traces, openings, outputs, unshared: new Set(entry.members) }
 }
 
-/** A session that is not being erased, in the store or in an entry of the trash. */
-interface Survivor {
+/** A session that stays and has some of the same text: another version, a fork, a copy or a sub-agent. */
+interface Sharer {
   session: string
+  /** Where it is in the trash. */
   entry?: TrashEntry
+  /** The times of those of its messages that may be copies. */
+  times: Set<number>
+}
+type Share = [Reading, Sharer]
+
+/** Looks in a store, less the sessions that are `going`, and in these entries of its trash. */
+function sharersIn(store: Store, trash: TrashEntry[], readings: Reading[], going = new Set<string>()): Share[] {
+  const wanted = readings.flatMap(({ openings, outputs }) => [
+    ...openings.map(({ created }) => created),
+    ...outputs.keys(),
+  ])
+  const made = messagesMadeAt(store, trash, wanted).filter(({ sessionId, entryId }) => entryId || !going.has(sessionId))
+  const [byTime, bySession] = [Map.groupBy(made, ({ time }) => time), Map.groupBy(made, ({ sessionId }) => sessionId)]
+  const entries = new Map<unknown, TrashEntry>(trash.map((entry) => [entry.entryId, entry]))
+  const relatives = Map.groupBy(savedRelatives(store, trash), ({ relativeId }) => relativeId)
+  const tables = generationsOf(store)
+
+  return readings.flatMap((reading) => {
+    const { members } = reading.entry
+    const copies = reading.openings.flatMap((opening) =>
+      (byTime.get(opening.created) ?? []).filter(({ sessionId, entryId }) => {
+        const holds = (stores: Store[]): boolean => stores.some((holder) => holdsMessage(holder, sessionId, opening))
+        const entry = entries.get(entryId)
+        return entry ? withTrashed(store, entry, holds) : holds(tables)
+      }),
+    )
+    const versions = members.filter((id) => !going.has(id) && tables.some((holder) => hasSession(holder, id)))
+    const found: { sessionId: string; entryId?: number }[] = [
+      ...copies,
+      ...versions.map((sessionId) => ({ sessionId })),
+      ...members.flatMap((id) => relatives.get(id) ?? []),
+    ]
+    return found.map(({ sessionId, entryId }): Share => {
+      const times = new Set(bySession.get(sessionId)?.map(({ time }) => time))
+      return [reading, { session: sessionId, entry: entries.get(entryId), times }]
+    })
+  })
 }
 
-/** The other sessions that have a message made at one of these times, as a fork has for each message that it copied. */
-function survivorsAt(
-  { db, store }: Workspace,
-  erased: readonly TrashEntry[],
-  times: number[],
-): Map<number, Survivor[]> {
-  const going = new Set(erased.flatMap(({ permanent, members }) => (permanent ? members : [])))
-  const erasedIds = new Set(erased.map(({ entryId }) => entryId))
-  const kept = selectEntries(db, `WHERE ${RESTORABLE}`).filter(({ entryId }) => !erasedIds.has(entryId))
-  const keptById = new Map(kept.map((entry) => [entry.entryId, entry]))
-  const survivors = messagesMadeAt(store, kept, times)
-    .filter(({ sessionId, entryId }) => entryId !== undefined || !going.has(sessionId))
-    .map(({ time, sessionId, entryId = 0 }) => ({ time, session: sessionId, entry: keptById.get(entryId) }))
-  return Map.groupBy(survivors, ({ time }) => time)
-}
-
-function withoutShared(
-  { store }: Workspace,
-  { traces, openings, outputs }: Reading,
-  survivors: Map<number, Survivor[]>,
-): Traces {
-  const sharers = openings.flatMap((opening) =>
-    (survivors.get(opening.created) ?? []).filter(({ session, entry }) => {
-      const holds = (stores: Store[]): boolean => stores.some((holder) => holdsMessage(holder, session, opening))
-      return entry ? withTrashed(store, entry, holds) : holds(generationsOf(store))
-    }),
-  )
-  const isShared = (time: number): boolean =>
-    survivors.get(time)?.some((survivor) => sharers.some(({ session }) => session === survivor.session)) === true
-  return {
-    ...traces,
-    files: [...outputs].flatMap(([time, files]) => (isShared(time) ? [] : files)),
-    sharers: sharers.map(({ session, entry }) => (entry ? `${entry.id} in the trash` : session)),
-  }
+/** Leaves the host's files that a sharer may still need. */
+function share(
+  { traces, outputs, unshared }: Reading,
+  { session, times }: Sharer,
+  holder: Traces['holders'][number],
+): void {
+  traces.holders.push(holder)
+  unshared.delete(session)
+  for (const time of times) outputs.delete(time)
 }

@@ -1,14 +1,19 @@
 // What only the step from v1 to v2 needs: a store that holds both sets of tables, and a session that changes format.
+
+import type { Message } from '../../model/message.ts'
 import type { Generation } from '../../model/session.ts'
 import { validJson } from '../../sqlite/sql.ts'
 import { fields, number, optionalNumber, parseJson, strings } from '../../support/narrow.ts'
 import type { Exporter, ExportRequest } from '../export/exporter.ts'
-import { type JsonPieces, jsonArray } from '../export/stored-json.ts'
-import { countMessages, hasVersion } from '../messages/conversation.ts'
+import type { JsonPieces } from '../export/stored-json.ts'
+import { jsonArray } from '../export/stored-json.ts'
+import { conversationIds, countMessages, hasVersion, readMessages } from '../messages/conversation.ts'
+
 import type { LastSaid } from '../reader.ts'
 import { treeIds } from '../sessions/tree.ts'
 import { generationsOf, openStore, type Store } from '../store.ts'
 import { documentEnd, exporter as v2Exporter, v2Info } from '../v2/exporter.ts'
+import { parseV2Message } from '../v2/message.ts'
 import { Conversion, type ConvertedMessage } from './conversion.ts'
 
 /** The old tables of a migrated store, on a connection of their own. */
@@ -44,8 +49,19 @@ export function storedMessageCount(store: Store, ids: readonly string[]): number
   return countMessages(store, ids) + number(store.db.value(sql, JSON.stringify(ids)))
 }
 
-/** A conversion rewrites every message, so there only the end can tell. Hosts only add at the end. */
-export function coversConverted(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
+/** A session's messages as they would read in `holder`. */
+export function* messagesAsIn(holder: Store, source: Store, sessionId: string): Generator<Message> {
+  if (source.generation !== 'v1' || holder.generation === 'v1')
+    return yield* readMessages(source, conversationIds(source, sessionId))
+  for (const { id, type, created, data } of new Conversion(source, sessionId).messages()) {
+    // The note on renamed tools is the migration's own.
+    if (type !== 'system')
+      yield parseV2Message({ id, session_id: sessionId, type, time_created: created, data: JSON.stringify(data) })
+  }
+}
+
+/** Whether another generation's tables have a session up to its last message. What lies before that is not read. */
+export function reachesEndOf(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
   const isHeld = (tip: LastSaid | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
   const tip = source.reader.lastSaid(id)
   if (!tip || isHeld(tip)) return true

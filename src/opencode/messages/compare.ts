@@ -2,11 +2,11 @@
 
 import type { Message, Part } from '../../model/message.ts'
 import { number, text } from '../../support/narrow.ts'
-import { coversConverted } from '../convert/migration.ts'
+import { messagesAsIn, reachesEndOf } from '../convert/migration.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
-import { conversationIds, hasVersion, readMessages } from './conversation.ts'
+import { hasVersion, readMessages } from './conversation.ts'
 
 export function sessionIds({ db, reader }: Store): string[] {
   return db.column(`SELECT id FROM ${reader.sessionTable}`).map(text)
@@ -23,10 +23,12 @@ export interface CoverOptions {
 export function covers(holder: Store, source: Store, id: string, options: CoverOptions = {}): boolean {
   const { renamed = (same) => same, quick } = options
   if (!hasSession(holder, renamed(id))) return false
-  if (source.generation !== holder.generation) return coversConverted(holder, source, id, renamed)
+  // Within one file, the host's own migration gave the newer tables all that came before the end.
+  if (source.generation !== holder.generation && (quick || source.path === holder.path))
+    return reachesEndOf(holder, source, id, renamed)
 
-  const ids = quick ? differingIds(holder, source, id) : conversationIds(source, id)
-  for (const message of readMessages(source, ids)) {
+  const messages = quick ? readMessages(source, differingIds(holder, source, id)) : messagesAsIn(holder, source, id)
+  for (const message of messages) {
     if (!holdsMessage(holder, renamed(id), message, renamed(message.id))) return false
   }
   return true

@@ -1,14 +1,16 @@
 // Saves the rows of sessions as copies, from which they can be put into the store.
+
 import type { SavedRows, SavedTable } from '../../sqlite/copies.ts'
 import { copyTable, ensureCopyTable } from '../../sqlite/copies.ts'
 import type { SqlValue } from '../../sqlite/database.ts'
 import type { Schema } from '../../sqlite/schema.ts'
 import { columnList, JSON_LIST, quote, rowBytes } from '../../sqlite/sql.ts'
-import { number, optionalNumber, text } from '../../support/narrow.ts'
+import { number, optionalNumber, strings, text } from '../../support/narrow.ts'
 import { storedMessageCount } from '../convert/migration.ts'
+
 import type { Store } from '../store.ts'
 import { generationsOf } from '../store.ts'
-import { ownedRows, sharedRows, WITH_MEMBERS } from './ownership.ts'
+import { ownedRows, SESSION_TABLES, sharedRows, WITH_MEMBERS } from './ownership.ts'
 import type { TableRow } from './transfer.ts'
 
 /** A session with its sub-agents, as saved rows. */
@@ -139,5 +141,26 @@ export function messagesMadeAt(store: Store, saved: readonly SavedRows[], times:
     const anySaved = saved.some(({ tables }) => tables.some(({ table }) => table === messageTable))
     const copies = anySaved ? at(copyTable(messageTable), '_entry') : []
     return [...at(messageTable, 'NULL'), ...copies.filter(({ entryId = 0 }) => entryIds.has(entryId))]
+  })
+}
+
+/** For each session in these saved trees: its own id, and that of its parent. */
+export function savedRelatives(
+  store: Store,
+  saved: readonly SavedRows[],
+): { sessionId: string; entryId: number; relativeId: string }[] {
+  return SESSION_TABLES.flatMap((table) => {
+    const entryIds = saved
+      .filter(({ tables }) => tables.some((one) => one.table === table))
+      .map(({ entryId }) => entryId)
+    if (entryIds.length === 0) return []
+    const sql = `SELECT _entry, id, parent_id FROM ${copyTable(table)} WHERE _entry IN ${JSON_LIST}`
+    return store.db.all(sql, JSON.stringify(entryIds)).flatMap((row) =>
+      strings([row.id, row.parent_id]).map((relativeId) => ({
+        sessionId: text(row.id),
+        entryId: number(row._entry),
+        relativeId,
+      })),
+    )
   })
 }

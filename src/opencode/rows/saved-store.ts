@@ -44,6 +44,6 @@ function createView(db: Database, { entryId }: SavedRows, { table, columns }: Sa
   const values = columns.map((name) => `${lookups.includes(name) ? 'keys' : 'copy'}.${quote(name)}`)
   db.exec(`CREATE TEMP TABLE ${keys} AS SELECT ${columnList(['_row', ...lookups])} FROM ${copyTable(table)} WHERE _entry = ${entryId};
     ${lookups.map((name) => `CREATE INDEX temp.${quote(`${name}:${table}`)} ON ${keys} (${name});`).join('')}
-    CREATE TEMP VIEW ${quote(table)} (${columnList(columns)}) AS
-    SELECT ${values} FROM ${keys} keys CROSS JOIN ${copyTable(table)} copy ON copy._row = keys._row`)
+    CREATE TEMP VIEW ${quote(table)} (rowid, ${columnList(columns)}) AS
+    SELECT keys._row, ${values} FROM ${keys} keys CROSS JOIN ${copyTable(table)} copy ON copy._row = keys._row`)
 }

@@ -1,5 +1,4 @@
 import type { Session } from '../../model/session.ts'
-import { JSON_LIST } from '../../sqlite/sql.ts'
 import { strings, text } from '../../support/narrow.ts'
 import type { Store } from '../store.ts'
 import { childSessions } from './lookup.ts'
@@ -11,22 +10,12 @@ function parentColumn({ schema, reader }: Store): string {
 /** The session and every sub-agent under it, at any depth, each after its parent. */
 export function treeIds(store: Store, id: string): string[] {
   const table = store.reader.sessionTable
-  return walkDown(store, `SELECT id FROM ${table} WHERE id = ?`, id)
-}
-
-/** Every sub-agent under these sessions, which need not exist any more. */
-export function descendantIds(store: Store, ids: readonly string[]): string[] {
-  const children = `SELECT id FROM ${store.reader.sessionTable} WHERE ${parentColumn(store)} IN ${JSON_LIST}`
-  return walkDown(store, children, JSON.stringify(ids))
-}
-
-function walkDown(store: Store, start: string, parameter: string): string[] {
   return strings(
     store.db.column(
       `WITH RECURSIVE tree(member) AS (
-         ${start} UNION SELECT id FROM tree JOIN ${store.reader.sessionTable} ON ${parentColumn(store)} = member)
+         SELECT id FROM ${table} WHERE id = ? UNION SELECT id FROM tree JOIN ${table} ON ${parentColumn(store)} = member)
        SELECT member FROM tree`,
-      parameter,
+      id,
     ),
   )
 }

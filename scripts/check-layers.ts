@@ -35,6 +35,7 @@ const rankOf = (layer: string): number => LAYERS.findIndex((line) => line.includ
 function importFault(file: string, target: string): string | undefined {
   const [from, to] = [layerOf(file), layerOf(target)]
   if (from === to) return undefined
+  if (/^src\/opencode\/(internals|adapter|v\d+\/.*)\.ts$/.test(target)) return `only ${to} may look inside a store`
   if (rankOf(to) >= rankOf(from)) return `${from} may not import ${to}`
   if (to === 'src/sqlite' && DOORS.includes(from)) return 'doors hold no SQL'
   return undefined

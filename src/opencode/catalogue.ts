@@ -1,5 +1,7 @@
 // Every table of OpenCode 2.2 and 1.19, on which the readers were built, and how a store's schema differs from them.
+
 import type { Generation } from '../model/session.ts'
+import { internals } from './internals.ts'
 import type { Store } from './store.ts'
 
 export interface HostTable {
@@ -74,7 +76,8 @@ export interface Drift {
   missing: string[]
 }
 
-export function schemaDrift({ schema, adapter }: Store): Drift {
+export function schemaDrift(store: Store): Drift {
+  const { schema, adapter } = internals(store)
   const drift: Drift = { added: schema.tables.filter((table) => !HOST_TABLES.includes(table)), missing: [] }
   for (const [table, list] of Object.entries(adapter.tables.columns)) {
     if (!schema.has(table)) {

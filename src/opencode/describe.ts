@@ -1,8 +1,10 @@
 // What reports say about a store itself.
+
 import type { Generation } from '../model/session.ts'
 import { quote } from '../sqlite/sql.ts'
 import { number, optionalText, text } from '../support/narrow.ts'
 import { CREDENTIAL_TABLES } from './catalogue.ts'
+import { internals } from './internals.ts'
 import type { Store } from './store.ts'
 
 export interface StoreFormat {
@@ -12,7 +14,8 @@ export interface StoreFormat {
 }
 
 /** What reports and `--json` say of a store's format. */
-export function describeFormat({ generation, migrated }: Store): StoreFormat {
+export function describeFormat(store: Store): StoreFormat {
+  const { generation, migrated } = internals(store)
   return { generation, migrated }
 }
 
@@ -20,16 +23,18 @@ export const formatLabel = ({ generation, migrated }: StoreFormat): string =>
   migrated ? `${generation}, migrated from v1` : generation
 
 /** The last of the host's schema migrations. */
-export function migrationHead({ db, schema }: Store): string | null {
+export function migrationHead(store: Store): string | null {
+  const { db, schema } = internals(store)
   return schema.has('migration', 'id') ? optionalText(db.value('SELECT max(id) FROM migration')) : null
 }
 
 /** By table, leaving out those of credentials. */
-export function rowCounts({ db, schema }: Store): Record<string, number> {
+export function rowCounts(store: Store): Record<string, number> {
+  const { db, schema } = internals(store)
   const tables = schema.tables.filter((name) => !CREDENTIAL_TABLES.includes(name)).sort()
   return Object.fromEntries(tables.map((name) => [name, number(db.value(`SELECT count(*) FROM ${quote(name)}`))]))
 }
 
-export function journalMode({ db }: Store): string {
-  return text(db.value('PRAGMA journal_mode'))
+export function journalMode(store: Store): string {
+  return text(internals(store).db.value('PRAGMA journal_mode'))
 }

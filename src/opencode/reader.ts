@@ -1,6 +1,5 @@
 import type { Message } from '../model/message.ts'
 import type { Todo } from '../model/session.ts'
-import type { InputQueue } from './messages/queued.ts'
 
 /** Where a part, or a whole message, is found. */
 export interface MessageAddress {
@@ -19,13 +18,12 @@ export interface LastSaid {
 }
 
 /** What tables other than the queue's hold. */
-export type StoredReader = Omit<Reader, 'queue' | 'sessionTable' | 'messageTable'>
+export type StoredReader = Omit<Reader, 'queuedIds'>
 
 /** Everything about reading conversations that differs between generations. */
 export interface Reader {
-  readonly sessionTable: string
-  readonly messageTable: string
-  readonly queue: InputQueue
+  /** Input that waits to be sent to the model, oldest first. */
+  queuedIds(sessionId: string): string[]
   /** The stored messages in conversation order. `readOutline` adds the queued ones. */
   messageIds(sessionId: string): string[]
   /** Queued ones included, newest first, each with a version that differs after the host has written to it. Reads no message. */

@@ -5,25 +5,19 @@ import { Schema } from '../sqlite/schema.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
-import { ADAPTERS, type Adapter } from './adapter.ts'
+import { ADAPTERS } from './adapter.ts'
 import { HOST_TABLES } from './catalogue.ts'
 import { refuseHardLink } from './hard-links.ts'
+import { internals, type StoreInternals } from './internals.ts'
 import { withQueue } from './messages/queued.ts'
 import type { Reader } from './reader.ts'
 
+/** An open store, as the rest of the product sees it. `internals.ts` has what only this folder may use. */
 export interface Store {
   /** The real path, with links resolved. */
   readonly path: string
   /** The path that it was opened by. */
   readonly name: string
-  readonly db: Database
-  readonly schema: Schema
-  readonly generation: Generation
-  /** Whether it holds both sets of tables. */
-  readonly migrated: boolean
-  readonly adapter: Adapter
-  /** With those of the earlier generations in the file, whose OpenCode can still run on it, in its own tables. */
-  readonly adapters: Adapter[]
   readonly reader: Reader
   /** Runs `work` on one consistent view of the store. */
   transaction<Result>(work: () => Result): Result
@@ -90,7 +84,7 @@ function generationsIn(schema: Schema): Generation[] {
 }
 
 /** Reads the tables of an open database as a store: those of its newest generation, unless another is asked for. */
-export function storeOn(db: Database, schema: Schema, path: string, wanted?: Generation): Store {
+export function storeOn(db: Database, schema: Schema, path: string, wanted?: Generation): StoreInternals {
   refuseNewer(schema, path)
   const found = generationsIn(schema)
   const generation = wanted ?? GENERATIONS.find((one) => schema.has(ADAPTERS[one].tables.sessions))
@@ -121,12 +115,13 @@ export function storeOn(db: Database, schema: Schema, path: string, wanted?: Gen
 
 /** Each set of session tables in the store's file, the newest first. They share its connection. */
 export function generationsOf(store: Store): Store[] {
-  const { db, schema, path, generation } = store
+  const { db, schema, path, generation } = internals(store)
   return generationsIn(schema).map((one) => (one === generation ? store : storeOn(db, schema, path, one)))
 }
 
 /** Our undo file is attached to the store's connection, so that one transaction covers both. Only for `undo.*` tables. */
-export function undoConnection({ db }: Store): Database {
+export function undoConnection(store: Store): Database {
+  const { db } = internals(store)
   return db
 }
 

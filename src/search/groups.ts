@@ -13,7 +13,7 @@ export function groupsOf(store: Store, ranking: Ranking<Finished>, from = 0): Gr
     if (!session) return []
     const holders = [...new Set(hits.map(({ sessionId }) => sessionId))]
     const reverted = new Set(holders.flatMap((id) => revertedIds(store, id)))
-    const queued = new Set(holders.flatMap((id) => store.reader.queue.ids(id)))
+    const queued = new Set(holders.flatMap((id) => store.reader.queuedIds(id)))
     return {
       session: withCost(store, session),
       hits: hits.map(({ position: _, ...hit }) => ({

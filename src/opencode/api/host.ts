@@ -1,3 +1,4 @@
+import { internals } from '../internals.ts'
 import type { ColumnValues } from '../rows/edit.ts'
 import type { Store } from '../store.ts'
 import { type Ask, askUntilItFails, type Call, endpointsServing } from './endpoint.ts'
@@ -26,7 +27,7 @@ export const removal = (treeSize: number): Call => ({ method: 'DELETE', timeout:
 
 export async function connectHost(store: Store): Promise<Host | undefined> {
   for (const endpoint of endpointsServing(store.path)) {
-    const host = await store.adapter.connect(askUntilItFails(endpoint), endpoint.pid, store)
+    const host = await internals(store).adapter.connect(askUntilItFails(endpoint), endpoint.pid, store)
     if (host) return host
   }
   return undefined
@@ -37,7 +38,7 @@ export async function connectOtherHosts(store: Store, first: Host | undefined): 
   const hosts = new Map<number, Host>()
   for (const endpoint of endpointsServing(store.path)) {
     // Without a first, those of the store's own generation have been tried already.
-    for (const { connect } of store.adapters.slice(first ? 0 : 1)) {
+    for (const { connect } of internals(store).adapters.slice(first ? 0 : 1)) {
       if (endpoint.pid === first?.pid || hosts.has(endpoint.pid)) break
       const host = await connect(askUntilItFails(endpoint), endpoint.pid, store)
       if (host) hosts.set(host.pid, host)

@@ -2,6 +2,7 @@ import type { Row } from '../../sqlite/database.ts'
 import { type Fields, fields, isFields, number, parseJson, text } from '../../support/narrow.ts'
 import { slimSessionRow } from '../export/exporter.ts'
 import { LARGE_BYTES } from '../export/stored-json.ts'
+import { internals } from '../internals.ts'
 import { parseTokens, problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { unreadableNote } from '../v2/exporter.ts'
@@ -48,16 +49,18 @@ export class Conversion {
     this.#store = store
     this.#id = id
     this.#onProblem = onProblem
-    this.#messages = store.db.all(MESSAGES, id).map((row) => {
-      const data = parseJson(row.data)
-      const known = isFields(data) && (data.role === 'user' || data.role === 'assistant')
-      return {
-        id: text(row.id),
-        created: number(row.time_created),
-        updated: number(row.time_updated),
-        data: known ? data : undefined,
-      }
-    })
+    this.#messages = internals(store)
+      .db.all(MESSAGES, id)
+      .map((row) => {
+        const data = parseJson(row.data)
+        const known = isFields(data) && (data.role === 'user' || data.role === 'assistant')
+        return {
+          id: text(row.id),
+          created: number(row.time_created),
+          updated: number(row.time_updated),
+          data: known ? data : undefined,
+        }
+      })
     for (const message of this.#messages.toReversed()) {
       if (message.data?.summary === true) this.#summaries.set(text(message.data.parentID), message)
     }
@@ -152,13 +155,15 @@ export class Conversion {
   }
 
   #parts({ id }: V1Message, onProblem?: (description: string) => void): Fields[] {
-    return this.#store.db.all('SELECT id, data FROM part WHERE message_id = ? ORDER BY id', id).map((row) => {
-      const part = parseJson(row.data)
-      if (isFields(part)) return part
-      const problem = problemWith('Part', text(row.id), 0)
-      onProblem?.(problem)
-      return { type: 'text', text: problem }
-    })
+    return internals(this.#store)
+      .db.all('SELECT id, data FROM part WHERE message_id = ? ORDER BY id', id)
+      .map((row) => {
+        const part = parseJson(row.data)
+        if (isFields(part)) return part
+        const problem = problemWith('Part', text(row.id), 0)
+        onProblem?.(problem)
+        return { type: 'text', text: problem }
+      })
   }
 }
 

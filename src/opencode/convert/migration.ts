@@ -7,6 +7,7 @@ import { fields, number, optionalNumber, parseJson, strings } from '../../suppor
 import type { Exporter, ExportRequest } from '../export/exporter.ts'
 import type { JsonPieces } from '../export/stored-json.ts'
 import { jsonArray } from '../export/stored-json.ts'
+import { internals } from '../internals.ts'
 import { conversationIds, countMessages, hasVersion, readMessages } from '../messages/conversation.ts'
 
 import type { LastSaid } from '../reader.ts'
@@ -21,14 +22,16 @@ export const openV1Tables = (path: string): Store => openStore(path, { generatio
 
 /** For the old tables of a migrated store, its new ones; for any other, none. */
 export function migratedTo(store: Store): Store[] {
-  return store.migrated && store.generation === 'v1' ? generationsOf(store).slice(0, 1) : []
+  const { generation, migrated } = internals(store)
+  return migrated && generation === 'v1' ? generationsOf(store).slice(0, 1) : []
 }
 
 /** The tree, and in a migrated store also those of its sub-agents that are left only in the v1 tables. */
 export function treeWithV1Remains(store: Store, id: string): string[] {
+  const { db, generation, migrated } = internals(store)
   const tree = treeIds(store, id)
-  if (!store.migrated || store.generation === 'v1') return tree
-  const whole = store.db.column(
+  if (!migrated || generation === 'v1') return tree
+  const whole = db.column(
     `WITH RECURSIVE tree(member) AS (
        SELECT value FROM json_each(?)
        UNION SELECT id FROM tree JOIN session ON parent_id = member WHERE id NOT IN (SELECT id FROM session_v2))
@@ -40,18 +43,19 @@ export function treeWithV1Remains(store: Store, id: string): string[] {
 
 /** The messages of these sessions, with those that a migrated store has only in its v1 tables: all that a delete takes. */
 export function storedMessageCount(store: Store, ids: readonly string[]): number {
-  if (!store.migrated || store.generation === 'v1') return countMessages(store, ids)
+  const { db, generation, migrated } = internals(store)
+  if (!migrated || generation === 'v1') return countMessages(store, ids)
   // The migration merges some messages into others, so only those after the last one that it carried over count.
   const carried = `SELECT max(old.time_created) FROM message old JOIN session_message new ON new.id = old.id
     WHERE old.session_id = member.value`
   const sql = `SELECT total((SELECT count(*) FROM message WHERE session_id = member.value
     AND time_created > coalesce((${carried}), -1) AND ${validJson('data')} ->> 'summary' IS NOT 1)) FROM json_each(?) member`
-  return countMessages(store, ids) + number(store.db.value(sql, JSON.stringify(ids)))
+  return countMessages(store, ids) + number(db.value(sql, JSON.stringify(ids)))
 }
 
 /** A session's messages as they would read in `holder`. */
 export function* messagesAsIn(holder: Store, source: Store, sessionId: string): Generator<Message> {
-  if (source.generation !== 'v1' || holder.generation === 'v1')
+  if (internals(source).generation !== 'v1' || internals(holder).generation === 'v1')
     return yield* readMessages(source, conversationIds(source, sessionId))
   for (const { id, type, created, data } of new Conversion(source, sessionId).messages()) {
     // The note on renamed tools is the migration's own.
@@ -65,7 +69,7 @@ export function reachesEndOf(holder: Store, source: Store, id: string, renamed: 
   const isHeld = (tip: LastSaid | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
   const tip = source.reader.lastSaid(id)
   if (!tip || isHeld(tip)) return true
-  if (source.generation !== 'v1') return false
+  if (internals(source).generation !== 'v1') return false
   if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
 
   // Some v1 messages have no counterpart in v2, such as a compaction that failed.
@@ -79,18 +83,20 @@ function revertedSinceMigration(store: Store, id: string, tip: LastSaid): boolea
   const started = migrationStart(store)
   if (started === null || tip.updated >= started) return false
   const prompted = `SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user' AND time_created > ?`
-  return store.db.get(prompted, id, started) !== undefined
+  return internals(store).db.get(prompted, id, started) !== undefined
 }
 
 /** When the migration from v1 began. Null unless it has also finished. */
-export function migrationStart({ db, schema }: Store): number | null {
+export function migrationStart(store: Store): number | null {
+  const { db, schema } = internals(store)
   const row = schema.has('kv') ? db.get(`SELECT value, time_created FROM kv WHERE key = 'migration.v1-v2'`) : undefined
   return fields(parseJson(row?.value)).phase === 'completed' ? optionalNumber(row?.time_created) : null
 }
 
 /** In the store's own format, unless it can be converted to the one asked for. */
 export function exporterFor(store: Store, format?: Generation): Exporter {
-  return store.generation === 'v1' && format === 'v2' ? convertingExporter(store) : store.adapter.exporter(store)
+  const { generation, adapter } = internals(store)
+  return generation === 'v1' && format === 'v2' ? convertingExporter(store) : adapter.exporter(store)
 }
 
 function convertingExporter(store: Store): Exporter {

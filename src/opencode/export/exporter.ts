@@ -3,6 +3,7 @@ import type { Database, Row } from '../../sqlite/database.ts'
 import { quote } from '../../sqlite/sql.ts'
 import { UserError } from '../../support/errors.ts'
 import { type Fields, fields, parseJson, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { recordedSpend } from '../sessions/cost.ts'
 import { sessionVersions } from '../sessions/versions.ts'
 import type { Store } from '../store.ts'
@@ -29,7 +30,8 @@ export interface Exporter {
 const BULKY = ['revert', 'summary_diffs']
 
 /** A session's row, with the size of each bulky column in place of its value. */
-export function slimSessionRow({ db, schema, reader }: Store, id: string): Row {
+export function slimSessionRow(store: Store, id: string): Row {
+  const { db, schema, reader } = internals(store)
   const columns = schema
     .columnNames(reader.sessionTable)
     .map((name) => (BULKY.includes(name) ? `octet_length(${name}) AS ${name}` : quote(name)))
@@ -46,8 +48,9 @@ export function exportVersion(store: Store, id: string): string {
 
 /** Undefined where the column is empty, or broken, which is reported. */
 export function bulkyColumn(store: Store, row: Row, column: string, request: ExportRequest): StoredJson | undefined {
+  const { db, reader } = internals(store)
   if (!row[column]) return undefined
-  const value = readJson(store.db, store.reader.sessionTable, column, request.id)
+  const value = readJson(db, reader.sessionTable, column, request.id)
   if (value.readable) return value
   request.onProblem(`The ${column} data of ${request.id} is unreadable and was left out.`)
   return undefined

@@ -1,5 +1,7 @@
 // An export carries its images inside it, where the store may keep them in the blob table.
+
 import { type Fields, fields, isFields, list, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { attachmentBytes } from '../messages/conversation.ts'
 import type { Store } from '../store.ts'
 import type { ExportRequest } from './exporter.ts'
@@ -63,7 +65,7 @@ function* inlineWhole(store: Store, bytes: Buffer, type: string): Generator<Json
     const hash = bytes.toString('latin1', at + REFERENCE_START.length, at + REFERENCE_LENGTH - 1)
     const inlined = base64(store, `media:${hash}`)
     if (inlined === undefined) continue
-    const mime = store.db.value('SELECT mime FROM blob WHERE hash = ?', hash)
+    const mime = internals(store).db.value('SELECT mime FROM blob WHERE hash = ?', hash)
     yield bytes.subarray(written, at)
     yield type === 'user' ? `"data":"${inlined}"` : `"uri":${JSON.stringify(`data:${mime};base64,${inlined}`)}`
     written = at + REFERENCE_LENGTH

@@ -1,5 +1,6 @@
 import { plural } from '../../support/format.ts'
 import { text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import type { ExportRequest } from './exporter.ts'
@@ -8,7 +9,7 @@ import { extended, type JsonPiece, type JsonPieces, jsonArray, jsonColumns, Stor
 
 /** The host's export leaves out what is still queued. Ours keeps it, under a key that imports ignore. */
 export function* queuedMember(store: Store, request: ExportRequest): Generator<JsonPiece> {
-  const ids = store.reader.queue.ids(request.id)
+  const ids = store.reader.queuedIds(request.id)
   if (ids.length === 0) return
   request.onProblem(
     `The file of ${request.id} holds ${plural(ids.length, 'queued message')}, which OpenCode will not import.`,
@@ -18,11 +19,12 @@ export function* queuedMember(store: Store, request: ExportRequest): Generator<J
 }
 
 function* entries(store: Store, ids: string[], request: ExportRequest): Generator<JsonPieces> {
+  const { db, reader } = internals(store)
   for (const id of ids) {
-    const found = store.reader.queue.row(id, `type, time_created, ${jsonColumns('data')}`)
+    const found = reader.queue.row(id, `type, time_created, ${jsonColumns('data')}`)
     if (!found) continue
     const { table, column, row } = found
-    const data = new StoredJson(store.db, table, column, row)
+    const data = new StoredJson(db, table, column, row)
     const members = { id, type: text(row.type), time: { created: row.time_created } }
     if (data.isRecord) yield extended(withMedia(store, data, members.type, request), members)
     else {

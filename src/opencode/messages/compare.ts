@@ -3,12 +3,14 @@
 import type { Message, Part } from '../../model/message.ts'
 import { number, text } from '../../support/narrow.ts'
 import { messagesAsIn, reachesEndOf } from '../convert/migration.ts'
+import { internals } from '../internals.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
 import { hasVersion, readMessages } from './conversation.ts'
 
-export function sessionIds({ db, reader }: Store): string[] {
+export function sessionIds(store: Store): string[] {
+  const { db, reader } = internals(store)
   return db.column(`SELECT id FROM ${reader.sessionTable}`).map(text)
 }
 
@@ -24,7 +26,7 @@ export function covers(holder: Store, source: Store, id: string, options: CoverO
   const { renamed = (same) => same, quick } = options
   if (!hasSession(holder, renamed(id))) return false
   // Within one file, the host's own migration gave the newer tables all that came before the end.
-  if (source.generation !== holder.generation && (quick || source.path === holder.path))
+  if (internals(source).generation !== internals(holder).generation && (quick || source.path === holder.path))
     return reachesEndOf(holder, source, id, renamed)
 
   const messages = quick ? readMessages(source, differingIds(holder, source, id)) : messagesAsIn(holder, source, id)
@@ -86,8 +88,8 @@ function piecesOf(part: Part): string[] {
 
 /** From when on a session's messages are not in `holder` too. Undefined if none of them is there. */
 export function divergedAt(holder: Store, source: Store, id: string): number | undefined {
-  const messages = source.db.all(
-    `SELECT id, time_created FROM ${source.reader.messageTable} WHERE session_id = ? ORDER BY time_created DESC`,
+  const messages = internals(source).db.all(
+    `SELECT id, time_created FROM ${internals(source).reader.messageTable} WHERE session_id = ? ORDER BY time_created DESC`,
     id,
   )
   const shared = messages.find((row) => hasVersion(holder, { id: text(row.id), updated: 0 }))

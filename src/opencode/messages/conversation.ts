@@ -1,6 +1,7 @@
 import type { Attachment, Message } from '../../model/message.ts'
 import { validJson } from '../../sqlite/sql.ts'
 import { optionalText } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { LastSaid } from '../reader.ts'
 import type { Store } from '../store.ts'
 
@@ -19,12 +20,13 @@ export function readOutline(store: Store, sessionId: string): Outline {
 
 export function conversationIds({ reader }: Store, sessionId: string): string[] {
   // The queue is read first, so that a prompt delivered in between is seen in both places rather than in neither.
-  const queued = reader.queue.ids(sessionId)
+  const queued = reader.queuedIds(sessionId)
   return [...new Set([...reader.messageIds(sessionId), ...queued])]
 }
 
 /** The first message of a staged revert. */
-export function revertedMessageId({ db, schema, reader }: Store, sessionId: string): string | null {
+export function revertedMessageId(store: Store, sessionId: string): string | null {
+  const { db, schema, reader } = internals(store)
   const table = reader.sessionTable
   if (!schema.has(table, 'revert')) return null
   // The host writes the id first, before diffs that can be too large to parse.
@@ -45,7 +47,8 @@ export function* readMessages(store: Store, ids: Iterable<string>): Generator<Me
 }
 
 /** Undefined for a link to a file elsewhere, or a blob that is gone. */
-export function attachmentBytes({ db, schema }: Store, { uri }: Pick<Attachment, 'uri'>): Uint8Array | undefined {
+export function attachmentBytes(store: Store, { uri }: Pick<Attachment, 'uri'>): Uint8Array | undefined {
+  const { db, schema } = internals(store)
   if (uri.startsWith('media:')) {
     const bytes = schema.has('blob') && db.value('SELECT data FROM blob WHERE hash = ?', uri.slice('media:'.length))
     return bytes instanceof Uint8Array ? bytes : undefined
@@ -68,6 +71,7 @@ export function countMessages({ reader }: Store, ids: readonly string[]): number
 }
 
 /** Whether the store has this message, as last changed at that time or later. */
-export function hasVersion({ db, reader }: Store, { id, updated }: LastSaid): boolean {
+export function hasVersion(store: Store, { id, updated }: LastSaid): boolean {
+  const { db, reader } = internals(store)
   return db.get(`SELECT 1 FROM ${reader.messageTable} WHERE id = ? AND time_updated >= ?`, id, updated) !== undefined
 }

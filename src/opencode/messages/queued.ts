@@ -5,7 +5,7 @@ import type { Database, Row } from '../../sqlite/database.ts'
 import type { Schema } from '../../sqlite/schema.ts'
 import { strings, text } from '../../support/narrow.ts'
 import type { Adapter, Tables } from '../adapter.ts'
-import type { Reader } from '../reader.ts'
+import type { StoreInternals } from '../internals.ts'
 import { messageIdOf, parseV2Message } from '../v2/message.ts'
 import { LIMITED_DATA } from './parse.ts'
 
@@ -23,7 +23,7 @@ export interface QueueTable {
 const QUEUED_VERSION = -1
 
 /** A generation's reader, which also sees what is queued, as messages that follow the stored ones. Counts leave them out. */
-export function withQueue(db: Database, schema: Schema, { tables, reader }: Adapter): Reader {
+export function withQueue(db: Database, schema: Schema, { tables, reader }: Adapter): StoreInternals['reader'] {
   const stored = reader(db, schema)
   const queue = new InputQueue(db, schema, tables)
   return {
@@ -31,6 +31,7 @@ export function withQueue(db: Database, schema: Schema, { tables, reader }: Adap
     sessionTable: tables.sessions,
     messageTable: tables.messages,
     queue,
+    queuedIds: (sessionId) => queue.ids(sessionId),
     // The second look finds one that was delivered between the other two.
     message: (id) => stored.message(id) ?? queue.message(id) ?? stored.message(id),
     messageVersions(sessionId) {

@@ -4,6 +4,7 @@ import { fs } from '../../support/builtins.ts'
 import { UsageError, UserError } from '../../support/errors.ts'
 import { number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { isFolder, isWithin } from '../../support/paths.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { checkoutAround, mainCheckout } from './checkouts.ts'
 
@@ -18,7 +19,8 @@ export interface HostProject extends Project {
 
 export type Projects = Map<string, HostProject>
 
-export function readProjects({ db, schema }: Store): Projects {
+export function readProjects(store: Store): Projects {
+  const { db, schema } = internals(store)
   if (!schema.has('project')) return new Map()
   const recorded = ['project_directory', 'worktree']
     .filter((table) => schema.has(table, 'directory'))
@@ -109,7 +111,8 @@ export function inScope({ projects, directory }: ProjectScope, session: Placed):
 }
 
 /** Every place that holds sessions, with how many top-level ones. */
-export function sessionPlaces({ db, schema, reader }: Store): (Placed & { sessions: number })[] {
+export function sessionPlaces(store: Store): (Placed & { sessions: number })[] {
+  const { db, schema, reader } = internals(store)
   const column = (name: string): string => schema.columnOrNull(reader.sessionTable, name)
   const sql = `SELECT ${column('project_id')} AS project, directory, count(*) AS sessions FROM ${reader.sessionTable}
     WHERE ${column('parent_id')} IS NULL GROUP BY 1, 2`
@@ -127,7 +130,8 @@ export function knownFolders(store: Store): Placed[] {
 }
 
 /** Where a directory of sessions lay within its repository. */
-export function subpathOf({ db, schema, reader }: Store, { projectId, directory }: Placed): string {
+export function subpathOf(store: Store, { projectId, directory }: Placed): string {
+  const { db, schema, reader } = internals(store)
   const path = schema.columnOrNull(reader.sessionTable, 'path')
   return text(
     db.value(`SELECT ${path} FROM ${reader.sessionTable} WHERE project_id = ? AND directory = ?`, projectId, directory),

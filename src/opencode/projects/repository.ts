@@ -1,6 +1,8 @@
 // Names the project of a folder as OpenCode does.
+
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { fs } from '../../support/builtins.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { checkoutAround } from './checkouts.ts'
 import { readProjects, recordedCheckout } from './projects.ts'
@@ -43,18 +45,19 @@ function rememberedId(folder: string): string | undefined {
 const present = (ids: (string | undefined)[]): string[] => ids.filter((id): id is string => Boolean(id))
 
 function gitRepositoryAt(store: Store, folder: string): Repository | undefined {
+  const { db, schema, adapter } = internals(store)
   const [root, commonDir] = run('git', folder, 'rev-parse', '--show-toplevel', '--git-common-dir')
   if (!root || !commonDir) return undefined
   const gitFolder = resolve(folder, commonDir)
   const remote = remoteId(run('git', folder, 'remote', 'get-url', 'origin')[0] ?? '')
   const local = [rememberedId(gitFolder), run('git', folder, 'rev-list', '--max-parents=0', 'HEAD').sort()[0]]
-  const ids = present(remote && store.adapter.namesByRemote(store.db, store.schema) ? [remote, ...local] : local)
+  const ids = present(remote && adapter.namesByRemote(db, schema) ? [remote, ...local] : local)
   return { vcs: 'git', root, mainRoot: basename(gitFolder) === '.git' ? dirname(gitFolder) : root, ids }
 }
 
 export function repositoryAt(store: Store, folder: string): Repository | undefined {
   const checkout = checkoutAround(folder)
-  if (checkout?.vcs !== 'hg' || !store.adapter.knowsMercurial) return gitRepositoryAt(store, folder)
+  if (checkout?.vcs !== 'hg' || !internals(store).adapter.knowsMercurial) return gitRepositoryAt(store, folder)
   const { root } = checkout
   const first = run('hg', root, 'log', '-r', 'roots(all())', '-T', '{node}\n').sort()[0]
   return { vcs: 'hg', root, mainRoot: root, ids: present([rememberedId(join(root, '.hg')), first]) }
@@ -83,10 +86,11 @@ export interface Destination {
 
 /** Where a folder belongs, as far as can be told without asking OpenCode. */
 export function destinationAt(store: Store, directory: string): Destination {
+  const { adapter } = internals(store)
   const read = repositoryAt(store, directory)
   const repository = read?.ids.length ? read : (recordedRepository(store, directory) ?? read)
-  const plain = store.adapter.folderProject(directory)
+  const plain = adapter.folderProject(directory)
   const { id, root } = repository ? { id: repository.ids[0] ?? 'global', root: repository.root } : plain
-  const worktree = store.adapter.recordsMainCheckout && repository ? repository.mainRoot : root
+  const worktree = adapter.recordsMainCheckout && repository ? repository.mainRoot : root
   return { directory, projectId: id, worktree, vcs: repository?.vcs ?? null, path: relative(root, directory) }
 }

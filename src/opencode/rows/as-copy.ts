@@ -1,6 +1,7 @@
 import type { Row } from '../../sqlite/database.ts'
 import { number, text } from '../../support/narrow.ts'
 import { derivedId } from '../convert/ids.ts'
+import { internals } from '../internals.ts'
 import { divergedAt } from '../messages/compare.ts'
 import { conversationIds } from '../messages/conversation.ts'
 import type { Store } from '../store.ts'
@@ -38,7 +39,7 @@ export function* asCopy(
       if (ID_COLUMN.test(column)) copy[column] = column === 'id' ? copiedId(value, copySeed) : renamed(value)
       if (JSON_COLUMNS.includes(column)) copy[column] = value.replace(JSON_ID, (_, id: string) => `"${renamed(id)}"`)
     }
-    if (table === target.reader.sessionTable) {
+    if (table === internals(target).reader.sessionTable) {
       copy.share_url = null
       if (row.id === tree.id) copy.title = tree.title + COPY_MARK
       // As in a fork, messages older than the session are copies, whose cost is not counted again.

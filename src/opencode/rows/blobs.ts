@@ -2,6 +2,7 @@
 
 import { rowBytes } from '../../sqlite/sql.ts'
 import { number, parseJson, strings, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 
 export interface Blob {
@@ -11,7 +12,8 @@ export interface Blob {
   sessionIds: string[]
 }
 
-export function readBlobs({ db, schema }: Store): Blob[] {
+export function readBlobs(store: Store): Blob[] {
+  const { db, schema } = internals(store)
   if (!schema.has('blob', 'hash') || !schema.has('blob_ref', 'hash')) return []
   const rows = db.all(
     `SELECT hash, ${rowBytes(schema.columnNames('blob'))} AS size,
@@ -28,7 +30,8 @@ export function readBlobs({ db, schema }: Store): Blob[] {
 const MEDIA_HOLDERS = { session_message: 'data', session_part: 'data', session_inbox: 'payload' }
 
 /** Each blob that a row's own text links to, with that row's session. It reads every message. */
-export function* mediaLinks({ db, schema }: Store): Generator<{ sessionId: string; hash: string }> {
+export function* mediaLinks(store: Store): Generator<{ sessionId: string; hash: string }> {
+  const { db, schema } = internals(store)
   for (const [table, column] of Object.entries(MEDIA_HOLDERS)) {
     if (!schema.has(table, column)) continue
     for (const row of db.iterate(

@@ -2,6 +2,7 @@
 
 import { JSON_LIST, rowBytes } from '../../sqlite/sql.ts'
 import { number } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { MESSAGE_LIMIT } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { SESSION_TABLES, V1_ONLY_TABLES } from './ownership.ts'
@@ -51,15 +52,16 @@ const JSON_BULK: Record<string, BulkSql> = {
   },
 }
 
-function bulkSql({ schema }: Store, table: string): BulkSql {
+function bulkSql(store: Store, table: string): BulkSql {
   const diffs = ['revert', 'summary_diffs'].filter(
-    (column) => SESSION_TABLES.includes(table) && schema.has(table, column),
+    (column) => SESSION_TABLES.includes(table) && internals(store).schema.has(table, column),
   )
   return diffs.length > 0 ? { diffs: rowBytes(diffs) } : (JSON_BULK[table] ?? {})
 }
 
 /** What all of a table is, if it is of one kind. */
-export function wholeKind({ generation }: Store, table: string): 'events' | 'v1Tables' | undefined {
+export function wholeKind(store: Store, table: string): 'events' | 'v1Tables' | undefined {
+  const { generation } = internals(store)
   if (table === 'event') return 'events'
   return generation !== 'v1' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
 }
@@ -77,7 +79,8 @@ const SLICE_BYTES = 8 * 1024 * 1024
 /** Cuts a table whose values come to `bytes` into slices; into none if it holds no bulk. */
 export function bulkSlices(store: Store, { table, column }: KeyedTable, bytes: number, except: string[]): Slice[] {
   if (Object.keys(bulkSql(store, table)).length === 0) return []
-  const end = (which: 'min' | 'max'): number => number(store.db.value(`SELECT ${which}(rowid) FROM ${table}`))
+  const end = (which: 'min' | 'max'): number =>
+    number(internals(store).db.value(`SELECT ${which}(rowid) FROM ${table}`))
   const [start, count] = [end('min'), Math.ceil(bytes / SLICE_BYTES)]
   const width = Math.ceil((end('max') - start + 1) / count)
   return Array.from({ length: count }, (_, index) => {
@@ -88,7 +91,7 @@ export function bulkSlices(store: Store, { table, column }: KeyedTable, bytes: n
 
 /** How much of a slice is each kind of bulk. */
 export function readBulk(store: Store, { table, column, first, last, except }: Slice): Bulk & { table: string } {
-  const { db } = store
+  const { db } = internals(store)
   const inSlice = `${table}.rowid BETWEEN ? AND ? AND ${column} NOT IN ${JSON_LIST}`
   const parameters = [first, last, JSON.stringify(except)]
   const sums = Object.entries(bulkSql(store, table)).map(([kind, sql]) => `total(${sql}) AS ${kind}`)
@@ -113,7 +116,7 @@ const BULK_MARKS = [
 ] as const
 
 /** Parsing takes three times a row's size, so one over the limit counts whole as the first kind whose mark it has. */
-function markedKind({ db }: Store, table: string, rowid: number): keyof Bulk | undefined {
+function markedKind(store: Store, table: string, rowid: number): keyof Bulk | undefined {
   const hasMark = `SELECT instr(data, ?) FROM ${table} WHERE rowid = ?`
-  return BULK_MARKS.find(([, mark]) => db.value(hasMark, mark, rowid))?.[0]
+  return BULK_MARKS.find(([, mark]) => internals(store).db.value(hasMark, mark, rowid))?.[0]
 }

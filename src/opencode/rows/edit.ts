@@ -4,56 +4,64 @@ import type { SqlValue } from '../../sqlite/database.ts'
 import { asSqlValue } from '../../sqlite/database.ts'
 import { columnList, quote } from '../../sqlite/sql.ts'
 import { optionalText } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Destination } from '../projects/repository.ts'
 import type { Store } from '../store.ts'
 
 export type ColumnValues = Record<string, SqlValue>
 
-export function hasSessionColumn({ schema, reader }: Store, column: string): boolean {
+export function hasSessionColumn(store: Store, column: string): boolean {
+  const { schema, reader } = internals(store)
   return schema.has(reader.sessionTable, column)
 }
 
 /** The session's values of the columns in `like`. Undefined if it is gone. */
-export function readValues({ db, reader }: Store, id: string, like: ColumnValues): ColumnValues | undefined {
+export function readValues(store: Store, id: string, like: ColumnValues): ColumnValues | undefined {
+  const { db, reader } = internals(store)
   const names = Object.keys(like)
   const row = db.get(`SELECT ${columnList(names)} FROM main.${reader.sessionTable} WHERE id = ?`, id)
   return row && Object.fromEntries(names.map((name) => [name, asSqlValue(row[name])]))
 }
 
-export function writeValues({ db, reader }: Store, id: string, values: [column: string, value: SqlValue][]): void {
+export function writeValues(store: Store, id: string, values: [column: string, value: SqlValue][]): void {
+  const { db, reader } = internals(store)
   const assignments = values.map(([name]) => `${quote(name)} = ?`).join(', ')
   db.run(`UPDATE main.${reader.sessionTable} SET ${assignments} WHERE id = ?`, ...values.map(([, value]) => value), id)
 }
 
 /** Fails as a real write would, and changes nothing. */
-export function proveWritable({ db, reader }: Store): void {
+export function proveWritable(store: Store): void {
+  const { db, reader } = internals(store)
   db.write(() => db.exec(`DELETE FROM main.${reader.sessionTable} WHERE 0`))
 }
 
 /** A project's folder: null if it has no row, and undefined if the store has no projects at all. */
-export function projectWorktree({ db, schema }: Store, id: string): string | null | undefined {
+export function projectWorktree(store: Store, id: string): string | null | undefined {
+  const { db, schema } = internals(store)
   return schema.has('project')
     ? optionalText(db.value('SELECT worktree FROM main.project WHERE id = ?', id))
     : undefined
 }
 
-export function addProject({ db }: Store, { projectId, worktree, vcs }: Destination): void {
+export function addProject(store: Store, { projectId, worktree, vcs }: Destination): void {
   const sql = `INSERT INTO main.project (id, worktree, vcs, time_created, time_updated, sandboxes)
     VALUES (?1, ?2, ?3, ?4, ?4, '[]') ON CONFLICT DO NOTHING`
-  db.run(sql, projectId, worktree, vcs, Date.now())
+  internals(store).db.run(sql, projectId, worktree, vcs, Date.now())
 }
 
-export function repointProject({ db }: Store, id: string, from: string, to: string): void {
-  db.run('UPDATE main.project SET worktree = ? WHERE id = ? AND worktree = ?', to, id, from)
+export function repointProject(store: Store, id: string, from: string, to: string): void {
+  internals(store).db.run('UPDATE main.project SET worktree = ? WHERE id = ? AND worktree = ?', to, id, from)
 }
 
-export function hasSessionIn({ db, reader }: Store, projectId: string, folder: string): boolean {
+export function hasSessionIn(store: Store, projectId: string, folder: string): boolean {
+  const { db, reader } = internals(store)
   const within = `SELECT 1 FROM main.${reader.sessionTable} WHERE project_id = ? AND instr(directory || '/', ?) = 1`
   return db.get(within, projectId, `${folder}/`) !== undefined
 }
 
 /** Leaves a project that a row points at, or that the host has written to. */
-export function removeUnusedProject({ db, schema }: Store, id: string): void {
+export function removeUnusedProject(store: Store, id: string): void {
+  const { db, schema } = internals(store)
   const references = schema.tables.flatMap((table) =>
     schema
       .foreignKeys(table)

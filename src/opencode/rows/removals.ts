@@ -3,6 +3,7 @@
 import { columnList, quote } from '../../sqlite/sql.ts'
 import { strings } from '../../support/narrow.ts'
 import { migrationStart } from '../convert/migration.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { mediaLinks, readBlobs } from './blobs.ts'
 import { V1_ONLY_TABLES } from './ownership.ts'
@@ -25,7 +26,7 @@ export interface SizedTable extends KeyedTable {
 
 /** Sizes each session's rows in each table, and says which could go. Nothing of the `spared` sessions can. */
 export function sizeTables(store: Store, spared: readonly string[]): SizedTable[] {
-  const { db, schema, reader } = store
+  const { db, schema, generation, migrated, reader } = internals(store)
   const tables = sessionKeyedTables(store)
   const kept = new Set([
     ...spared,
@@ -35,7 +36,7 @@ export function sizeTables(store: Store, spared: readonly string[]): SizedTable[
   const idsIn = (table: string): Set<unknown> =>
     new Set(schema.has(table, 'id') ? db.column(`SELECT id FROM ${table}`) : [])
   const [inUse, inV1] = [idsIn(reader.sessionTable), idsIn('session')]
-  const v1IsOver = store.generation === 'v2' && store.migrated && migrationStart(store) !== null
+  const v1IsOver = generation === 'v2' && migrated && migrationStart(store) !== null
 
   const causeOf = (table: string, id: string): Cause | null => {
     if (kept.has(id)) return null
@@ -64,7 +65,8 @@ export function sizeTables(store: Store, spared: readonly string[]): SizedTable[
 }
 
 /** v1 finds a part by its message, so one is still read whatever session it names. */
-function misfiledPartKeys({ db, schema }: Store): string[] {
+function misfiledPartKeys(store: Store): string[] {
+  const { db, schema } = internals(store)
   if (!schema.has('part', 'session_id') || !schema.has('session')) return []
   const strays = 'SELECT DISTINCT session_id AS stray FROM part WHERE session_id NOT IN (SELECT id FROM session)'
   const isRead = `SELECT 1 FROM part JOIN message ON message.id = part.message_id
@@ -86,7 +88,8 @@ function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string)
 }
 
 /** Keys whose rows a foreign key points at from a table that is not `known`, and which therefore keeps all its rows. */
-function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
+function keysUsedElsewhere(store: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
+  const { db, schema } = internals(store)
   // Its rows never go, so pointing at one is no reason to spare that session's events.
   if (table === 'session_v2') return []
   const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
@@ -102,6 +105,9 @@ function keysUsedElsewhere({ db, schema }: Store, { table, column }: KeyedTable,
 }
 
 /** A query of each session's count of messages in an attached file, which no reclaim may change. */
-export function messageCountsIn({ reader: { sessionTable, messageTable } }: Store, file: string): string {
+export function messageCountsIn(store: Store, file: string): string {
+  const {
+    reader: { sessionTable, messageTable },
+  } = internals(store)
   return `SELECT id, (SELECT count(*) FROM ${file}.${messageTable} WHERE session_id = s.id) FROM ${file}.${sessionTable} s`
 }

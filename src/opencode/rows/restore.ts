@@ -6,6 +6,7 @@ import type { Step } from '../../sqlite/paced-writer.ts'
 import { columnList, quote, validJson } from '../../sqlite/sql.ts'
 import { plural } from '../../support/format.ts'
 import { number } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { EVENT_TABLES, ownedRows, SESSION_TABLES, V1_ONLY_TABLES, WITH_MEMBERS } from './ownership.ts'
 import type { SavedTree } from './save.ts'
@@ -64,7 +65,8 @@ function triggersOf({ table, columns }: SavedTable): Trigger[] {
   return TRIGGERS.filter((trigger) => trigger.table === table && columns.includes(trigger.column))
 }
 
-function insertSteps({ db, schema }: Store, entry: SavedTree, saved: SavedTable, triggers: Trigger[]): Step[] {
+function insertSteps(store: Store, entry: SavedTree, saved: SavedTable, triggers: Trigger[]): Step[] {
+  const { db, schema } = internals(store)
   const { table } = saved
   const columns = schema.columns(table).filter(({ name, required }) => required || saved.columns.includes(name))
   const values = columns.map(({ name, type }) => {
@@ -92,7 +94,7 @@ export function restoreSteps(store: Store, entry: SavedTree, { disarm }: { disar
   // The sessions' own rows go last, so that the host never sees part of a conversation.
   const rank = ({ table }: SavedTable): number => SESSION_TABLES.indexOf(table)
   return entry.tables
-    .filter(({ table }) => store.schema.has(table))
+    .filter(({ table }) => internals(store).schema.has(table))
     .sort((a, b) => rank(a) - rank(b))
     .flatMap((saved) => insertSteps(store, entry, saved, disarm ? triggersOf(saved) : []))
 }
@@ -100,11 +102,13 @@ export function restoreSteps(store: Store, entry: SavedTree, { disarm }: { disar
 /** What a migrated store's v1 tables had of a tree, if anything. */
 export function v1RowsOf(store: Store, entry: SavedTree): SavedTree | undefined {
   const tables = entry.tables.filter(({ table }) => [...V1_ONLY_TABLES, ...EVENT_TABLES].includes(table))
-  return store.migrated && tables.some(({ table }) => table === 'session') ? { ...entry, tables } : undefined
+  return internals(store).migrated && tables.some(({ table }) => table === 'session') ? { ...entry, tables } : undefined
 }
 
-function countSaved({ db }: Store, entry: SavedTree, table: string, test: string): number {
-  return number(db.value(`SELECT count(*) FROM ${copyTable(table)} WHERE _entry = ? AND ${test}`, entry.entryId))
+function countSaved(store: Store, entry: SavedTree, table: string, test: string): number {
+  return number(
+    internals(store).db.value(`SELECT count(*) FROM ${copyTable(table)} WHERE _entry = ? AND ${test}`, entry.entryId),
+  )
 }
 
 /** How a tree that is back differs from how it was, a clause each. */
@@ -121,7 +125,7 @@ export function restoreRemarks(store: Store, entry: SavedTree): string[] {
 
 /** Tables whose saved rows are not all in the store: the table is gone, or other rows have taken their keys. */
 export function tablesNotRestored(store: Store, entry: SavedTree): string[] {
-  const { db, schema } = store
+  const { db, schema } = internals(store)
   const owned = new Map(ownedRows(schema).map(({ table, where }) => [table, where]))
   return entry.tables
     .filter((saved) => {

@@ -7,6 +7,7 @@ import type { Schema } from '../../sqlite/schema.ts'
 import { columnList, JSON_LIST, quote, rowBytes } from '../../sqlite/sql.ts'
 import { number, optionalNumber, strings, text } from '../../support/narrow.ts'
 import { storedMessageCount } from '../convert/migration.ts'
+import { internals } from '../internals.ts'
 
 import type { Store } from '../store.ts'
 import { generationsOf } from '../store.ts'
@@ -36,11 +37,11 @@ export class TreeSaver {
   readonly #sources: SourceTable[]
 
   constructor(store: Store, extent: 'whole' | 'keys') {
-    const { db, schema } = store
+    const { db, schema } = internals(store)
     const owned = ownedRows(schema)
     this.#store = store
     this.#sources = [...owned, ...sharedRows(schema, owned)].map(({ table, where }) => {
-      const [all, key] = [schema.columnNames(table), keyOf(store.schema, table)]
+      const [all, key] = [schema.columnNames(table), keyOf(internals(store).schema, table)]
       const from = `FROM main.${quote(table)} WHERE ${where}`
       return { table, key, columns: extent === 'keys' ? key : all, size: rowBytes(all), from }
     })
@@ -49,12 +50,12 @@ export class TreeSaver {
 
   bytesOf(members: readonly string[]): number {
     const bytesIn = ({ size, from }: SourceTable): unknown =>
-      this.#store.db.value(`${WITH_MEMBERS} SELECT sum(${size}) ${from}`, JSON.stringify(members))
+      internals(this.#store).db.value(`${WITH_MEMBERS} SELECT sum(${size}) ${from}`, JSON.stringify(members))
     return this.#sources.reduce((sum, source) => sum + number(bytesIn(source)), 0)
   }
 
   save(entryId: number, members: string[], onTable: () => void): SavedContent {
-    const { db } = this.#store
+    const { db } = internals(this.#store)
     let bytes = 0
     const tables = this.#sources.flatMap(({ table, columns, key, size, from }): SavedTable[] => {
       onTable()
@@ -82,20 +83,20 @@ const sizeOf = (value: SqlValue): number =>
 
 /** Saves rows from elsewhere as if they had been taken out of this store. */
 export function saveRows(store: Store, entryId: number, rows: Iterable<TableRow>): SavedContent {
-  const { db } = store
+  const { db, schema, reader } = internals(store)
   const tables = new Map<string, SavedTable & { insert: string }>()
   const members: string[] = []
   let total = 0
   let messages = 0
 
   for (const { table, row } of rows) {
-    if (!store.schema.has(table)) continue
+    if (!schema.has(table)) continue
     let saved = tables.get(table)
     if (!saved) {
-      const columns = store.schema.columnNames(table).filter((name) => name in row)
+      const columns = schema.columnNames(table).filter((name) => name in row)
       const insert = `INSERT INTO ${copyTable(table)} (_entry, _bytes, ${columnList(columns)}) VALUES (?, ?${', ?'.repeat(columns.length)})`
       ensureCopyTable(db, table, columns)
-      saved = { table, columns, key: keyOf(store.schema, table, columns), rows: 0, insert }
+      saved = { table, columns, key: keyOf(schema, table, columns), rows: 0, insert }
       tables.set(table, saved)
     }
     const values = saved.columns.map((name) => (row[name] ?? null) as SqlValue)
@@ -103,16 +104,16 @@ export function saveRows(store: Store, entryId: number, rows: Iterable<TableRow>
     db.run(saved.insert, entryId, bytes, ...values)
     saved.rows++
     total += bytes
-    if (table === store.reader.messageTable && row.type !== 'idle') messages++
-    if (table === store.reader.sessionTable) members.push(text(row.id))
+    if (table === reader.messageTable && row.type !== 'idle') messages++
+    if (table === reader.sessionTable) members.push(text(row.id))
   }
 
   return { members, messages, bytes: total, tables: Array.from(tables.values(), ({ insert: _, ...saved }) => saved) }
 }
 
 /** Whether the tree has sessions in the tables that this store reads. */
-export function isSavedFrom({ reader }: Store, { tables }: SavedRows): boolean {
-  return tables.some(({ table }) => table === reader.sessionTable)
+export function isSavedFrom(store: Store, { tables }: SavedRows): boolean {
+  return tables.some(({ table }) => table === internals(store).reader.sessionTable)
 }
 
 export interface MessageTime {
@@ -126,8 +127,8 @@ export interface MessageTime {
 export function messagesMadeAt(store: Store, saved: readonly SavedRows[], times: readonly number[]): MessageTime[] {
   const entryIds = new Set(saved.map(({ entryId }) => entryId))
   const at = (from: string, entry: string): MessageTime[] =>
-    store.db
-      .all(
+    internals(store)
+      .db.all(
         `SELECT time_created, session_id, ${entry} AS entry FROM ${from} WHERE time_created IN ${JSON_LIST}`,
         JSON.stringify(times),
       )
@@ -137,7 +138,7 @@ export function messagesMadeAt(store: Store, saved: readonly SavedRows[], times:
         entryId: optionalNumber(row.entry) ?? undefined,
       }))
   return generationsOf(store).flatMap((home) => {
-    const { messageTable } = home.reader
+    const { messageTable } = internals(home).reader
     const anySaved = saved.some(({ tables }) => tables.some(({ table }) => table === messageTable))
     const copies = anySaved ? at(copyTable(messageTable), '_entry') : []
     return [...at(messageTable, 'NULL'), ...copies.filter(({ entryId = 0 }) => entryIds.has(entryId))]
@@ -155,12 +156,14 @@ export function savedRelatives(
       .map(({ entryId }) => entryId)
     if (entryIds.length === 0) return []
     const sql = `SELECT _entry, id, parent_id FROM ${copyTable(table)} WHERE _entry IN ${JSON_LIST}`
-    return store.db.all(sql, JSON.stringify(entryIds)).flatMap((row) =>
-      strings([row.id, row.parent_id]).map((relativeId) => ({
-        sessionId: text(row.id),
-        entryId: number(row._entry),
-        relativeId,
-      })),
-    )
+    return internals(store)
+      .db.all(sql, JSON.stringify(entryIds))
+      .flatMap((row) =>
+        strings([row.id, row.parent_id]).map((relativeId) => ({
+          sessionId: text(row.id),
+          entryId: number(row._entry),
+          relativeId,
+        })),
+      )
   })
 }

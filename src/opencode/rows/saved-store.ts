@@ -6,6 +6,7 @@ import type { Database } from '../../sqlite/database.ts'
 import type { ForeignKey } from '../../sqlite/schema.ts'
 import { Schema } from '../../sqlite/schema.ts'
 import { columnList, quote } from '../../sqlite/sql.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { generationsOf, storeOn } from '../store.ts'
 
@@ -35,7 +36,7 @@ export function savedStores(db: Database, original: Store, entry: SavedRows, pat
   for (const saved of entry.tables) createView(db, entry, saved)
   const missing = ALWAYS_THERE.filter((name) => !entry.tables.some(({ table }) => table === name))
   for (const table of missing) db.exec(`CREATE TEMP TABLE ${table} (${STAND_IN})`)
-  return generationsOf(storeOn(db, new SavedSchema(db, original.schema), path))
+  return generationsOf(storeOn(db, new SavedSchema(db, internals(original).schema), path))
 }
 
 function createView(db: Database, { entryId }: SavedRows, { table, columns }: SavedTable): void {

@@ -4,6 +4,7 @@ import { quote, rowBytes } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
 import { fileSize } from '../../support/private-files.ts'
 import { CATALOGUE } from '../catalogue.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 
 export interface KeyedTable {
@@ -11,14 +12,15 @@ export interface KeyedTable {
   column: string
 }
 
-export function sessionKeyedTables({ schema }: Store): KeyedTable[] {
+export function sessionKeyedTables(store: Store): KeyedTable[] {
   return Object.entries(CATALOGUE).flatMap(([table, { session: column }]) =>
-    column && schema.has(table, column) ? { table, column } : [],
+    column && internals(store).schema.has(table, column) ? { table, column } : [],
   )
 }
 
 /** The bytes of a table's values, by key. */
-export function* bytesByKey({ db, schema }: Store, { table, column }: KeyedTable): Generator<[string, number]> {
+export function* bytesByKey(store: Store, { table, column }: KeyedTable): Generator<[string, number]> {
+  const { db, schema } = internals(store)
   const size = rowBytes(schema.columnNames(table))
   const sql = `SELECT ${column} AS key, sum(${size}) AS bytes FROM main.${quote(table)} GROUP BY ${column}`
   for (const row of db.iterate(sql)) yield [text(row.key), number(row.bytes)]
@@ -31,7 +33,8 @@ export interface FileUsage {
   freeBytes: number
 }
 
-export function fileUsage({ db, path }: Store): FileUsage {
+export function fileUsage(store: Store): FileUsage {
+  const { db, path } = internals(store)
   return {
     fileBytes: fileSize(path),
     walBytes: fileSize(`${path}-wal`),
@@ -47,8 +50,8 @@ export interface TablePages {
 }
 
 /** Walks every page of the file. */
-export function tablePages({ db }: Store): Map<string, TablePages> {
-  const rows = db.all(
+export function tablePages(store: Store): Map<string, TablePages> {
+  const rows = internals(store).db.all(
     `SELECT coalesce((SELECT tbl_name FROM main.sqlite_schema WHERE name = dbstat.name), name) AS owner,
             sum(pgsize) AS bytes, sum(unused) AS slack
      FROM dbstat('main', 1) GROUP BY owner`,

@@ -8,6 +8,7 @@ import { fs } from '../../support/builtins.ts'
 import { number, text } from '../../support/narrow.ts'
 import { Conversion } from '../convert/conversion.ts'
 import { migrationStart } from '../convert/migration.ts'
+import { internals } from '../internals.ts'
 import { folderProjectId, readProjects } from '../projects/projects.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
@@ -24,7 +25,7 @@ const LEFT_BEHIND = ['event', 'instruction_state']
 
 /** There is no conversion from v2 to v1. */
 export function canTransfer(source: Store, target: Store): boolean {
-  return source.generation === 'v1' || target.generation === 'v2'
+  return internals(source).generation === 'v1' || internals(target).generation === 'v2'
 }
 
 export class Transfer {
@@ -36,16 +37,20 @@ export class Transfer {
     this.#source = source
     this.#target = target
     const inGeneration = (table: string): boolean =>
-      !source.migrated || table === 'event_sequence' || V1_ONLY_TABLES.includes(table) === (source.generation === 'v1')
-    const owned = ownedRows(source.schema).filter(({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table))
-    this.#tables = [...owned, ...sharedRows(source.schema, owned).filter(({ table }) => table !== 'project')]
+      !internals(source).migrated ||
+      table === 'event_sequence' ||
+      V1_ONLY_TABLES.includes(table) === (internals(source).generation === 'v1')
+    const owned = ownedRows(internals(source).schema).filter(
+      ({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table),
+    )
+    this.#tables = [...owned, ...sharedRows(internals(source).schema, owned).filter(({ table }) => table !== 'project')]
   }
 
   /** Sessions in the target's own form, with the projects and images that they need. */
   *rows(members: readonly string[], onProblem: (description: string) => void): Generator<TableRow> {
-    const converting = this.#source.generation !== this.#target.generation
+    const converting = internals(this.#source).generation !== internals(this.#target).generation
     for (const { table, row } of converting ? this.#converted(members, onProblem) : this.#copied(members)) {
-      if (table !== this.#target.reader.sessionTable) {
+      if (table !== internals(this.#target).reader.sessionTable) {
         yield { table, row }
         continue
       }
@@ -71,7 +76,7 @@ export class Transfer {
   *#copied(members: readonly string[]): Generator<TableRow> {
     for (const { table, where } of this.#tables) {
       const sql = `${WITH_MEMBERS} SELECT * FROM ${quote(table)} WHERE ${where}`
-      for (const row of this.#source.db.iterate(sql, JSON.stringify(members))) yield { table, row }
+      for (const row of internals(this.#source).db.iterate(sql, JSON.stringify(members))) yield { table, row }
     }
   }
 
@@ -97,7 +102,7 @@ export class Transfer {
   }
 
   #storedProject({ project_id, path }: Row): Row {
-    const stored = this.#source.db.get('SELECT * FROM project WHERE id = ?', text(project_id))
+    const stored = internals(this.#source).db.get('SELECT * FROM project WHERE id = ?', text(project_id))
     return stored ?? { id: 'global', worktree: '/', path }
   }
 
@@ -120,11 +125,12 @@ function repositoryOf(folder: string): string | undefined {
 }
 
 /** v2 numbers a session's next message from a counter, of which v1 may have left a lower one under the same id. */
-export function counterSteps(source: Store, { db, schema }: Store, members: readonly string[]): Step[] {
+export function counterSteps(source: Store, store: Store, members: readonly string[]): Step[] {
+  const { db, schema } = internals(store)
   if (!schema.has('event_sequence')) return []
   const counter = 'SELECT seq FROM event_sequence WHERE aggregate_id = ?'
   return members.map((id) => {
-    const reached = source.schema.has('event_sequence') ? number(source.db.value(counter, id)) : 0
+    const reached = internals(source).schema.has('event_sequence') ? number(internals(source).db.value(counter, id)) : 0
     // A conversion makes at most two messages of each, and adds one.
     const least = Math.max(reached, 2 * source.reader.messageCount(id))
     const sql = 'UPDATE main.event_sequence SET seq = max(seq, ?), owner_id = NULL WHERE aggregate_id = ?'
@@ -138,6 +144,8 @@ export function isReserved(target: Store, source: Store, id: string): boolean {
   if (elsewhere && elsewhere.sessionId !== id) return true
   // A migration that starts or resumes overwrites whatever v2 has under the id of a v1 session.
   return (
-    target.migrated && migrationStart(target) === null && generationsOf(target).some((tables) => hasSession(tables, id))
+    internals(target).migrated &&
+    migrationStart(target) === null &&
+    generationsOf(target).some((tables) => hasSession(tables, id))
   )
 }

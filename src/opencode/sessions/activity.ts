@@ -3,10 +3,12 @@
 import type { Session } from '../../model/session.ts'
 import { quote } from '../../sqlite/sql.ts'
 import { number, strings, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 
 /** The session's messages that were created from `from` up to, but not at, `to`. */
-export function messageIdsBetween({ db, reader }: Store, sessionId: string, from: number, to: number): string[] {
+export function messageIdsBetween(store: Store, sessionId: string, from: number, to: number): string[] {
+  const { db, reader } = internals(store)
   const sql = `SELECT id FROM ${reader.messageTable} WHERE session_id = ? AND time_created >= ? AND time_created < ?`
   return strings(db.column(sql, sessionId, from, to))
 }
@@ -18,7 +20,8 @@ export interface DiffTotals {
 }
 
 /** The totals that some releases of OpenCode keep in a session's row. */
-export function recordedDiff({ db, schema, reader }: Store, id: string): DiffTotals | null {
+export function recordedDiff(store: Store, id: string): DiffTotals | null {
+  const { db, schema, reader } = internals(store)
   const table = reader.sessionTable
   const columns = ['files', 'additions', 'deletions'].map(
     (name) => `${schema.columnOrNull(table, `summary_${name}`)} AS ${quote(name)}`,
@@ -35,10 +38,8 @@ export interface Place {
 }
 
 /** The top of the checkout that a session works in, which is what a message's `changedFiles` are relative to. */
-export function checkoutRoot(
-  { db, schema, reader }: Store,
-  { id, directory }: Pick<Session, 'id' | 'directory'>,
-): string {
+export function checkoutRoot(store: Store, { id, directory }: Pick<Session, 'id' | 'directory'>): string {
+  const { db, schema, reader } = internals(store)
   const table = reader.sessionTable
   const path = db.value(`SELECT ${schema.columnOrNull(table, 'path')} FROM ${table} WHERE id = ?`, id)
   return rootAbove(directory, text(path))

@@ -5,6 +5,7 @@ import type { Paid } from '../../model/spend.ts'
 import type { Row } from '../../sqlite/database.ts'
 import { JSON_LIST, validJson } from '../../sqlite/sql.ts'
 import { list, number, parseJson } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { MESSAGE_LIMIT, parseTokens } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 
@@ -17,7 +18,7 @@ const PAID_COLUMNS = ['cost', ...TOKEN_COLUMNS]
  * messages never count: they are older than the fork, and only v2, which marks its forks, leaves them out of the row.
  */
 export function ownSpend(store: Store, ids: readonly string[]): Paid {
-  const { db, schema, reader } = store
+  const { db, schema, reader } = internals(store)
   const table = reader.sessionTable
   const columns = [...PAID_COLUMNS, 'fork_session_id'].map((name) => `${schema.columnOrNull(table, name)} AS ${name}`)
   const sql = `SELECT id, time_created, ${columns.join(', ')} FROM ${table} WHERE id IN ${JSON_LIST}`
@@ -63,7 +64,8 @@ function rowSpend(row: Row): Paid {
 
 const nothing = (): Paid => rowSpend({})
 
-function messageSpend({ db, reader }: Store, id: string, side: '<' | '>=', time: number): Paid {
+function messageSpend(store: Store, id: string, side: '<' | '>=', time: number): Paid {
+  const { db, reader } = internals(store)
   const pairs = db.column(
     `SELECT json_extract(${validJson('data')}, '$.cost', '$.tokens') FROM ${reader.messageTable}
      WHERE session_id = ? AND time_created ${side} ? AND octet_length(data) <= ${MESSAGE_LIMIT}`,

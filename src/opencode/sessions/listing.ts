@@ -1,6 +1,7 @@
 import { conditionsIn, type FilterLookups, type SessionFilter, type State, sessionTest } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
+import { internals } from '../internals.ts'
 import { inScope, projectMatcher, readProjects, scopeOf } from '../projects/projects.ts'
 import type { Store } from '../store.ts'
 import { requireSession, selectSessions } from './lookup.ts'
@@ -49,8 +50,9 @@ export function filterLookups(store: Store): FilterLookups {
 
 /** The rows worth reading. With ids or a tree they are few, however large the store. */
 function conditionOf(store: Store, { state = 'all', subagents, idPrefix, tree, ...query }: ListQuery): Condition {
+  const { schema, reader } = internals(store)
   const ids = query.ids ?? (tree === undefined ? undefined : treeIds(store, tree))
-  const column = (name: string): string => store.schema.columnOrNull(store.reader.sessionTable, name)
+  const column = (name: string): string => schema.columnOrNull(reader.sessionTable, name)
   const detached = subagents ? [] : detachedIds(store)
   const conditions: Condition[] = [[STATE_TESTS[state](column('time_archived'))]]
   if (detached.length > 0) conditions.push([`(parent_id IS NULL OR id IN ${JSON_LIST})`, JSON.stringify(detached)])
@@ -62,7 +64,7 @@ function conditionOf(store: Store, { state = 'all', subagents, idPrefix, tree, .
 
 /** Only times are sorted, and the last stored go in first, so that few rows displace another. */
 function latest(store: Store, [where, ...values]: Condition, time: string, limit: number): Session[] {
-  const times = `SELECT rowid AS place, id, ${time} FROM ${store.reader.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT -1`
+  const times = `SELECT rowid AS place, id, ${time} FROM ${internals(store).reader.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT -1`
   const places = `SELECT place FROM (${times}) ORDER BY ${time} DESC, id LIMIT ?`
   return selectSessions(store, `WHERE rowid IN (${places}) ORDER BY ${time} DESC, id`, ...values, limit)
 }
@@ -73,7 +75,7 @@ function unweighed(): never {
 
 export function listSessions(store: Store, query: ListQuery = {}): SessionList {
   const { sort = 'updated', limit = Infinity, first = new Set(), weigh = unweighed } = query
-  const { db, reader } = store
+  const { db, reader } = internals(store)
 
   return db.transaction(() => {
     const condition = conditionOf(store, query)
@@ -125,7 +127,7 @@ const HELD_AT_ONCE = 50
  * Visits, in no order and without holding them all, the sessions that a list shows at its top level, or all sub-agents.
  */
 export function forEachSession(store: Store, level: 'top' | 'subagents', visit: (session: Session) => void): void {
-  const { db, schema, reader } = store
+  const { db, schema, reader } = internals(store)
   const parent = schema.columnOrNull(reader.sessionTable, 'parent_id')
   db.transaction(() => {
     const [where, ...values] = level === 'top' ? conditionOf(store, {}) : [`${parent} IS NOT NULL`]

@@ -2,6 +2,7 @@
 
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { optionalText, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 
 /** A mark in the store that a session is at work. */
@@ -15,7 +16,7 @@ export interface Claim {
 
 /** Background jobs and typed commands that began after `since`, in these sessions or in all. */
 export function workClaims(store: Store, since: number, among?: readonly string[]): Claim[] {
-  const { db, schema, adapters } = store
+  const { db, schema, adapters } = internals(store)
   const select = (sql: string, sessionColumn: string): ReturnType<typeof db.all> =>
     among ? db.all(`${sql} AND ${sessionColumn} IN ${JSON_LIST}`, since, JSON.stringify(among)) : db.all(sql, since)
 

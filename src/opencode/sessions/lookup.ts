@@ -4,6 +4,7 @@ import { UserError } from '../../support/errors.ts'
 import { number, optionalNumber, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { maskSecrets } from '../../support/secrets.ts'
 import { oneLine, printable, truncate } from '../../support/text.ts'
+import { internals } from '../internals.ts'
 import { parseModel } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 
@@ -12,7 +13,8 @@ const PROMPT_LABEL_LENGTH = 80
 const TITLE_LABEL_LENGTH = 1000
 
 /** Never `*`: `revert` and `summary_diffs` can run to hundreds of megabytes. */
-function selection({ schema, reader }: Store, columns: string[]): string {
+function selection(store: Store, columns: string[]): string {
+  const { schema, reader } = internals(store)
   return columns.map((column) => `${schema.columnOrNull(reader.sessionTable, column)} AS ${column}`).join(', ')
 }
 
@@ -30,8 +32,9 @@ const LIST_COLUMNS = [
 
 /** Sessions by a clause on the columns above, such as `WHERE parent_id = ? ORDER BY time_created`. */
 export function selectSessions(store: Store, clause: string, ...parameters: SqlValue[]): Session[] {
-  const sql = `SELECT ${selection(store, LIST_COLUMNS)} FROM ${store.reader.sessionTable} ${clause}`
-  return store.db.all(sql, ...parameters).map((row) => toSession(store, row))
+  const { db, reader } = internals(store)
+  const sql = `SELECT ${selection(store, LIST_COLUMNS)} FROM ${reader.sessionTable} ${clause}`
+  return db.all(sql, ...parameters).map((row) => toSession(store, row))
 }
 
 function toSession(store: Store, row: Row): Session {
@@ -71,15 +74,18 @@ export function findSession(store: Store, id: string): Session | undefined {
   return selectSessions(store, 'WHERE id = ?', id)[0]
 }
 
-export function countSessions({ db, reader }: Store): number {
+export function countSessions(store: Store): number {
+  const { db, reader } = internals(store)
   return number(db.value(`SELECT count(*) FROM ${reader.sessionTable}`))
 }
 
-export function hasSession({ db, reader }: Store, id: string): boolean {
+export function hasSession(store: Store, id: string): boolean {
+  const { db, reader } = internals(store)
   return db.get(`SELECT 1 FROM ${reader.sessionTable} WHERE id = ?`, id) !== undefined
 }
 
-export function missingIds({ db, reader }: Store, ids: readonly string[]): string[] {
+export function missingIds(store: Store, ids: readonly string[]): string[] {
+  const { db, reader } = internals(store)
   const sql = `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM ${reader.sessionTable} WHERE id = value)`
   return strings(db.column(sql, JSON.stringify(ids)))
 }
@@ -106,7 +112,7 @@ export function childSessions(store: Store, id: string): Session[] {
 const DETAIL_COLUMNS = ['slug', 'version', 'agent', 'model', 'share_url', 'fork_session_id']
 
 export function sessionDetails(store: Store, id: string): SessionDetails {
-  const { db, reader } = store
+  const { db, reader } = internals(store)
   const row = db.get(`SELECT ${selection(store, DETAIL_COLUMNS)} FROM ${reader.sessionTable} WHERE id = ?`, id) ?? {}
   const stored = { agent: optionalText(row.agent), model: parseModel(parseJson(row.model)) }
   const fallback = stored.agent && stored.model ? stored : reader.lastReply(id)

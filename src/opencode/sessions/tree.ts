@@ -1,17 +1,20 @@
 import type { Session } from '../../model/session.ts'
 import { strings, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { childSessions } from './lookup.ts'
 
-function parentColumn({ schema, reader }: Store): string {
+function parentColumn(store: Store): string {
+  const { schema, reader } = internals(store)
   return schema.columnOrNull(reader.sessionTable, 'parent_id')
 }
 
 /** The session and every sub-agent under it, at any depth, each after its parent. */
 export function treeIds(store: Store, id: string): string[] {
-  const table = store.reader.sessionTable
+  const { db, reader } = internals(store)
+  const table = reader.sessionTable
   return strings(
-    store.db.column(
+    db.column(
       `WITH RECURSIVE tree(member) AS (
          SELECT id FROM ${table} WHERE id = ? UNION SELECT id FROM tree JOIN ${table} ON ${parentColumn(store)} = member)
        SELECT member FROM tree`,
@@ -22,7 +25,8 @@ export function treeIds(store: Store, id: string): string[] {
 
 /** Null for a top-level session, and undefined for one that is gone. */
 function parentOf(store: Store, id: string): string | null | undefined {
-  const row = store.db.get(`SELECT ${parentColumn(store)} AS parent FROM ${store.reader.sessionTable} WHERE id = ?`, id)
+  const { db, reader } = internals(store)
+  const row = db.get(`SELECT ${parentColumn(store)} AS parent FROM ${reader.sessionTable} WHERE id = ?`, id)
   return row && (row.parent === null ? null : text(row.parent))
 }
 
@@ -81,8 +85,9 @@ export function outermost<Item extends { id: string }>(store: Store, sessions: r
 
 /** How many direct sub-agents each session that has any has. */
 export function subagentCounts(store: Store): Map<string, number> {
-  const rows = store.db.all(
-    `SELECT ${parentColumn(store)} AS parent, count(*) AS count FROM ${store.reader.sessionTable}
+  const { db, reader } = internals(store)
+  const rows = db.all(
+    `SELECT ${parentColumn(store)} AS parent, count(*) AS count FROM ${reader.sessionTable}
      WHERE parent IS NOT NULL GROUP BY parent`,
   )
   return new Map(rows.map((row) => [text(row.parent), Number(row.count)]))
@@ -90,12 +95,13 @@ export function subagentCounts(store: Store): Map<string, number> {
 
 /** Sub-agents that no top-level session leads to: those whose parent is gone, and one member of each parent cycle. */
 export function detachedIds(store: Store): string[] {
-  const table = store.reader.sessionTable
-  if (!store.schema.has(table, 'parent_id')) return []
+  const { db, schema, reader } = internals(store)
+  const table = reader.sessionTable
+  if (!schema.has(table, 'parent_id')) return []
   // A cycle needs a parent stored no earlier than its child. Both tests run on indexes alone and pass few parents.
   const oddParents = `SELECT parent_id FROM ${table} child WHERE parent_id >= '' GROUP BY parent_id
     HAVING coalesce((SELECT rowid FROM ${table} WHERE id = child.parent_id) >= min(rowid), 1)`
-  const suspects = store.db
+  const suspects = db
     .all(`SELECT id, parent_id FROM ${table} WHERE parent_id IN (${oddParents})`)
     .map((row) => ({ id: text(row.id), parentId: text(row.parent_id) }))
   const heads = new Set(suspects.map(({ id }) => id).map(headFinder(store, suspects)))

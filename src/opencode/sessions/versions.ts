@@ -4,6 +4,7 @@ import type { Session } from '../../model/session.ts'
 import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
 import { checksum } from '../../support/checksum.ts'
 import { list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
+import { internals } from '../internals.ts'
 import { ROW_VERSION } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
@@ -33,11 +34,13 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
   version: number
 }
 
-export function sessionIds({ db, reader }: Store): string[] {
+export function sessionIds(store: Store): string[] {
+  const { db, reader } = internals(store)
   return strings(db.column(`SELECT id FROM ${reader.sessionTable}`))
 }
 
-export function messageRowCount({ db, reader }: Store): number {
+export function messageRowCount(store: Store): number {
+  const { db, reader } = internals(store)
   return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
@@ -46,7 +49,7 @@ export function messageRowCount({ db, reader }: Store): number {
  * conversation changed. `thorough` visits every message's row as well, and so notices other programs' edits to them.
  */
 export function sessionVersions(store: Store, ids?: readonly string[], { thorough = false } = {}): SessionVersion[] {
-  const { db, schema, adapter, reader } = store
+  const { db, schema, generation, adapter, reader } = internals(store)
   const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
   const counter = adapter.tables.countsWrites(schema)
@@ -61,7 +64,7 @@ export function sessionVersions(store: Store, ids?: readonly string[], { thoroug
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
   // No counter need move for these.
   const todos = schema.has('todo', 'status') ? ['(SELECT group_concat(status) FROM todo WHERE session_id = s.id)'] : []
-  const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${store.generation}'`]
+  const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
   // One text crosses from SQLite several times faster than thousands of rows do.
   const lines = db.value(

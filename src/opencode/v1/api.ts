@@ -1,5 +1,6 @@
 import { fields, isFields, optionalText } from '../../support/narrow.ts'
 import { type Connect, OPENING, removal, succeeds } from '../api/host.ts'
+import { internals } from '../internals.ts'
 import { findSession } from '../sessions/lookup.ts'
 
 export const connect: Connect = async (ask, pid, store) => {
@@ -8,7 +9,7 @@ export const connect: Connect = async (ask, pid, store) => {
     `?directory=${encodeURIComponent(findSession(store, id)?.directory ?? '')}`
   const route = (id: string): string => `/session/${encodeURIComponent(id)}${inDirectory(id)}`
   const patch = (id: string, body: unknown): Promise<boolean> => succeeds(ask(route(id), { method: 'PATCH', body }))
-  const storedTitle = (id: string): unknown => store.db.value('SELECT title FROM session WHERE id = ?', id)
+  const storedTitle = (id: string): unknown => internals(store).db.value('SELECT title FROM session WHERE id = ?', id)
   return {
     pid,
     async runningIds(claimed) {

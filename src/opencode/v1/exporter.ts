@@ -18,6 +18,7 @@ import {
   leftOpen,
   StoredJson,
 } from '../export/stored-json.ts'
+import { internals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 
@@ -74,13 +75,14 @@ function* info(store: Store, request: ExportRequest): Generator<JsonPiece> {
 
 function* messages(store: Store, request: ExportRequest): Generator<JsonPieces> {
   const rows = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE session_id = ? ORDER BY time_created, id`
-  for (const row of store.db.iterate(rows, request.id)) {
+  for (const row of internals(store).db.iterate(rows, request.id)) {
     request.onMessage()
     yield message(store, row, request)
   }
 }
 
-function* message({ db }: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
+function* message(store: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
+  const { db } = internals(store)
   const id = text(row.id)
   const data = new StoredJson(db, 'message', 'data', row)
   const partIds = (partId: string): Fields => ({ id: partId, sessionID: request.id, messageID: id })

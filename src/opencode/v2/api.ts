@@ -1,6 +1,7 @@
 import { fields, isFields, optionalText, text } from '../../support/narrow.ts'
 import { isFolder } from '../../support/paths.ts'
 import { type Connect, OPENING, removal, succeeds } from '../api/host.ts'
+import { internals } from '../internals.ts'
 import { findSession } from '../sessions/lookup.ts'
 
 export const connect: Connect = async (ask, pid, store) => {
@@ -13,7 +14,8 @@ export const connect: Connect = async (ask, pid, store) => {
   async function move(id: string, directory: string): Promise<boolean> {
     // The host moves a session by waking it, which would also send whatever waits in its inbox.
     const hasInput =
-      store.schema.has('session_inbox') && store.db.get('SELECT 1 FROM session_inbox WHERE session_id = ?', id)
+      internals(store).schema.has('session_inbox') &&
+      internals(store).db.get('SELECT 1 FROM session_inbox WHERE session_id = ?', id)
     if (hasInput || !isFolder(directory) || findSession(store, id)?.directory === directory) return false
     if (!(await succeeds(ask(`${route(id)}/move`, { method: 'POST', body: { directory }, timeout: 20_000 }))))
       return false

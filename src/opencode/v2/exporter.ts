@@ -21,6 +21,7 @@ import {
   leftOpen,
   StoredJson,
 } from '../export/stored-json.ts'
+import { internals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 
@@ -98,7 +99,7 @@ function currentRevert({ files, diff: _, ...revert }: Fields): Fields {
 function* finishedMessages(store: Store, request: ExportRequest, unfinished: JsonPieces[]): Generator<JsonPieces> {
   for (const id of store.reader.messageIds(request.id)) {
     request.onMessage()
-    const row = store.db.get(MESSAGE, id)
+    const row = internals(store).db.get(MESSAGE, id)
     if (row?.unfinished) unfinished.push(message(store, row, request))
     else if (row) yield message(store, row, request)
   }
@@ -107,7 +108,7 @@ function* finishedMessages(store: Store, request: ExportRequest, unfinished: Jso
 function* message(store: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
   const id = text(row.id)
   const type = text(row.type)
-  const data = new StoredJson(store.db, 'session_message', 'data', row)
+  const data = new StoredJson(internals(store).db, 'session_message', 'data', row)
   if (!data.isRecord) {
     const problem = problemWith('Message', id, 0)
     request.onProblem(problem)
@@ -132,13 +133,14 @@ export function unreadableNote(problem: string, created: unknown, salvaged: stri
   return { time: { created }, text: problem, description: problem, metadata: { unreadable: salvaged } }
 }
 
-function partRows({ db, schema }: Store, messageId: string): Row[] {
+function partRows(store: Store, messageId: string): Row[] {
+  const { db, schema } = internals(store)
   if (!schema.has('session_part')) return []
   return db.all(`SELECT ${jsonColumns('data')} FROM session_part WHERE message_id = ? ORDER BY ordinal`, messageId)
 }
 
 function contentItem(store: Store, row: Row, id: string, request: ExportRequest): JsonPieces {
-  const item = new StoredJson(store.db, 'session_part', 'data', row)
+  const item = new StoredJson(internals(store).db, 'session_part', 'data', row)
   if (item.isRecord) return withMedia(store, item, 'assistant', request)
   const problem = problemWith('Part', id, 0)
   request.onProblem(problem)

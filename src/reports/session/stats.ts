@@ -62,7 +62,7 @@ function statsOf(store: Store, session: Session, task: Task): SessionStats {
     compacted: read.compacted,
     bytes: read.bytes,
     messages: read.messages,
-    queued: store.reader.queue.ids(session.id).length,
+    queued: store.reader.queuedIds(session.id).length,
     subagents: subagents.length,
     spanMs: gaps.reduce((sum, gap) => sum + gap, 0),
     activeMs: gaps.reduce((sum, gap) => sum + Math.min(gap, LONGEST_GAP), 0),

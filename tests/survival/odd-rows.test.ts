@@ -36,12 +36,12 @@ function damaged(kind, steps) {
 test.each(KINDS)('the readers give every message of a damaged %s store, in the types of the model', async (kind) => {
   const property = fc.asyncProperty(damage, (steps) =>
     withStore(damaged(kind, steps).store, (store) => {
-      const { dialect, path } = store
+      const { reader, path } = store
       for (const { id, label, created, updated, cost } of selectSessions(store, '')) {
         const messages = [...readMessages(store, readOutline(store, id).ids)]
-        const stored = sql(path, `SELECT id FROM ${dialect.messageTable} WHERE session_id = ?`, id)
+        const stored = sql(path, `SELECT id FROM ${reader.messageTable} WHERE session_id = ?`, id)
         expect(messages.map(({ id }) => id).sort()).toEqual(stored.map(({ id }) => id).sort())
-        expect(dialect.messageVersions(id)).toHaveLength(stored.length)
+        expect(reader.messageVersions(id)).toHaveLength(stored.length)
 
         const parts = messages.flatMap(({ parts }) => parts)
         const numbers = [created, updated, cost, ...Object.values(ownSpend(store, [id]).tokens)]
@@ -75,7 +75,7 @@ test.each(KINDS)('every command and tool that reads copes with a damaged %s stor
     const { store, id, caller, out } = damaged(kind, steps)
     process.env.OPENCODE_DB = store
     const before = readFileSync(store)
-    const messageIds = await withStore(store, ({ dialect }) => dialect.messageIds(id))
+    const messageIds = await withStore(store, ({ reader }) => reader.messageIds(id))
     const outputs = [
       ...(await cliOutputs(store, readingCommands(id, 'the', out))),
       ...(await toolOutputs(caller, id, messageIds, 'the')),

@@ -67,7 +67,7 @@ test.each(['v1', 'v2'])(
   async (kind) => {
     const { store, id, caller } = poisoned(kind)
     const out = join(home(), 'a/b/out')
-    const messageIds = await withStore(store, ({ dialect }) => dialect.messageIds(id))
+    const messageIds = await withStore(store, ({ reader }) => reader.messageIds(id))
     const outputs = [
       ...(await cliOutputs(store, readingCommands(id, 'needle', out))),
       ...(await toolOutputs(caller, id, messageIds, 'needle')),

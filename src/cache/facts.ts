@@ -10,12 +10,14 @@ import type { Cache } from './cache.ts'
 export const SPEND_FIGURES = ['steps', 'cost', 'input', 'output', 'reasoning', 'cache_read', 'cache_write']
 
 // `session` is a key of `cached_session`, which has its id, project and directory. A row of `spend` covers the quarter
-// of an hour that begins at its `time`, and a row of `file_use` one message.
+// of an hour that begins at its `time`, and a row of `file_use` one message. A fork's copies count for nothing,
+// but `copied_change` has the files that they changed, since blame needs them once the source is gone.
 const TABLES = `
   CREATE TABLE totals (session INTEGER PRIMARY KEY, parent TEXT, archived, first, last, bytes, messages, cost);
   CREATE TABLE spend (session INTEGER, time, model TEXT, agent TEXT, compaction, ${SPEND_FIGURES.join(', ')});
   CREATE TABLE tally (session INTEGER, measure TEXT, name TEXT, count, PRIMARY KEY (measure, name, session)) WITHOUT ROWID;
   CREATE TABLE file_use (session INTEGER, path TEXT, time, reads, changes);
+  CREATE TABLE copied_change (session INTEGER, path TEXT, time, PRIMARY KEY (session, path, time)) WITHOUT ROWID;
   CREATE TABLE problem (session INTEGER, problem TEXT);
   CREATE INDEX spend_session ON spend (session);
   CREATE INDEX tally_session ON tally (session);
@@ -23,7 +25,7 @@ const TABLES = `
   CREATE INDEX file_use_path ON file_use (path, reads, changes);
   CREATE INDEX problem_session ON problem (session)`
 
-const TABLE_NAMES = ['totals', 'spend', 'tally', 'file_use', 'problem'] as const
+const TABLE_NAMES = ['totals', 'spend', 'tally', 'file_use', 'copied_change', 'problem'] as const
 
 /** Each table's rows, without their first column. */
 type Facts = Record<(typeof TABLE_NAMES)[number], SqlValue[][]>
@@ -36,7 +38,7 @@ export function spendRow({ time, model, agent, compaction, steps, cost, tokens }
 export function deriveFacts(store: Store, session: SessionVersion): Facts {
   const counts = noCounts()
   const spend = new Map<string, SpendEntry>()
-  const facts: Facts = { totals: [], spend: [], tally: [], file_use: [], problem: [] }
+  const facts: Facts = { totals: [], spend: [], tally: [], file_use: [], copied_change: [], problem: [] }
   let [bytes, messages, last] = [0, 0, session.created]
 
   for (const message of store.reader.messagesForCounting(session.id)) {
@@ -46,10 +48,13 @@ export function deriveFacts(store: Store, session: SessionVersion): Facts {
     last = Math.max(last, message.created)
     for (const problem of problemsOf(message)) facts.problem.push([problem])
     countKinds(counts, message)
-    if (isCopy(message, session)) continue
+    const files = filesOf(message, session)
+    if (isCopy(message, session)) {
+      for (const { path, changes } of files) if (changes > 0) facts.copied_change.push([path, message.created])
+      continue
+    }
     countTools(counts, message)
-    for (const { path, reads, changes } of filesOf(message, session))
-      facts.file_use.push([path, message.created, reads, changes])
+    for (const { path, reads, changes } of files) facts.file_use.push([path, message.created, reads, changes])
 
     const entry = spendOf(message)
     if (!entry) continue
@@ -72,7 +77,7 @@ export function insertRow(db: Database, table: string, row: SqlValue[]): void {
 
 export const FACTS: Cache<Facts> = {
   file: 'reports.db',
-  format: 5,
+  format: 6,
   tables: TABLES,
   activity: 'Reading sessions',
   module: import.meta.url,

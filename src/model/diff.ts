@@ -23,7 +23,7 @@ export interface FileChange {
   hunks: Hunk[]
 }
 
-export const UNPLACED = '@@'
+const UNPLACED = '@@'
 
 /** Empty for a call of any other tool. For a call that failed, it is what was attempted. */
 export function fileChanges(call: ToolCall): FileChange[] {

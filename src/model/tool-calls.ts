@@ -47,3 +47,8 @@ export function changedLines({ name, status, input, metadata }: ToolCall): Chang
   const written = name === 'write' ? text(fields(input).content) : ''
   return written ? [{ additions: written.replace(/\n$/, '').split('\n').length, deletions: 0 }] : []
 }
+
+/** The lines of a file that a `read` call gave back, without their numbers. */
+export function linesRead({ name, output }: ToolCall): string[] {
+  return READERS.includes(name) ? Array.from(output.matchAll(/^\d+[:|] ?(.*)$/gm), ([, line]) => text(line)) : []
+}

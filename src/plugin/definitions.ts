@@ -75,6 +75,11 @@ export const TOOLS = {
       cursor: string,
     },
   },
+  blame: {
+    description: 'Which sessions changed a file, or wrote path:LINE[-END], with prompt and diff.',
+    parameters: { path: string, scope, cursor: string },
+    required: ['path'],
+  },
   read_session: {
     description: 'Have a model answer sub_prompt from one whole session. Use when it is too long to read.',
     parameters: { session_id: string, sub_prompt: string, cursor: string },

@@ -2,6 +2,7 @@
 export { archive, restore } from '../changes/archive.ts'
 export { sessionReport } from './session-report.ts'
 export { foldersToAsk } from './tools/access.ts'
+export { blameForAgent } from './tools/blame.ts'
 export { getPart } from './tools/get-part.ts'
 export { inspect } from './tools/inspect.ts'
 export { listForAgent } from './tools/list.ts'

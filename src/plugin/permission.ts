@@ -22,6 +22,7 @@ const EXTENTS: { [Name in ToolName]: (args: Arguments<Name>) => Extent } = {
     return scope !== 'all' && search.trim().startsWith('ses_') ? { ids: [search.trim()] } : ofScope({ scope })
   },
   search: ({ session_id, scope }) => (session_id === undefined ? ofScope({ scope }) : { ids: [session_id] }),
+  blame: ({ path, scope }) => ({ ...ofScope({ scope }), file: path }),
   read_session: ({ session_id }) => ({ ids: [session_id] }),
   inspect: ({ session_id }) => ({ ids: [session_id] }),
   get_part: ({ id }) => ({ ids: [id] }),

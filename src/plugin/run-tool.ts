@@ -35,6 +35,7 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
     if (reading.needsIndexing) indexInBackground(caller.store)
     return release(reading)
   },
+  blame: (args, caller, { signal }, release) => release(runJob('blameForAgent', { caller, ...args }, { signal })),
   read_session: readSession,
   inspect: (args, caller, { signal }, release) => release(runJob('inspect', { caller, ...args }, { signal })),
   get_part: (args, caller, _, release) => release(runJob('getPart', { caller, ...args })),

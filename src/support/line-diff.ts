@@ -13,7 +13,7 @@ export function positionsOf(values: readonly string[]): Map<string, number[]> {
 }
 
 /** A longest common subsequence, by the method of Hunt and Szymanski. */
-function commonLines(before: readonly string[], after: readonly string[]): Pair[] {
+export function commonLines(before: readonly string[], after: readonly string[]): Pair[] {
   const positions = positionsOf(before)
   const ends: Pair[] = []
   for (const [now, line] of after.entries()) {

@@ -1,4 +1,4 @@
-import { basename, isAbsolute, join, resolve, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path'
 import { fs } from './builtins.ts'
 
 export function homeDir(): string {
@@ -74,6 +74,11 @@ export function withTilde(path: string): string {
 /** With links resolved; undefined if there is no such file. */
 export function realPath(path: string): string | undefined {
   return fs.existsSync(path) ? fs.realpathSync(path) : undefined
+}
+
+/** With links resolved as far as the path exists. */
+export function resolveLinks(path: string): string {
+  return realPath(path) ?? (path === dirname(path) ? path : join(resolveLinks(dirname(path)), basename(path)))
 }
 
 export function isFolder(path: string): boolean {

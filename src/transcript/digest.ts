@@ -7,7 +7,8 @@ import { truncate } from '../support/text.ts'
 
 const FOCUS_TOOL_LIMIT = 4000
 
-function excerpt(masked: string, limit: number, partId: string): string {
+/** The start of a long text, and how to get the rest. */
+export function excerpt(masked: string, limit: number, partId: string): string {
   if (masked.length <= limit) return masked
   return `${truncate(masked, limit + 1)} [cut from ${formatCount(masked.length)} characters; get_part ${partId} has it all]`
 }

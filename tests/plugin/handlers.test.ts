@@ -32,14 +32,14 @@ async function allPages(call) {
   }
 }
 
-test('all eleven tools are described in under 1,500 tokens, at three characters each', () => {
+test('all twelve tools are described in under 1,600 tokens, at three characters each', () => {
   const sent = TOOL_NAMES.map((name) => ({
     name: `session_archive_${name}`,
     description: TOOLS[name].description,
     parameters: inputSchema(name),
   }))
-  expect(sent).toHaveLength(11)
-  expect(JSON.stringify(sent).length / 3).toBeLessThan(1500)
+  expect(sent).toHaveLength(12)
+  expect(JSON.stringify(sent).length / 3).toBeLessThan(1600)
 })
 
 test('long replies come in pages that add up to the whole', async () => {

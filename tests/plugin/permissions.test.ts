@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { home } from '../support/home.ts'
@@ -51,6 +52,9 @@ describe.each(generations)('permissions in OpenCode %s', { timeout: 180_000 }, (
         ['health', {}],
         ['health', { scope: 'all' }],
         ['unarchive', { session_ids: [session_id] }],
+        ['read_transcript', { around: id }],
+        ['blame', { path: 'plan.txt', scope: 'all' }],
+        ['blame', { path: '../other/plan.txt:1' }],
       ] as const) {
         all[`${Object.keys(all).length} ${tool}`] = await host.callTool(me, tool, input)
       }
@@ -64,6 +68,7 @@ describe.each(generations)('permissions in OpenCode %s', { timeout: 180_000 }, (
 
     const foreign = await host.createSession({ title: 'Private plan', directory: otherProject() })
     await host.prompt(foreign, 'The wombat is grey.')
+    writeFileSync(join(otherProject(), 'plan.txt'), 'The wombat is grey.\n')
     expect(await replies(foreign, (await host.messages(foreign))[0]!.id)).toEqual(alone)
   })
 

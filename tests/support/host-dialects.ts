@@ -40,7 +40,8 @@ export interface Dialect {
 }
 
 const modelSettings = (modelUrl: string) => ({ baseURL: `${modelUrl}/v1`, apiKey: 'none' })
-const models = { demo: {}, other: {} }
+// OpenCode gives a model with such a name as the last the patch tool, in place of edit and write.
+const models = { demo: {}, other: {}, 'gpt-5-demo': {} }
 
 function textOf(parts: Json[] = []): string {
   return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')

@@ -1,0 +1,92 @@
+// Which sessions changed a file, and which wrote some of its lines.
+import { readCache } from '../../cache/catch-up.ts'
+import { FACTS } from '../../cache/facts.ts'
+import { unifiedDiff } from '../../model/diff.ts'
+import type { SessionFilter } from '../../model/filter.ts'
+import type { Session } from '../../model/session.ts'
+import { withStore } from '../../opencode/store.ts'
+import { resolveLinks } from '../../support/paths.ts'
+import { maskSecrets } from '../../support/secrets.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { authorsOf } from './authors.ts'
+import { type Edit, FileHistory } from './history.ts'
+import { type LineRange, readTarget, type Target } from './target.ts'
+
+export interface BlameRequest extends Target {
+  store: string
+  /** The most changes to return. */
+  limit: number
+  /** Only these sessions are looked at. */
+  filter?: SessionFilter
+  /** Leaves secrets in prompts and diffs. */
+  raw?: boolean
+}
+
+export interface BlamedChange extends Pick<Edit, 'messageId' | 'partId' | 'tool' | 'time' | 'reverted' | 'copied'> {
+  /** The one that made the call, which may be a sub-agent. */
+  session: Session
+  prompt: string | null
+  promptId: string | null
+  diff: string
+  /** Those of the lines asked about that it wrote. */
+  lines: LineRange[]
+}
+
+export interface Blame extends Target {
+  /** Newest first. With `lines`, only those that wrote any, and first the session that wrote most. */
+  changes: BlamedChange[]
+  /** Those of the lines asked about that no session wrote. */
+  unattributed: LineRange[]
+  /** Whether the limit left some out. */
+  more: boolean
+}
+
+export async function blame(request: BlameRequest, task: Task = UNWATCHED): Promise<Blame> {
+  const { path, limit, filter = {}, raw = false } = request
+  const { text, lines } = readTarget(request, request.store)
+  return withStore(request.store, (store) =>
+    readCache(store, FACTS, { task }, (facts) =>
+      store.transaction(() => {
+        const history = new FileHistory(store, facts, filter, task)
+        const edits = history.edits(resolveLinks(path))
+        const written = lines ? linesByAuthor(text, lines, [...edits]) : new Map<Edit | null, number[]>()
+        const found = lines ? mostLinesFirst(written) : [...edits.take(limit + 1)]
+        const changes = found.slice(0, limit).map((edit): BlamedChange => {
+          const { change, readBefore, ...facts } = edit
+          const prompt = history.promptBefore(edit)
+          return {
+            ...facts,
+            prompt: prompt && (raw ? prompt.text : maskSecrets(prompt.text)),
+            promptId: prompt?.id ?? null,
+            diff: unifiedDiff([change], { raw }),
+            lines: ranges(written.get(edit)),
+          }
+        })
+        return { path, lines, changes, unattributed: ranges(written.get(null)), more: found.length > limit }
+      }),
+    ),
+  )
+}
+
+function linesByAuthor(text: string[], [first, last]: LineRange, newestFirst: Edit[]): Map<Edit | null, number[]> {
+  const authors = authorsOf(text, newestFirst.toReversed())
+  const numbers = Array.from({ length: last - first + 1 }, (_, step) => first + step)
+  return Map.groupBy(numbers, (number) => authors[number - 1] ?? null)
+}
+
+function mostLinesFirst(written: Map<Edit | null, number[]>): Edit[] {
+  const edits = [...written.keys()].filter((edit) => edit !== null)
+  const count = (some: Edit[]): number => some.reduce((sum, edit) => sum + (written.get(edit)?.length ?? 0), 0)
+  edits.sort((a, b) => count([b]) - count([a]) || b.time - a.time)
+  return [...Map.groupBy(edits, ({ session }) => session.id).values()].sort((a, b) => count(b) - count(a)).flat()
+}
+
+function ranges(numbers: number[] = []): LineRange[] {
+  const found: LineRange[] = []
+  for (const number of numbers) {
+    const last = found.at(-1)
+    if (last?.[1] === number - 1) last[1] = number
+    else found.push([number, number])
+  }
+  return found
+}

@@ -52,7 +52,7 @@ interface Marks {
 
 const SELECT_RETURNED = `SELECT session, max(time) AS time FROM undo.change
   JOIN (SELECT change, session FROM undo.change_tree UNION ALL SELECT change, session FROM undo.change_value) ON change = id
-  WHERE kind IN ('restore', 'undelete', 'recover') AND state != 'undone' GROUP BY session`
+  WHERE kind IN ('restore', 'undelete', 'recover', 'import') AND state != 'undone' GROUP BY session`
 
 function readMarks(db: Database): Marks {
   return {

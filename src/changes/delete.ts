@@ -94,7 +94,11 @@ export async function deleteTrees(
 }
 
 /** Call it in a transaction, so that all are copied from one view of the store. */
-function saveToTrash({ db, store, task }: Workspace, roots: readonly Session[], permanent: boolean): TrashEntry[] {
+export function saveToTrash(
+  { db, store, task }: Workspace,
+  roots: readonly Session[],
+  permanent: boolean,
+): TrashEntry[] {
   const saver = new TreeSaver(store, permanent ? 'keys' : 'whole')
   const trees = roots.map((root) => ({ root, members: treeWithV1Remains(store, root.id) }))
   if (!permanent) {

@@ -8,7 +8,7 @@ import { canTransfer } from '../opencode/rows/transfer.ts'
 import { findSession, hasSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
 import { generationsOf, type Store } from '../opencode/store.ts'
-import { recordTreeChange } from '../state/history.ts'
+import { recordChange, recordTrees } from '../state/history.ts'
 import {
   dropEntries,
   openTrashed,
@@ -32,12 +32,12 @@ import type { Affected, ChangeResult, SessionsRequest, Workspace } from './works
 
 export function undelete(request: SessionsRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
-    const { store, db } = workspace
-    const { sessions, ...rest } = await bringBack(workspace, requireEntries(workspace, request.ids))
+    const entries = requireEntries(workspace, request.ids)
+    const changeId = recordChange(workspace.db, 'undelete', 'done')
+    const { sessions, ...rest } = await bringBack(workspace, entries, changeId)
     if (sessions.length === 0) return { changeId: null, summary: 'Nothing was brought back.', ids: [], ...rest }
-    const trees = sessions.map(({ id }) => ({ id, messages: countMessages(store, treeIds(store, id)) }))
     return {
-      changeId: recordTreeChange(db, 'undelete', trees),
+      changeId,
       summary: `Brought back ${subject(sessions)}.`,
       ids: sessions.map(({ id }) => id),
       ...rest,
@@ -60,8 +60,12 @@ function requireEntries({ db, store }: Workspace, ids: readonly string[]): Trash
   })
 }
 
-/** Gives the sessions under the ids that they have now. */
-export async function bringBack(workspace: Workspace, entries: readonly TrashEntry[]): Promise<Affected> {
+/** Gives the sessions under the ids that they have now, and records them under `changeId`, if there is one. */
+export async function bringBack(
+  workspace: Workspace,
+  entries: readonly TrashEntry[],
+  changeId: number | null,
+): Promise<Affected> {
   const { store, notes, task } = workspace
   const unfit = entries.find(
     (entry) =>
@@ -81,7 +85,11 @@ export async function bringBack(workspace: Workspace, entries: readonly TrashEnt
     for (let [next] = waiting; next; [next] = waiting) {
       task.progress('Restoring from the trash', entries.length - waiting.length, entries.length)
       const batch = nextBatch(store, waiting)
-      sessions.push(...(await (batch.length > 0 ? returnAsTheyWere(workspace, batch) : returnBeside(workspace, next))))
+      sessions.push(
+        ...(await (batch.length > 0
+          ? returnAsTheyWere(workspace, batch, changeId)
+          : returnBeside(workspace, next, changeId))),
+      )
       waiting.splice(0, Math.max(1, batch.length))
     }
     return { sessions }
@@ -110,27 +118,34 @@ function nextBatch(store: Store, waiting: readonly TrashEntry[]): TrashEntry[] {
   return batch
 }
 
-async function returnAsTheyWere(workspace: Workspace, entries: TrashEntry[]): Promise<Named[]> {
+async function returnAsTheyWere(
+  workspace: Workspace,
+  entries: TrashEntry[],
+  changeId: number | null,
+): Promise<Named[]> {
   const { db, store } = workspace
   setEntryState(db, entries, 'restoring')
-  await finishUndelete(workspace, entries)
-  const { shown = [], unmigrated = [] } = Object.groupBy(entries, (entry) =>
-    isSavedFrom(store, entry) ? 'shown' : 'unmigrated',
+  const left = await finishUndelete(workspace, entries)
+  const { shown = [], unmigrated = [] } = Object.groupBy(
+    entries.filter((entry) => !left.includes(entry)),
+    (entry) => (isSavedFrom(store, entry) ? 'shown' : 'unmigrated'),
   )
+  const trees = shown.map(({ id }) => ({ id, messages: countMessages(store, treeIds(store, id)) }))
+  if (changeId !== null) db.transaction(() => recordTrees(db, changeId, trees))
   if (unmigrated.length === 0) return shown
 
   // They were in the trash when OpenCode migrated the store, which it does only once.
   const v1 = openV1Tables(store.path)
   try {
     const ids = unmigrated.map(({ id }) => id)
-    return [...shown, ...(await arrive(workspace, missingFrom(store, [v1], ids)))]
+    return [...shown, ...(await arrive(workspace, missingFrom(store, [v1], ids), changeId))]
   } finally {
     v1.close()
   }
 }
 
-/** For an entry whose ids the store has again, as after a backup was put back: what the store lacks comes in as a copy. */
-async function returnBeside(workspace: Workspace, entry: TrashEntry): Promise<Named[]> {
+/** For an entry whose ids the store has again, as after a backup was put back: what the store lacks extends them, or comes in as a copy. */
+async function returnBeside(workspace: Workspace, entry: TrashEntry, changeId: number | null): Promise<Named[]> {
   const { db, store, notes } = workspace
   const trashed = openTrashed(store, entry)
   try {
@@ -140,6 +155,7 @@ async function returnBeside(workspace: Workspace, entry: TrashEntry): Promise<Na
         store,
         trashed.filter((source) => canTransfer(source, store)),
       ),
+      changeId,
     )
     // A conversion leaves some things out, so only tables of the same generation can stand in for the trash's copy.
     const isWhole = trashed.every((source) =>
@@ -164,8 +180,10 @@ function missingFrom(target: Store, stores: Store[], ids?: string[]): Find[] {
   return findStranded({ target, sources, ids, task: UNWATCHED, notes: [] })
 }
 
-async function arrive(workspace: Workspace, finds: Find[]): Promise<Named[]> {
-  const { arrivals, failure } = await bringIn({ ...workspace, task: UNWATCHED }, finds, null)
+async function arrive(workspace: Workspace, finds: Find[], changeId: number | null): Promise<Named[]> {
+  const extended = finds.flatMap(({ id, extension }) => (extension && findSession(workspace.store, id)) || [])
+  if (extended.length > 0) await workspace.guard.require(extended, 'extend')
+  const { arrivals, failure } = await bringIn({ ...workspace, task: UNWATCHED }, finds, changeId)
   if (failure) throw failure
   return arrivals.map(({ session, arrivesAs }) => ({ id: arrivesAs, label: session.label }))
 }

@@ -1,17 +1,15 @@
-import { nameOf, subject } from '../model/naming.ts'
-import { countMessages } from '../opencode/messages/conversation.ts'
+import { subject } from '../model/naming.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
-import { treeIds } from '../opencode/sessions/tree.ts'
 import type { ChangedTree, ChangeKind } from '../state/history.ts'
 import { type Change, changedTrees, HAS_CONTENT, selectChanges, setChangeState } from '../state/history.ts'
 import { type TrashEntry, versionsInTrash } from '../state/trash.ts'
 import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
-import { deleteTrees } from './delete.ts'
 import { undoProjects } from './edits/projects.ts'
 import { undoEdits } from './edits/undo.ts'
 import { undoPins } from './pins.ts'
+import { takeOut } from './take-out.ts'
 import { strandAgain } from './trash/put-back.ts'
 import { bringBack } from './undelete.ts'
 import type { Affected, ChangeRequest, ChangeResult, Workspace } from './workspace/workspace.ts'
@@ -29,34 +27,21 @@ type Reversal<Kind = ChangeKind> = (workspace: Workspace, change: Change<Kind>) 
 const lastDeleted = ({ db }: Workspace, trees: ChangedTree[]): TrashEntry[] =>
   trees.flatMap(({ id }) => versionsInTrash(db, id).slice(0, 1))
 
-// Either of these may find its work done: by an undo that was killed and has just been finished, or by hand.
+// It may find its work done: by an undo that was killed and has just been finished, or by hand.
 
 const undoDelete: Reversal = async (workspace, change) => {
   const trees = changedTrees(workspace.db, change.id)
   const entries = lastDeleted(workspace, trees)
-  const back = entries.length > 0 ? await bringBack(workspace, entries) : undefined
+  const back = entries.length > 0 ? await bringBack(workspace, entries, null) : undefined
   return back?.sessions.length ? back : { sessions: trees.flatMap(({ id }) => findSession(workspace.store, id) ?? []) }
 }
 
-const undoArrival: Reversal = async (workspace, change) => {
-  const { db, store } = workspace
-  const trees = changedTrees(db, change.id)
-  const sessions = trees.flatMap(({ id, messages }) => {
-    const session = findSession(store, id)
-    if (session && countMessages(store, treeIds(store, id)) > messages) {
-      throw new UndoConflict(change.kind, nameOf(session), 'it has been continued since')
-    }
-    return session ?? []
-  })
-  if (sessions.length === 0) return { sessions: lastDeleted(workspace, trees) }
-  const { ids, incomplete } = await deleteTrees(workspace, sessions, 'unrecorded')
-  const deleted = new Set(ids)
-  return { sessions: sessions.filter(({ id }) => deleted.has(id)), incomplete }
-}
-
 const undoRecover: Reversal = async (workspace, change) => {
-  const reversed = await undoArrival(workspace, change)
-  await strandAgain(workspace, reversed.sessions)
+  const reversed = await takeOut(workspace, change)
+  await strandAgain(
+    workspace,
+    reversed.sessions.filter((session) => !reversed.extended.includes(session)),
+  )
   return reversed
 }
 
@@ -72,8 +57,9 @@ const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
   rename: undoEdits,
   move: undoMove,
   delete: undoDelete,
-  undelete: undoArrival,
+  undelete: takeOut,
   recover: undoRecover,
+  import: undoRecover,
   pin: undoPins,
   unpin: undoPins,
 }

@@ -26,6 +26,9 @@ const MIGRATIONS = [
     change INTEGER NOT NULL, project TEXT NOT NULL, old TEXT, new TEXT NOT NULL, PRIMARY KEY (change, project));
   CREATE TABLE undo.erased_copy (file TEXT, generation TEXT, session TEXT, PRIMARY KEY (file, generation, session)) WITHOUT ROWID;
   ALTER TABLE undo.trash ADD COLUMN traces TEXT;
+  ALTER TABLE undo.trash ADD COLUMN change INTEGER;
+  CREATE TABLE undo.change_row (change INTEGER NOT NULL, session TEXT NOT NULL, last_turn TEXT, written TEXT NOT NULL);
+  CREATE INDEX undo.change_row_change ON change_row (change, session);
   DELETE FROM undo.held WHERE session NOT IN (SELECT session FROM undo.trash) AND session IN (
     SELECT session FROM undo.change_tree JOIN undo.change ON change.id = change_tree.change
     GROUP BY session HAVING max(kind = 'delete') AND NOT max(kind = 'recover'));`,

@@ -26,12 +26,12 @@ describe.each(KINDS)('on a %s store', (kind) => {
     return { store, id }
   }
 
-  test('a trashed version comes back beside the one from a backup, and undo takes only that', () => {
+  test('a trashed version extends the one from a backup, and undo takes only that', () => {
     const { store, id } = longerVersionInTrash()
     const { ids, notes } = cliJson('undelete', id)
     expect(sessionsSaying(store, 'said after the backup')).toEqual(ids)
-    expect(ids).not.toContain(id)
-    expect(notes.join()).toContain('came in as a copy')
+    expect(ids).toEqual([id])
+    expect(notes.join()).toContain('only the rest was added')
     // The v1 rows of the migrated store are in it already.
     expect(cliJson('trash')).toEqual([])
 

@@ -11,6 +11,7 @@ import { withStore } from '../../src/opencode/store.ts'
 import { backup } from '../../src/state/snapshots.ts'
 import { generateStore } from '../bench/generate.ts'
 import { CLI, cli, cliJson } from '../support/cli.ts'
+import { say } from '../support/history.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, dumpTables, FIXTURES, idOf, sql } from '../support/stores.ts'
 import { read, readJson } from '../transcript/helpers.ts'
@@ -59,9 +60,10 @@ describe('a migrated store', () => {
     expect((await recover({ store, all: true })).ids).toEqual([V1_ONLY])
   })
 
-  test('a session continued in v1 comes in as a copy with its own sub-agents, once', async () => {
+  test('a session continued in both comes in as a copy with its own sub-agents, once', async () => {
     const store = copyFixture('migrated')
     const [parent, child] = [idOf(store, 'Delegate'), idOf(store, 'Survey')]
+    say(store, parent, 'meanwhile in v2')
     addV1Message(store, parent, {}, said(`later, about "${child}"`))
     expect((await withStore(store, strandedV1Ids)).sort()).toEqual([parent, child, V1_ONLY].sort())
     expect(read(cliJson('transcript', parent, '--stranded').open)).toContain('later, about')

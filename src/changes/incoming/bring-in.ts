@@ -5,9 +5,12 @@ import { nameOf, subject } from '../../model/naming.ts'
 import type { Session } from '../../model/session.ts'
 import { asCopy, COPY_MARK } from '../../opencode/rows/as-copy.ts'
 import { saveRows } from '../../opencode/rows/save.ts'
-import { counterSteps, Transfer } from '../../opencode/rows/transfer.ts'
-import { requireSession } from '../../opencode/sessions/lookup.ts'
-import { recordTrees } from '../../state/history.ts'
+import { counterSteps, type TableRow, Transfer } from '../../opencode/rows/transfer.ts'
+import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
+import { treeIds } from '../../opencode/sessions/tree.ts'
+import type { Store } from '../../opencode/store.ts'
+import { markAsExtension } from '../../state/extensions.ts'
+import { recordChange, recordTrees } from '../../state/history.ts'
 import type { TrashEntry } from '../../state/trash.ts'
 import { addEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
@@ -17,7 +20,8 @@ import { requireSpace, totalBytes } from '../../support/private-files.ts'
 import { problemNotes } from '../../transcript/saved.ts'
 import { finishUndelete } from '../trash/put-back.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import type { Find, Source } from './find.ts'
+import { type Find, type Source, writtenIds } from './find.ts'
+import { refusals } from './plan.ts'
 
 /** Sessions are staged together up to this size, since every commit waits for the disk. */
 const BATCH_BYTES = 16 * 1024 * 1024
@@ -29,6 +33,8 @@ export interface Arrival extends Find {
 
 export interface BroughtIn {
   arrivals: Arrival[]
+  /** Those that were left as they are, such as one that is running. A note says why. */
+  refused: Map<Find, string>
   /** What stopped the rest from coming in. */
   failure?: unknown
 }
@@ -39,46 +45,88 @@ export async function bringIn(
   finds: readonly Find[],
   changeId: number | null,
 ): Promise<BroughtIn> {
-  const { db, notes } = workspace
-  const due = finds.map((find) => ({ ...find, session: requireSession(find.source.store, find.id) }))
+  const { db, store, guard, notes } = workspace
+  const result: BroughtIn = { arrivals: [], refused: await refusals(store, guard, finds) }
+  const withSession = (find: Find): Arrival => ({ ...find, session: requireSession(find.source.store, find.id) })
+  for (const [find, reason] of result.refused) notes.push(`Left out ${nameOf(withSession(find).session)}: ${reason}.`)
+  const due = finds.filter((find) => !result.refused.has(find)).map(withSession)
   const batches = inBatches(workspace, due)
-  const transfers = new Map<Source, Transfer>()
   const problems: string[] = []
-  const result: BroughtIn = { arrivals: [] }
+  const stage = stager(workspace, changeId, (problem) => problems.push(problem))
 
-  const stageOne = (arrival: Arrival): TrashEntry => {
-    const { source, members, session, copySeed, arrivesAs } = arrival
-    const transfer = transfers.get(source) ?? new Transfer(source.store, workspace.store)
-    transfers.set(source, transfer)
-    workspace.task.progress('Recovering', result.arrivals.length, due.length)
-    const rows = transfer.rows(members, (problem) => problems.push(problem))
-    const tree = { id: session.id, members, title: session.title ?? session.label }
-    const arriving = copySeed === null ? rows : asCopy(rows, source.store, workspace.store, tree, copySeed)
-    // Staged as a trash entry on its way back, so that the next change finishes the job if this one is killed.
-    const entry = { ...session, id: arrivesAs, state: 'restoring', permanent: false } as const
-    return source.store.transaction(() =>
-      addEntry(db, entry, (entryId) => saveRows(workspace.store, entryId, arriving)),
-    )
-  }
   try {
     for (const batch of batches) {
       const keepingIds = batch.filter(({ copySeed }) => copySeed === null)
-      await workspace.writer.run(
-        keepingIds.flatMap(({ source, members }) => counterSteps(source.store, workspace.store, members)),
+      await workspace.writer.run(keepingIds.flatMap((find) => counterSteps(find.source.store, store, newIds(find))))
+      const staged = db.transaction(() =>
+        batch.map((arrival) => {
+          workspace.task.progress('Bringing sessions in', result.arrivals.length, due.length)
+          return { arrival, entries: arrival.source.store.transaction(() => stage(arrival)) }
+        }),
       )
-      const entries = db.transaction(() => {
-        const staged = batch.map(stageOne)
-        if (changeId !== null) recordTrees(db, changeId, staged)
-        return staged
-      })
-      await finishUndelete(workspace, entries)
-      result.arrivals.push(...batch)
+      const left = await finishUndelete(
+        workspace,
+        staged.flatMap(({ entries }) => entries),
+      )
+      for (const { arrival, entries } of staged) {
+        if (entries.some((entry) => left.includes(entry))) result.refused.set(arrival, 'it was used meanwhile')
+        else result.arrivals.push(arrival)
+      }
     }
   } catch (error) {
     result.failure = error
   }
-  notes.push(...problemNotes(problems), ...arrivalNotes(result.arrivals))
+  notes.push(...problemNotes(problems), ...arrivalNotes(store, result.arrivals))
   return result
+}
+
+const newIds = (find: Find): string[] => writtenIds(find).filter((id) => !find.extension?.longer.includes(id))
+
+/** Stages sessions as trash entries on their way back, so that the next change finishes the job if this one is killed. */
+function stager(
+  { db, store }: Workspace,
+  changeId: number | null,
+  onProblem: (description: string) => void,
+): (arrival: Arrival) => TrashEntry[] {
+  const transfers = new Map<Source, Transfer>()
+  const save = (session: Session, rows: Iterable<TableRow>): TrashEntry =>
+    addEntry(db, { ...session, state: 'restoring', permanent: false }, (entryId) => saveRows(store, entryId, rows))
+  const added = (session: Session, rows: Iterable<TableRow>): TrashEntry => {
+    const entry = save(session, rows)
+    if (changeId !== null) recordTrees(db, changeId, [entry])
+    return entry
+  }
+
+  return ({ source, members, session, copySeed, arrivesAs, extension }) => {
+    const transfer = transfers.get(source) ?? new Transfer(source.store, store, source.folderFor)
+    transfers.set(source, transfer)
+    if (!extension) {
+      const rows = transfer.rows(members, onProblem)
+      const tree = { id: session.id, members, title: session.title ?? session.label }
+      return [
+        added(
+          { ...session, id: arrivesAs },
+          copySeed === null ? rows : asCopy(rows, source.store, store, tree, copySeed),
+        ),
+      ]
+    }
+
+    // A new sub-agent works where its parent does here.
+    const beside = new Transfer(source.store, store, (child) => {
+      const here = child.directory === session.directory ? findSession(store, session.id)?.directory : undefined
+      return here !== undefined && here !== child.directory ? here : source.folderFor?.(child)
+    })
+    const subagents = extension.added.map((id) =>
+      added(requireSession(source.store, id), beside.rows(treeIds(source.store, id), onProblem)),
+    )
+    const longer = extension.longer.map((id) => {
+      const entry = save(requireSession(source.store, id), transfer.rows([id], onProblem))
+      // An arrival that is itself an undo is filed under a change that is already over.
+      markAsExtension(db, entry.entryId, changeId ?? recordChange(db, 'undelete', 'undone'))
+      return entry
+    })
+    return [...subagents, ...longer]
+  }
 }
 
 /** Also checks that there is room for them. */
@@ -94,16 +142,18 @@ function inBatches({ store }: Workspace, due: Arrival[]): Arrival[][] {
   }
   // Each batch passes through the undo file and its write-ahead log.
   const staging = 2.2 * batches.reduce((most, { bytes }) => Math.max(most, bytes), 0)
-  requireSpace(stateDir(store.path), staging, 'the recovery')
-  requireSpace(dirname(store.path), staging + 1.2 * totalBytes(batches), 'the recovery')
+  requireSpace(stateDir(store.path), staging, 'bringing the sessions in')
+  requireSpace(dirname(store.path), staging + 1.2 * totalBytes(batches), 'bringing the sessions in')
   return batches.map(({ arrivals }) => arrivals)
 }
 
 const NAMED_COPIES = 3
 
-function arrivalNotes(done: Arrival[]): string[] {
+function arrivalNotes(store: Store, done: Arrival[]): string[] {
   const copies = done.filter(({ copySeed }) => copySeed !== null)
-  const homeless = done.filter(({ session }) => !fs.existsSync(session.directory)).map(({ session }) => session)
+  const homeless = done
+    .flatMap(({ arrivesAs }) => findSession(store, arrivesAs) ?? [])
+    .filter(({ directory }) => !fs.existsSync(directory))
   const notes =
     copies.length > NAMED_COPIES
       ? [`${plural(copies.length, 'session')} came in as copies, marked${COPY_MARK}, since their ids are taken.`]
@@ -111,6 +161,8 @@ function arrivalNotes(done: Arrival[]): string[] {
           ({ session, arrivesAs }) =>
             `${nameOf(session)} came in as a copy, ${arrivesAs}, marked${COPY_MARK}, since its id is taken.`,
         )
+  const extended = done.flatMap(({ session, extension }) => (extension ? session : []))
+  if (extended.length > 0) notes.push(`The store had the start of ${subject(extended)}, so only the rest was added.`)
   if (homeless.length > 0)
     notes.push(
       `The folder of ${subject(homeless)} no longer exists; opencode-session move attaches a session to another.`,

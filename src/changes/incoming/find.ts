@@ -1,7 +1,9 @@
 import { derivedId } from '../../opencode/convert/ids.ts'
 import { covers, sessionIds } from '../../opencode/messages/compare.ts'
+import { continuation } from '../../opencode/messages/continuation.ts'
+import { hasVersion } from '../../opencode/messages/conversation.ts'
 import { copiedId } from '../../opencode/rows/as-copy.ts'
-import { isReserved } from '../../opencode/rows/transfer.ts'
+import { canTransfer, type FolderFor, isReserved } from '../../opencode/rows/transfer.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import { ancestorIds, outermost, treeIds } from '../../opencode/sessions/tree.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -15,6 +17,7 @@ export interface Source {
   kind: 'store' | 'snapshot' | 'old file'
   /** Asked for by name, and so compared by content. */
   named: boolean
+  folderFor?: FolderFor
 }
 
 export function passedOverNote(path: string, error: unknown): string {
@@ -30,6 +33,21 @@ export interface Find {
   copySeed: string | null
   /** Its id once it is in the target. */
   arrivesAs: string
+  /** Set where the target's history of it is the start of this one, so that only the rest comes in. */
+  extension?: {
+    /** The members that gain messages. */
+    longer: string[]
+    /** The sub-agents that the target lacks, each with its own. */
+    added: string[]
+  }
+}
+
+/** What the sources that were looked at so far will bring in. */
+interface Claims {
+  /** By session, all that have a version of it. */
+  versions: Map<string, Store[]>
+  /** By session, the one whose version will have its id. */
+  holders: Map<string, Store>
 }
 
 export interface IncomingSearch {
@@ -43,7 +61,7 @@ export interface IncomingSearch {
 
 /** In the order of the sources. What an earlier one has in full is not found again in a later one. */
 export function findStranded({ target, sources, ids, task, notes }: IncomingSearch): Find[] {
-  const claims = new Map<string, Store[]>()
+  const claims: Claims = { versions: new Map(), holders: new Map() }
   return sources.flatMap((source, index) => {
     const progress = (): void => task.progress('Comparing stores', index, sources.length)
     try {
@@ -51,7 +69,8 @@ export function findStranded({ target, sources, ids, task, notes }: IncomingSear
         findIn(source, target, claims, candidates(source.store, ids), progress),
       )
       for (const id of finds.flatMap(({ members }) => members))
-        claims.set(id, [...(claims.get(id) ?? []), source.store])
+        claims.versions.set(id, [...(claims.versions.get(id) ?? []), source.store])
+      for (const id of finds.flatMap(writtenIds)) claims.holders.set(id, source.store)
       return finds
     } catch (error) {
       if (sources.length === 1 || !isSqliteFault(error, 'corrupt', 'busy', 'io')) throw error
@@ -59,6 +78,12 @@ export function findStranded({ target, sources, ids, task, notes }: IncomingSear
       return []
     }
   })
+}
+
+/** The sessions that it adds or extends under their own ids. */
+export function writtenIds({ source, members, copySeed, extension }: Find): string[] {
+  if (extension) return [...extension.longer, ...extension.added.flatMap((id) => treeIds(source.store, id))]
+  return copySeed === null ? members : []
 }
 
 function candidates(store: Store, ids: readonly string[] | undefined): string[] {
@@ -69,22 +94,44 @@ function candidates(store: Store, ids: readonly string[] | undefined): string[] 
 function findIn(
   source: Source,
   target: Store,
-  claims: Map<string, Store[]>,
+  { versions, holders }: Claims,
   ids: string[],
   progress: () => void,
 ): Find[] {
   const { store } = source
-  const isKnown = (id: string): boolean => claims.has(id) || hasSession(target, id)
+  const isKnown = (id: string): boolean => versions.has(id) || hasSession(target, id)
   const isStranded = (id: string): boolean => {
     progress()
     // A snapshot has more of every session that the user has taken a turn back in since.
     if (source.kind === 'snapshot' && !source.named) return !isKnown(id)
-    return ![target, ...(claims.get(id) ?? [])].some((holder) => covers(holder, store, id, { quick: !source.named }))
+    return ![target, ...(versions.get(id) ?? [])].some((holder) => covers(holder, store, id, { quick: !source.named }))
   }
   const isTaken = (id: string): boolean => isKnown(id) || isReserved(target, store, id)
 
-  const stranded = ids.filter(isStranded).map((id) => ({ id }))
-  return outermost(store, stranded).flatMap(({ id }) => {
+  const isContinued = (id: string): boolean => {
+    const holder = holders.get(id) ?? target
+    return hasSession(holder, id) && Boolean(continuation(holder, store, id, target)?.length)
+  }
+  // A reply that failed or has only now ended says nothing new, but belongs to the session all the same.
+  const endsLater = (id: string): boolean => {
+    const last = source.named && canTransfer(store, target) && store.reader.lastSaid(id)
+    return Boolean(last && !hasVersion(holders.get(id) ?? target, last) && isContinued(id))
+  }
+  const stranded = new Set(ids.filter((id) => isStranded(id) || endsLater(id)))
+  const tops = (some: Iterable<string>): string[] =>
+    outermost(
+      store,
+      Array.from(some, (id) => ({ id })),
+    ).map(({ id }) => id)
+  const extensionOf = (id: string, members: string[]): Find['extension'] => {
+    if (!isKnown(id) || !canTransfer(store, target)) return undefined
+    const due = members.filter((member) => stranded.has(member))
+    const [longer, added] = [due.filter(isKnown), tops(due.filter((member) => !isKnown(member)))]
+    const fits = longer.every(isContinued) && !added.flatMap((top) => treeIds(store, top)).some(isTaken)
+    return fits ? { longer, added } : undefined
+  }
+
+  return tops(stranded).flatMap((id): Find | Find[] => {
     progress()
     const members = treeIds(store, id)
     const seed = `recovered:${members.map((member) => `${member}:${Object.values(store.reader.lastSaid(member) ?? {})}`).sort()}`
@@ -95,6 +142,8 @@ function findIn(
       if (members.every((member) => covers(target, store, member, { renamed }))) return []
     }
     const copyId = copiedId(id, copySeed)
+    const extension = extensionOf(id, members)
+    if (extension) return { source, id, members, copySeed: null, arrivesAs: id, extension }
     return members.some(isTaken)
       ? { source, id, members, copySeed, arrivesAs: copyId }
       : { source, id, members, copySeed: null, arrivesAs: id }

@@ -71,7 +71,7 @@ function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone
   const ids = JSON.stringify([...new Set(gone).difference(new Set(others.flatMap(({ members }) => members)))])
   const oldFiles = JSON.stringify(listOldFiles(store.path).map(({ path }) => basename(path)))
   db.transaction(() => {
-    for (const table of ['change_value', 'change_tree', 'pin'])
+    for (const table of ['change_value', 'change_tree', 'change_row', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
     db.run('DELETE FROM undo.change_project WHERE change NOT IN (SELECT change FROM undo.change_value)')
     db.run(`DELETE FROM undo.erased_copy WHERE file NOT IN ${JSON_LIST}`, oldFiles)

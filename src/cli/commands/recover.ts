@@ -1,17 +1,17 @@
-import { planRecovery, recover } from '../../maintenance/recovery/recover.ts'
-import type { StrandedSession } from '../../maintenance/recovery/stranded.ts'
+import { planRecovery, type RecoveryPlan, recover } from '../../maintenance/recovery/recover.ts'
 import { UsageError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
-import { changeAndReport } from '../changing.ts'
+import { changeAndReport, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
-import { strandedTable } from '../stranded-table.ts'
+import { incomingTable } from '../incoming-table.ts'
 import { warn } from '../terminal.ts'
 
-function describe(sessions: StrandedSession[]): string {
+function describe({ sessions }: RecoveryPlan): string {
   if (sessions.length === 0) return 'There is nothing to recover.'
-  const copies = sessions.filter(({ copy }) => copy).length
+  const due = sessions.filter(({ refusal }) => refusal === null)
+  const copies = due.filter(({ copy }) => copy).length
   const asCopies = copies > 0 ? `, ${plural(copies, 'as a copy', 'as copies')}` : ''
-  return `This would recover ${plural(sessions.length, 'session')}${asCopies}:\n${strandedTable(sessions)}`
+  return `This would recover ${plural(due.length, 'session')}${asCopies}:\n${incomingTable(sessions)}`
 }
 
 export default defineCommand({
@@ -22,17 +22,18 @@ export default defineCommand({
     all: { help: 'All but those that you deleted here and those found only in snapshots' },
     from: { value: 'FILE', help: 'Take them from this store' },
     'dry-run': { help: 'Only show what would come in' },
+    ...GUARD_OPTIONS,
     ...RAW_OPTION,
   },
   async run(invocation) {
     const { args: ids, options, task } = invocation
     const { all = false, from } = options
     if (all === ids.length > 0) throw new UsageError('Give either session ids or --all.')
-    const request = { store: invocation.store, ids, all, from }
+    const request = { ...guardedRequest(invocation), ids, all, from }
     if (!options['dry-run']) return changeAndReport(invocation, (task) => recover(request, task))
 
     const plan = await planRecovery(request, task)
-    invocation.output(plan, () => describe(plan.sessions))
+    invocation.output(plan, () => describe(plan))
     for (const note of plan.notes) warn(note)
   },
 })

@@ -1,6 +1,8 @@
 import { runChange } from '../../changes/change.ts'
 import { bringIn } from '../../changes/incoming/bring-in.ts'
-import type { ChangeResult, Outcome, Workspace } from '../../changes/workspace/workspace.ts'
+import { type IncomingPlan, type PlannedSession, planned, refusals } from '../../changes/incoming/plan.ts'
+import { openGuard } from '../../changes/workspace/guard.ts'
+import type { ChangeRequest, ChangeResult, Outcome, Workspace } from '../../changes/workspace/workspace.ts'
 import { andSubagents, subject } from '../../model/naming.ts'
 import { treeIds } from '../../opencode/sessions/tree.ts'
 import { withStore } from '../../opencode/store.ts'
@@ -11,9 +13,9 @@ import { plural } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { type Choice, choose, NOTHING_REMOVED, readRemoved } from './choose.ts'
 import { withSources } from './sources.ts'
-import type { StrandedList, StrandedRequest } from './stranded.ts'
+import type { StrandedRequest, StrandedSession } from './stranded.ts'
 
-export interface RecoverRequest extends StrandedRequest {
+export interface RecoverRequest extends StrandedRequest, ChangeRequest {
   ids?: readonly string[]
   /** Every stranded session, except those that the user deleted and those found only in snapshots. */
   all?: boolean
@@ -21,14 +23,20 @@ export interface RecoverRequest extends StrandedRequest {
 
 const wantedIds = ({ all, ids = [] }: RecoverRequest): readonly string[] | undefined => (all ? undefined : ids)
 
+export interface RecoveryPlan extends IncomingPlan {
+  sessions: (StrandedSession & PlannedSession)[]
+}
+
 /** What `recover` would bring in. It refuses what that would refuse. */
-export function planRecovery(request: RecoverRequest, task: Task = UNWATCHED): Promise<StrandedList> {
+export function planRecovery(request: RecoverRequest, task: Task = UNWATCHED): Promise<RecoveryPlan> {
   return withStore(request.store, (target) => {
     const notes: string[] = []
     const removed = readUndoFile(target, readRemoved) ?? NOTHING_REMOVED
-    return withSources(target, request.from, notes, (sources) => {
+    return withSources(target, request.from, notes, async (sources) => {
       const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, removed)
-      return { sessions: chosen.map(({ session }) => session), notes }
+      const refused = await refusals(target, await openGuard(target, request), chosen)
+      const sessions = chosen.map((choice) => ({ ...choice.session, ...planned(target, choice, refused.get(choice)) }))
+      return { sessions, notes }
     })
   })
 }
@@ -52,8 +60,9 @@ async function recoverChosen(workspace: Workspace, chosen: Choice[]): Promise<Ou
   const { db, store, notes } = workspace
   workspace.prepare()
   const changeId = recordChange(db, 'recover', 'done')
-  const { arrivals, failure } = await bringIn(workspace, chosen, changeId)
+  const { arrivals, refused, failure } = await bringIn(workspace, chosen, changeId)
   if (failure && arrivals.length === 0) throw failure
+  if (arrivals.length === 0) return { changeId: null, summary: 'Nothing was recovered.', ids: [], incomplete: true }
   if (failure) {
     const left = plural(chosen.length - arrivals.length, 'session')
     notes.push(`${left} did not come in; recover again to go on: ${describeError(failure)}`)
@@ -68,6 +77,6 @@ async function recoverChosen(workspace: Workspace, chosen: Choice[]): Promise<Ou
     changeId,
     summary: `Recovered ${subject(arrivals.map(({ session }) => session))}${andSubagents(subagents)}.`,
     ids,
-    ...(failure ? { incomplete: true } : {}),
+    ...(failure || refused.size > 0 ? { incomplete: true } : {}),
   }
 }

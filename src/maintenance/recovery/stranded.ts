@@ -34,6 +34,8 @@ export interface StrandedSession extends Session {
   subagents: number
   /** Whether it would come in under a new id, beside the session that has its own. */
   copy: boolean
+  /** Whether the store has the start of it, to which the rest would be added. */
+  extends: boolean
   /** It was in the store in use, and was deleted from it. */
   deleted: boolean
   recoverable: boolean
@@ -74,7 +76,8 @@ export function describeFind(target: Store, find: Find, seen: ReadonlySet<string
     messages: countMessages(store, find.members),
     subagents: find.members.length - 1,
     copy: find.copySeed !== null,
-    deleted: seen.has(find.arrivesAs),
+    extends: find.extension !== undefined,
+    deleted: !find.extension && seen.has(find.arrivesAs),
     recoverable: canTransfer(store, target),
   }
 }

@@ -1,3 +1,4 @@
+import type { Message } from '../../model/message.ts'
 import type { Row } from '../../sqlite/database.ts'
 import { type Fields, fields, isFields, number, parseJson, text } from '../../support/narrow.ts'
 import { slimSessionRow } from '../export/exporter.ts'
@@ -6,6 +7,7 @@ import { internals } from '../internals.ts'
 import { parseTokens, problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { unreadableNote } from '../v2/exporter.ts'
+import { parseV2Message } from '../v2/message.ts'
 import { ofType, paragraphs, promptData, replyData } from './content.ts'
 import { addedMessageId } from './ids.ts'
 import { toolNotice } from './tool-notice.ts'
@@ -165,6 +167,12 @@ export class Conversion {
         return { type: 'text', text: problem }
       })
   }
+}
+
+/** A v1 session's messages, as they would be read from v2. */
+export function* convertedMessages(store: Store, session_id: string): Generator<Message> {
+  for (const { id, type, created, data } of new Conversion(store, session_id).messages())
+    yield parseV2Message({ id, session_id, type, time_created: created, data: JSON.stringify(data) })
 }
 
 function converted({ id, created, updated }: Omit<V1Message, 'data'>, type: string, data: Fields): ConvertedMessage {

@@ -1,13 +1,13 @@
 // Whether one store holds all that was said in a session of another.
 
-import type { Message, Part } from '../../model/message.ts'
+import type { Attachment, Message, Part } from '../../model/message.ts'
 import { number, text } from '../../support/narrow.ts'
 import { messagesAsIn, reachesEndOf } from '../convert/migration.ts'
 import { internals } from '../internals.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
-import { hasVersion, readMessages } from './conversation.ts'
+import { hasVersion, inlineBytes, readMessages } from './conversation.ts'
 
 export function sessionIds(store: Store): string[] {
   const { db, reader } = internals(store)
@@ -43,17 +43,21 @@ function differingIds(holder: Store, source: Store, sessionId: string): string[]
 
 /** Whether the session has this message or a later state of it: under `id`, or, as a fork has, at the same time. */
 export function holdsMessage(holder: Store, sessionId: string, message: Message, id = message.id): boolean {
-  const wanted = whatWasSaid(message)
   const isHeld = (ids: string[]): boolean =>
-    readMessages(holder, ids).some((held) => {
-      const found = whatWasSaid(held)
-      return held.sessionId === sessionId && wanted.every((piece) => found.some((other) => other.startsWith(piece)))
-    })
+    readMessages(holder, ids).some((held) => held.sessionId === sessionId && isLaterState(held, message))
   return (
-    wanted.length === 0 ||
+    !saysSomething(message) ||
     isHeld([id]) ||
     isHeld(messageIdsBetween(holder, sessionId, message.created, message.created + 1))
   )
+}
+
+export const saysSomething = (message: Message): boolean => whatWasSaid(message).length > 0
+
+/** Whether `message` says all that `earlier` does, as the same message does once more of it has streamed. */
+export function isLaterState(message: Message, earlier: Message): boolean {
+  const found = whatWasSaid(message)
+  return whatWasSaid(earlier).every((piece) => found.some((other) => other.startsWith(piece)))
 }
 
 /** A copy of a session has new ids wherever the original names one of its own. */
@@ -65,17 +69,23 @@ function whatWasSaid({ role, parts, bytes }: Message): string[] {
   return pieces.filter((piece) => piece !== '').map((piece) => piece.replace(ID, '$1'))
 }
 
+/** An export carries inside it the image that a store names by its hash. */
+function fileIdentity({ uri }: Attachment): string {
+  const bytes = inlineBytes(uri)
+  return bytes ? `media:${process.getBuiltinModule('node:crypto').hash('sha256', bytes)}` : uri
+}
+
 function piecesOf(part: Part): string[] {
   switch (part.type) {
     case 'text':
     case 'reasoning':
       return [part.text]
     case 'file':
-      return [part.uri]
+      return [fileIdentity(part)]
     case 'tool': {
       // An input that is still streaming takes another form once it is whole.
       const input = ['streaming', 'pending'].includes(part.status) ? '' : JSON.stringify(part.input ?? '')
-      return [input, part.output, part.error ?? '', ...part.attachments.map(({ uri }) => uri)]
+      return [input, part.output, part.error ?? '', ...part.attachments.map(fileIdentity)]
     }
     case 'other':
       return [JSON.stringify(part.data ?? '')]

@@ -39,6 +39,7 @@ export function savedStores(db: Database, original: Store, entry: SavedRows, pat
   return generationsOf(storeOn(db, new SavedSchema(db, internals(original).schema), path))
 }
 
+/** A view has no `rowid` of its own, and the queue is read by it. */
 function createView(db: Database, { entryId }: SavedRows, { table, columns }: SavedTable): void {
   const lookups = columns.filter((name) => LOOKUPS.includes(name))
   const keys = quote(`keys:${table}`)

@@ -1,6 +1,7 @@
 // The rows that carry sessions from one store into another.
 
 import { dirname, join, relative } from 'node:path'
+import type { Session } from '../../model/session.ts'
 import type { Row } from '../../sqlite/database.ts'
 import type { Step } from '../../sqlite/paced-writer.ts'
 import { quote } from '../../sqlite/sql.ts'
@@ -10,6 +11,7 @@ import { Conversion } from '../convert/conversion.ts'
 import { migrationStart } from '../convert/migration.ts'
 import { internals } from '../internals.ts'
 import { folderProjectId, readProjects } from '../projects/projects.ts'
+import { type Destination, destinationAt } from '../projects/repository.ts'
 import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
 import { generationsOf } from '../store.ts'
@@ -28,12 +30,18 @@ export function canTransfer(source: Store, target: Store): boolean {
   return internals(source).generation === 'v1' || internals(target).generation === 'v2'
 }
 
+/** The folder that an arriving session is to have. Undefined leaves it, and its project, as its source has them. */
+export type FolderFor = (session: Pick<Session, 'id' | 'directory' | 'projectId'>) => string | undefined
+
 export class Transfer {
   readonly #source: Store
   readonly #target: Store
   readonly #tables: TableRows[]
+  readonly #folderFor: FolderFor | undefined
+  readonly #destinations = new Map<string, Destination>()
 
-  constructor(source: Store, target: Store) {
+  constructor(source: Store, target: Store, folderFor?: FolderFor) {
+    this.#folderFor = folderFor
     this.#source = source
     this.#target = target
     const inGeneration = (table: string): boolean =>
@@ -54,8 +62,11 @@ export class Transfer {
         yield { table, row }
         continue
       }
-      const project =
-        (converting && row.project_id === 'global' && this.#folderProject(row)) || this.#storedProject(row)
+      const placed = this.#destination(row)
+      const project: Row =
+        (placed && { ...placed, id: placed.projectId }) ||
+        (converting && row.project_id === 'global' && this.#folderProject(row)) ||
+        this.#storedProject(row)
       const path = project.id === row.project_id ? row.path : project.path
       const times = { time_created: row.time_created, time_updated: row.time_updated }
       yield {
@@ -69,7 +80,8 @@ export class Transfer {
           ...times,
         },
       }
-      yield { table, row: { ...row, project_id: project.id, path } }
+      const place = placed ? { directory: placed.directory, path: placed.path, workspace_id: null } : { path }
+      yield { table, row: { ...row, project_id: project.id, ...place } }
     }
   }
 
@@ -99,6 +111,14 @@ export class Transfer {
       yield { table: 'event_sequence', row: { aggregate_id: session_id, seq } }
       yield { table: 'session_v2', row: conversion.sessionRow() }
     }
+  }
+
+  #destination({ id, directory, project_id }: Row): Destination | undefined {
+    const folder = this.#folderFor?.({ id: text(id), directory: text(directory), projectId: text(project_id) })
+    if (folder === undefined) return undefined
+    const destination = this.#destinations.get(folder) ?? destinationAt(this.#target, folder)
+    this.#destinations.set(folder, destination)
+    return destination
   }
 
   #storedProject({ project_id, path }: Row): Row {

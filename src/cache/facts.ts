@@ -1,4 +1,5 @@
 // Plain rows of facts about each session, which reports add up. They hold figures and names, but no conversation.
+import { basename } from 'node:path'
 import { countKinds, countTools, filesOf, MEASURES, noCounts, problemsOf } from '../model/counts.ts'
 import { addSpend, isCopy, type SpendEntry, spendOf } from '../model/spend.ts'
 import { ownCost } from '../opencode/sessions/cost.ts'
@@ -16,13 +17,14 @@ const TABLES = `
   CREATE TABLE totals (session INTEGER PRIMARY KEY, parent TEXT, archived, first, last, bytes, messages, cost);
   CREATE TABLE spend (session INTEGER, time, model TEXT, agent TEXT, compaction, ${SPEND_FIGURES.join(', ')});
   CREATE TABLE tally (session INTEGER, measure TEXT, name TEXT, count, PRIMARY KEY (measure, name, session)) WITHOUT ROWID;
-  CREATE TABLE file_use (session INTEGER, path TEXT, time, reads, changes);
+  CREATE TABLE file_use (session INTEGER, path TEXT, name TEXT, time, reads, changes);
   CREATE TABLE copied_change (session INTEGER, path TEXT, time, PRIMARY KEY (session, path, time)) WITHOUT ROWID;
   CREATE TABLE problem (session INTEGER, problem TEXT);
   CREATE INDEX spend_session ON spend (session);
   CREATE INDEX tally_session ON tally (session);
   CREATE INDEX file_use_session ON file_use (session);
   CREATE INDEX file_use_path ON file_use (path, reads, changes);
+  CREATE INDEX file_use_name ON file_use (name);
   CREATE INDEX problem_session ON problem (session)`
 
 const TABLE_NAMES = ['totals', 'spend', 'tally', 'file_use', 'copied_change', 'problem'] as const
@@ -54,7 +56,8 @@ export function deriveFacts(store: Store, session: SessionVersion): Facts {
       continue
     }
     countTools(counts, message)
-    for (const { path, reads, changes } of files) facts.file_use.push([path, message.created, reads, changes])
+    for (const { path, reads, changes } of files)
+      facts.file_use.push([path, basename(path), message.created, reads, changes])
 
     const entry = spendOf(message)
     if (!entry) continue
@@ -77,7 +80,7 @@ export function insertRow(db: Database, table: string, row: SqlValue[]): void {
 
 export const FACTS: Cache<Facts> = {
   file: 'reports.db',
-  format: 6,
+  format: 7,
   tables: TABLES,
   activity: 'Reading sessions',
   module: import.meta.url,

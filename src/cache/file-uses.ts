@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import type { Database } from '../sqlite/database.ts'
 import { number, text } from '../support/narrow.ts'
 
@@ -14,15 +15,14 @@ export interface FileUseRow {
 
 const USES = `
   WITH uses AS (
-    SELECT session, path, time, changes, 0 AS copied FROM file_use
-    WHERE rowid IN (SELECT rowid FROM file_use WHERE substr(path, -length(?1)) = ?1)
+    SELECT session, path, time, changes, 0 AS copied FROM file_use WHERE name = ?2 AND substr(path, -length(?1)) = ?1
     UNION ALL SELECT session, path, time, 1, 1 FROM copied_change WHERE substr(path, -length(?1)) = ?1)
   SELECT id, path, time, max(changes) AS changes, copied FROM uses JOIN cached_session ON key = session
   GROUP BY time, id, path ORDER BY time DESC, copied, id DESC`
 
 /** From the facts, for all files whose paths end like this. Newest first, and an original before its copies. */
 export function usesOfFiles(db: Database, suffix: string): FileUseRow[] {
-  return db.all(USES, suffix).map((row) => ({
+  return db.all(USES, suffix, basename(suffix)).map((row) => ({
     sessionId: text(row.id),
     path: text(row.path),
     time: number(row.time),

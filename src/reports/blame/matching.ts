@@ -8,6 +8,7 @@ export const spacelessKey = (line: string): string => line.replace(/\s/g, '')
 /** A line that is more common than this is found only beside others. */
 const MOST_REPEATS = 20
 const LONGEST_REWRAPPED_LINE = 200
+const PREFIX = 4
 /** So many characters are evidence by themselves: of a line that the file has once, and of any run of lines. */
 const TELLING_LINE = 12
 const TELLING_RUN = 40
@@ -64,16 +65,18 @@ export class LineFinder {
   readonly #keyOf: (line: string) => string
   readonly #file: Joined
   readonly #rows: Map<string, number[]>
-  readonly #lengths: number[]
+  /** The lengths of the keys, by how they start. */
+  readonly #lengths = new Map<string, Set<number>>()
 
   constructor(lines: readonly string[], keyOf = looseKey) {
     this.#lines = lines
     this.#keyOf = keyOf
     this.#file = new Joined(lines, keyOf)
     this.#rows = positionsOf(this.#file.keys)
-    this.#lengths = [...new Set(this.#file.keys.map(({ length }) => length))].filter(
-      (length) => length <= LONGEST_REWRAPPED_LINE,
-    )
+    for (const key of this.#file.keys.filter(({ length }) => length <= LONGEST_REWRAPPED_LINE)) {
+      const prefix = key.slice(0, PREFIX)
+      this.#lengths.set(prefix, (this.#lengths.get(prefix) ?? new Set<number>()).add(key.length))
+    }
   }
 
   /** Where consecutive lines stand in the file. The longest runs are placed first, and no line is used twice. */
@@ -152,9 +155,8 @@ export class LineFinder {
   #seeds({ keys, starts, text }: Joined, row: number): number[] {
     const start = starts[row] ?? 0
     const same = this.#rows.get(keys[row] ?? '')
-    const groups = same
-      ? [same]
-      : this.#lengths.map((length) => this.#rows.get(text.slice(start, start + length)) ?? [])
+    const lengths = [...(this.#lengths.get(text.slice(start, start + PREFIX)) ?? [])]
+    const groups = same ? [same] : lengths.map((length) => this.#rows.get(text.slice(start, start + length)) ?? [])
     // A passage may hold nothing but common lines, so its first is always tried.
     return groups.flatMap((rows) => (rows.length <= MOST_REPEATS ? rows : row === 0 ? rows.slice(0, 1) : []))
   }

@@ -17,6 +17,7 @@ export class SameFile {
   readonly #path: string
   readonly #checkout: Checkout | undefined
   readonly #recordedIds: string[]
+  readonly #answers = new Map<string, boolean>()
   #repositoryIds: string[] | undefined
 
   /** `path` has its links resolved. */
@@ -35,7 +36,14 @@ export class SameFile {
 
   /** Whether this absolute path, as that session used it, means the file. */
   is(path: string, session: Session): boolean {
-    if (!path.endsWith(this.suffix)) return false
+    // Sessions are many, and the places that they work in few.
+    const key = [path, session.projectId, session.directory].join('\n')
+    const answer = this.#answers.get(key) ?? this.#judge(path, session)
+    this.#answers.set(key, answer)
+    return answer
+  }
+
+  #judge(path: string, session: Session): boolean {
     if (path === this.#path || resolveLinks(path) === this.#path) return true
 
     const sessionRoot = checkoutRoot(this.#store, session)

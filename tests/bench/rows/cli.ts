@@ -1,6 +1,7 @@
 // The rows that time `opencode-session`, each as a whole process.
-import { rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { cliJson } from '../../support/cli.ts'
 import type { Bench } from '../bench.ts'
 import { median, ONCE, type ProcessOptions } from '../measure.ts'
 import { sampleQueries } from '../queries.ts'
@@ -31,7 +32,24 @@ export function commands(bench: Bench) {
   bench.time(['undo'], ONCE)
   row('Undo', ['undo'], first('archive', id))
   for (const sort of ['created', 'name', 'size', 'cost']) row(`List by ${sort}`, ['--sort', sort])
+  const file = changedFile(bench)
+  row('Blame of a file', ['blame', file], { before: () => bench.write() })
+  row('Blame of a line', ['blame', `${file}:1`], { before: () => bench.write() })
+  rmSync(file)
   row('`usage` again', ['usage'], { before: () => bench.write() })
+}
+
+/** Of the files that a typical session changed, the median by how often it was changed, as its last change left it. */
+function changedFile({ store }: Bench): string {
+  const { files } = cliJson('stats', store.typical, '--db', store.file)
+  const blames = files
+    .filter(({ changes }) => changes > 0)
+    .map(({ path }) => cliJson('blame', path, '-n', '10000', '--db', store.file))
+    .sort((a, b) => a.changes.length - b.changes.length)
+  const { path, changes } = blames[blames.length >> 1]
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(path, changes[0].diff.match(/(?<=^\+)(?!\+\+ ).*\n?/gm).join(''))
+  return path
 }
 
 export function search(bench: Bench) {

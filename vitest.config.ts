@@ -8,7 +8,7 @@ const SLOW = [
   'tests/{bench,hosts,install,plugin,popup,survival}/**/*.test.ts',
   'tests/**/*{slow,host,property}.test.ts',
   // Slow, though not named so.
-  'tests/{reports/cache,reports/session,search/search,store/catching-up}.test.ts',
+  'tests/search/search.test.ts',
 ]
 
 const INSTALLED = '**/node_modules/**'

@@ -1,8 +1,6 @@
 // A fact that cannot be read is left out. Serial numbers and UUIDs are never read.
-import { type Cpu, readCpu } from './cpu.ts'
-import { type Drive, driveOf, readMounts } from './drives.ts'
+import { type Drive, driveOf, readMounts, readUsbDevices, type UsbDevice } from './drives.ts'
 import { fieldIn, parseSize, SystemFiles } from './system-files.ts'
-import { readUsbDevices, type UsbDevice } from './usb.ts'
 
 export interface Machine {
   vendor?: string
@@ -62,5 +60,80 @@ export function readMachine(storePath: string, root = '/'): Machine {
     swap: { totalBytes: memory('SwapTotal'), freeBytes: memory('SwapFree') },
     disk: driveOf(files, mounts, storePath),
     usb: readUsbDevices(files, mounts),
+  }
+}
+
+interface Cpu {
+  model?: string
+  cores?: number
+  threads?: number
+  mhz?: number
+  maxMhz?: number
+  /** Each level's size over all cores. */
+  caches: { name: string; bytes: number }[]
+}
+
+const CPUS = '/sys/devices/system/cpu'
+const CACHE_SUFFIXES: Record<string, string> = { Data: 'd', Instruction: 'i' }
+
+function readCpu(files: SystemFiles): Cpu {
+  const info = files.text('/proc/cpuinfo')
+  const processors = (info ?? '').split(/\n\s*\n/).filter((block) => fieldIn(block, 'processor'))
+  const folders = files
+    .names(CPUS)
+    .filter((name) => /^cpu\d+$/.test(name))
+    .map((name) => `${CPUS}/${name}`)
+  const fastestKhz = Math.max(0, ...folders.map((cpu) => files.number(`${cpu}/cpufreq/cpuinfo_max_freq`) ?? 0))
+  return {
+    model: fieldIn(info, 'model name') ?? fieldIn(info, 'Hardware'),
+    cores: countCores(files, folders, processors),
+    threads: processors.length || folders.length || undefined,
+    mhz: Math.round(Number(fieldIn(info, 'cpu MHz'))) || undefined,
+    maxMhz: Math.round(fastestKhz / 1000) || undefined,
+    caches: readCaches(files, folders),
+  }
+}
+
+/** Threads of one core have the same siblings. Core ids will not do alone: each package counts from 0. */
+function countCores(files: SystemFiles, folders: string[], processors: string[]): number | undefined {
+  const siblings = folders.flatMap((cpu) => files.text(`${cpu}/topology/thread_siblings_list`) ?? [])
+  const placed = processors
+    .filter((block) => fieldIn(block, 'core id'))
+    .map((block) => `${fieldIn(block, 'physical id')}:${fieldIn(block, 'core id')}`)
+  return new Set(siblings).size || new Set(placed).size || undefined
+}
+
+function readCaches(files: SystemFiles, cpus: string[]): Cpu['caches'] {
+  const seen = new Set<string>()
+  const sizes = new Map<string, number>()
+  for (const cpu of cpus) {
+    for (const index of files.names(`${cpu}/cache`).filter((name) => name.startsWith('index'))) {
+      const read = (name: string): string | undefined => files.text(`${cpu}/cache/${index}/${name}`)
+      const instance = `${index}:${read('shared_cpu_list') ?? cpu}`
+      if (seen.has(instance)) continue
+      seen.add(instance)
+      const [level, bytes] = [read('level'), parseSize(read('size'))]
+      const name = `L${level}${CACHE_SUFFIXES[read('type') ?? ''] ?? ''}`
+      if (level && bytes) sizes.set(name, (sizes.get(name) ?? 0) + bytes)
+    }
+  }
+  return Array.from(sizes, ([name, bytes]) => ({ name, bytes }))
+}
+
+export interface HostProcess {
+  pid: number
+  program?: string
+  directory?: string
+  memoryBytes?: number
+}
+
+/** Without its arguments, which can hold a prompt or a password. */
+export function readProcess(pid: number): HostProcess {
+  const files = new SystemFiles()
+  return {
+    pid,
+    program: files.text(`/proc/${pid}/comm`),
+    directory: files.target(`/proc/${pid}/cwd`),
+    memoryBytes: parseSize(fieldIn(files.text(`/proc/${pid}/status`), 'VmRSS')),
   }
 }

@@ -1,8 +1,8 @@
 import { formatBytes, plural } from '../../support/format.ts'
 import { facts, section, table } from '../document/blocks.ts'
 import type { Section } from '../document/document.ts'
+import type { UsbDevice } from './drives.ts'
 import type { Machine } from './machine.ts'
-import type { UsbDevice } from './usb.ts'
 
 const listed = (...parts: (string | number | false | undefined)[]): string => parts.filter(Boolean).join(', ')
 

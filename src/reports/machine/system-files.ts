@@ -25,11 +25,6 @@ export class SystemFiles {
     return Number.parseFloat(this.text(path) ?? '') || undefined
   }
 
-  /** The value of the first `name: value` line. */
-  field(path: string, name: string): string | undefined {
-    return fieldIn(this.text(path), name)
-  }
-
   names(folder: string): string[] {
     return attempt(() => fs.readdirSync(join(this.#root, folder)).sort()) ?? []
   }
@@ -40,6 +35,7 @@ export class SystemFiles {
   }
 }
 
+/** The value of the first `name: value` line. */
 export function fieldIn(lines: string | undefined, name: string): string | undefined {
   return new RegExp(`^${name}[ \\t]*:[ \\t]*(.+)$`, 'm').exec(lines ?? '')?.[1]
 }

@@ -40,7 +40,8 @@ export function sessionLine(session: Session, callerId?: string): string {
   return facts.filter(Boolean).join(' · ')
 }
 
-export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListArguments): Answer {
+/** `more` words the line that says how to get the sessions that did not fit. */
+export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListArguments, more = moreAt): Answer {
   const start = Math.max(0, parseCursor(args.cursor).position)
   const page = new Page()
   const shown: Session[] = []
@@ -56,7 +57,7 @@ export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListA
   const text = joinLines(
     shown.length === sessions.length ? `${found}.` : `${found}; ${range}.`,
     page.toString(),
-    end < sessions.length && moreAt(end),
+    end < sessions.length && more(end),
     args.scope !== 'all' && OWN_PROJECT_NOTE,
   )
   return { text, sessions: shown }

@@ -49,12 +49,9 @@ export function readTranscript({ caller, ...args }: TranscriptArguments & { call
     const [only] = matches
     if (only && matches.length === 1 && !isId) return transcriptPage(store, only, args)
 
-    const candidates = listPage(viewpoint, matches, query)
+    const candidates = listPage(viewpoint, matches, query, () => 'Narrow the search to see the rest.')
     const verdict = only ? 'Nothing was read: pass one of these as session_id.' : 'No session matches that search.'
-    return {
-      ...candidates,
-      text: joinLines(verdict, candidates.text.replace(/^For the rest.*$/m, 'Narrow the search to see the rest.')),
-    }
+    return { ...candidates, text: joinLines(verdict, candidates.text) }
   })
 }
 

@@ -9,5 +9,5 @@ export default { id: 'opencode-list-sessions-plugin', setup: setupV2, server: se
  * error. This name sorts before `default`. Later releases use only the default export.
  */
 export function checkRelease(): never {
-  throw new Error(needsOpenCode(OLDEST.openCode1, 'an earlier release'))
+  throw new Error(needsOpenCode(OLDEST.v1, 'an earlier release'))
 }

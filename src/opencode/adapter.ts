@@ -45,5 +45,7 @@ export interface Adapter {
   folderProject(directory: string): { id: string; root: string }
 }
 
+export const ADAPTERS: Record<Generation, Adapter> = { v1, v2 }
+
 /** The newest first. */
-export const ADAPTERS: Record<Generation, Adapter> = { v2, v1 }
+export const GENERATIONS = Object.keys(ADAPTERS).sort().reverse() as Generation[]

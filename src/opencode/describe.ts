@@ -3,6 +3,7 @@
 import type { Generation } from '../model/session.ts'
 import { quote } from '../sqlite/sql.ts'
 import { number, optionalText, text } from '../support/narrow.ts'
+import { GENERATIONS } from './adapter.ts'
 import { CREDENTIAL_TABLES } from './catalogue.ts'
 import { internals } from './internals.ts'
 import type { Store } from './store.ts'
@@ -19,8 +20,12 @@ export function describeFormat(store: Store): StoreFormat {
   return { generation, migrated }
 }
 
+/** The generation whose tables a migrated store of this one still holds. */
+export const migratedFrom = (generation: Generation): Generation | undefined =>
+  GENERATIONS[GENERATIONS.indexOf(generation) + 1]
+
 export const formatLabel = ({ generation, migrated }: StoreFormat): string =>
-  migrated ? `${generation}, migrated from v1` : generation
+  migrated ? `${generation}, migrated from ${migratedFrom(generation)}` : generation
 
 /** The last of the host's schema migrations. */
 export function migrationHead(store: Store): string | null {

@@ -5,7 +5,7 @@ import { Schema } from '../sqlite/schema.ts'
 import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
-import { ADAPTERS } from './adapter.ts'
+import { ADAPTERS, GENERATIONS } from './adapter.ts'
 import { HOST_TABLES } from './catalogue.ts'
 import { refuseHardLink } from './hard-links.ts'
 import { internals, type StoreInternals } from './internals.ts'
@@ -63,8 +63,6 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
     throw error
   }
 }
-
-const GENERATIONS = Object.keys(ADAPTERS) as Generation[]
 
 /** A migration leaves the old tables behind, so they would show sessions as they once were, and a change would be lost. */
 function refuseNewer(schema: Schema, path: string): void {

@@ -1,16 +1,17 @@
+import { CONVERTED_FORMATS } from '../../opencode/convert/migration.ts'
 import { UsageError } from '../../support/errors.ts'
 import { exportSessions } from '../../transcript/export.ts'
 import { defineCommand } from '../command.ts'
 import { STRANDED_OPTIONS, saveAndReport, sessionSource } from '../saving.ts'
 
 export default defineCommand({
-  usage: ['export ID...|--all [--out DIR] [--format v2]'],
+  usage: [`export ID...|--all [--out DIR] [--format ${CONVERTED_FORMATS.join('|')}]`],
   summary: 'Save sessions, with their sub-agents, as JSON that OpenCode can import.',
   arity: [0, Infinity],
   options: {
     all: { help: 'Every session; when run again, only what has changed' },
     out: { value: 'DIR', help: 'The folder to write to (your download folder)' },
-    format: { choices: ['v2'], help: 'Convert OpenCode 1 sessions for OpenCode 2' },
+    format: { choices: CONVERTED_FORMATS, help: 'Convert OpenCode 1 sessions for OpenCode 2' },
     ...STRANDED_OPTIONS,
   },
   async run(invocation) {

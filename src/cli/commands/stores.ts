@@ -1,4 +1,5 @@
 import { listStores, type StoreFile } from '../../maintenance/recovery/stores.ts'
+import { migratedFrom } from '../../opencode/describe.ts'
 import { formatBytes, formatCount, relativeTime } from '../../support/format.ts'
 import { hostDataDir, withTilde } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
@@ -10,7 +11,7 @@ function table(stores: StoreFile[]): string {
   if (stores.length === 0) return `There is no OpenCode store in ${withTilde(hostDataDir())}.`
   const rows = stores.map(({ kind, inUse, generation, migrated, sessions, bytes, modified, path }) => [
     inUse ? `${kind}, in use` : kind,
-    migrated ? 'v1 and v2' : (generation ?? 'unreadable'),
+    generation && migrated ? `${migratedFrom(generation)} and ${generation}` : (generation ?? 'unreadable'),
     generation ? formatCount(sessions) : '-',
     formatBytes(bytes),
     relativeTime(modified),

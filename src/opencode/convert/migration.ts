@@ -93,10 +93,19 @@ export function migrationStart(store: Store): number | null {
   return fields(parseJson(row?.value)).phase === 'completed' ? optionalNumber(row?.time_created) : null
 }
 
+/** For each generation, the formats that its sessions can be converted to. */
+const CONVERTERS: Record<Generation, Partial<Record<Generation, (store: Store) => Exporter>>> = {
+  v1: { v2: convertingExporter },
+  v2: {},
+}
+
+export const CONVERTED_FORMATS = [...new Set(Object.values(CONVERTERS).flatMap(Object.keys))] as Generation[]
+
 /** In the store's own format, unless it can be converted to the one asked for. */
 export function exporterFor(store: Store, format?: Generation): Exporter {
   const { generation, adapter } = internals(store)
-  return generation === 'v1' && format === 'v2' ? convertingExporter(store) : adapter.exporter(store)
+  const converter = format && CONVERTERS[generation][format]
+  return converter ? converter(store) : adapter.exporter(store)
 }
 
 function convertingExporter(store: Store): Exporter {

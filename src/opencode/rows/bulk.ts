@@ -1,5 +1,6 @@
 // What in the rows of sessions is heavy. It all stays in SQLite, so a row may be of any size.
 
+import type { Generation } from '../../model/session.ts'
 import { JSON_LIST, rowBytes } from '../../sqlite/sql.ts'
 import { number } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
@@ -41,16 +42,19 @@ function v2Message(): BulkSql {
   return { ...item, toolOutput: `${item.toolOutput} + ${once('output')}`, images: `${item.images} + ${once('files')}` }
 }
 
-const JSON_BULK: Record<string, BulkSql> = {
-  session_message: v2Message(),
-  session_part: v2Item(ROOT),
-  message: { diffs: lengthOf(ROOT, 'summary.diffs') },
-  part: {
-    toolOutput: lengthOf(ROOT, 'state.output', 'state.metadata.output', 'state.metadata.preview'),
-    images: lengthOf(ROOT, 'url', 'state.attachments'),
-    diffs: lengthOf(ROOT, ...DIFFS),
+/** Where the bulk lies in the `data` column of each generation's tables. */
+const BULK_BY_GENERATION: Record<Generation, Record<string, BulkSql>> = {
+  v1: {
+    message: { diffs: lengthOf(ROOT, 'summary.diffs') },
+    part: {
+      toolOutput: lengthOf(ROOT, 'state.output', 'state.metadata.output', 'state.metadata.preview'),
+      images: lengthOf(ROOT, 'url', 'state.attachments'),
+      diffs: lengthOf(ROOT, ...DIFFS),
+    },
   },
+  v2: { session_message: v2Message(), session_part: v2Item(ROOT) },
 }
+const JSON_BULK: Record<string, BulkSql> = Object.assign({}, ...Object.values(BULK_BY_GENERATION))
 
 function bulkSql(store: Store, table: string): BulkSql {
   const diffs = ['revert', 'summary_diffs'].filter(
@@ -103,20 +107,20 @@ export function readBulk(store: Store, { table, column, first, last, except }: S
 
   const oversized = `SELECT rowid AS row, octet_length(data) AS bytes FROM ${table} WHERE bytes > ${MESSAGE_LIMIT} AND ${inSlice}`
   for (const { row, bytes } of isJson ? db.all(oversized, ...parameters) : []) {
-    const kind = markedKind(store, table, number(row))
+    const kind = guessKind(store, table, number(row))
     if (kind) bulk[kind] += number(bytes)
   }
   return { table, ...bulk }
 }
 
-const BULK_MARKS = [
+const TELLTALE_KEYS = [
   ['diffs', '"diffs":'],
   ['toolOutput', '"type":"tool"'],
   ['images', '"mime":'],
 ] as const
 
-/** Parsing takes three times a row's size, so one over the limit counts whole as the first kind whose mark it has. */
-function markedKind(store: Store, table: string, rowid: number): keyof Bulk | undefined {
-  const hasMark = `SELECT instr(data, ?) FROM ${table} WHERE rowid = ?`
-  return BULK_MARKS.find(([, mark]) => internals(store).db.value(hasMark, mark, rowid))?.[0]
+/** Parsing takes three times a row's size, so one over the limit counts whole as the first kind whose key it contains. */
+function guessKind(store: Store, table: string, rowid: number): keyof Bulk | undefined {
+  const contains = `SELECT instr(data, ?) FROM ${table} WHERE rowid = ?`
+  return TELLTALE_KEYS.find(([, key]) => internals(store).db.value(contains, key, rowid))?.[0]
 }

@@ -2,11 +2,13 @@
 
 import { columnList, quote } from '../../sqlite/sql.ts'
 import { strings } from '../../support/narrow.ts'
+import { ADAPTERS, GENERATIONS } from '../adapter.ts'
+import { CATALOGUE } from '../catalogue.ts'
 import { migrationStart } from '../convert/migration.ts'
 import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { mediaLinks, readBlobs } from './blobs.ts'
-import { V1_ONLY_TABLES } from './ownership.ts'
+import { SESSION_TABLES, V1_ONLY_TABLES } from './ownership.ts'
 import { bytesByKey, type KeyedTable, sessionKeyedTables } from './sizes.ts'
 
 /** `leftovers` are rows of sessions that no longer exist, and images that nothing uses. */
@@ -26,28 +28,33 @@ export interface SizedTable extends KeyedTable {
 
 /** Sizes each session's rows in each table, and says which could go. Nothing of the `spared` sessions can. */
 export function sizeTables(store: Store, spared: readonly string[]): SizedTable[] {
-  const { db, schema, generation, migrated, reader } = internals(store)
+  const { db, schema, generation, migrated } = internals(store)
   const tables = sessionKeyedTables(store)
   const kept = new Set([
     ...spared,
     ...misfiledPartKeys(store),
     ...tables.flatMap((keyed) => keysUsedElsewhere(store, keyed, tables)),
   ])
-  const idsIn = (table: string): Set<unknown> =>
-    new Set(schema.has(table, 'id') ? db.column(`SELECT id FROM ${table}`) : [])
-  const [inUse, inV1] = [idsIn(reader.sessionTable), idsIn('session')]
-  const v1IsOver = generation === 'v2' && migrated && migrationStart(store) !== null
+  const sessionsOf = new Map(
+    GENERATIONS.filter((one) => schema.has(ADAPTERS[one].tables.sessions, 'id')).map((one) => [
+      one,
+      new Set(db.column(`SELECT id FROM ${ADAPTERS[one].tables.sessions}`)),
+    ]),
+  )
+  // A row belongs to a session of its table's own generation. v1 also writes to some tables that v2 took over.
+  const hasOwner = (table: string, id: string): boolean =>
+    (sessionsOf.get(CATALOGUE[table]?.generation ?? generation) ?? sessionsOf.get(generation))?.has(id) === true
+  const v1IsOver = generation !== 'v1' && migrated && migrationStart(store) !== null
 
   const causeOf = (table: string, id: string): Cause | null => {
     if (kept.has(id)) return null
-    if (V1_ONLY_TABLES.includes(table)) {
-      if (!inV1.has(id)) return 'leftovers'
-      return v1IsOver ? 'v1Tables' : null
+    if (CATALOGUE[table]?.kind !== 'events') {
+      if (!hasOwner(table, id)) return 'leftovers'
+      return v1IsOver && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : null
     }
-    if (!table.startsWith('event')) return inUse.has(id) ? null : 'leftovers'
     // Projects have events too.
     if (!id.startsWith('ses')) return null
-    if (!inUse.has(id) && !inV1.has(id)) return 'leftovers'
+    if (!sessionsOf.values().some((ids) => ids.has(id))) return 'leftovers'
     // The counter stays with the session: the host numbers its next message by it.
     return table === 'event' ? 'events' : null
   }
@@ -61,7 +68,7 @@ export function sizeTables(store: Store, spared: readonly string[]): SizedTable[
     })),
   }))
   if (!schema.has('blob', 'hash')) return sized
-  return [...sized, sizeBlobs(store, tables, (id) => inUse.has(id) || kept.has(id))]
+  return [...sized, sizeBlobs(store, tables, (id) => hasOwner('blob', id) || kept.has(id))]
 }
 
 /** v1 finds a part by its message, so one is still read whatever session it names. */
@@ -91,7 +98,7 @@ function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string)
 function keysUsedElsewhere(store: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
   const { db, schema } = internals(store)
   // Its rows never go, so pointing at one is no reason to spare that session's events.
-  if (table === 'session_v2') return []
+  if (SESSION_TABLES.includes(table) && !V1_ONLY_TABLES.includes(table)) return []
   const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
   return others.flatMap((other) =>
     schema

@@ -37,6 +37,7 @@ export function readingCommands(id: string, query: string, out: string): string[
     ...['updated', 'created', 'name', 'size', 'cost'].map((key) => ['--sort', key, '--subagents']),
     ['--missing'],
     [id, '--all'],
+    ['blame', '/tmp/demo/alpha/NOTES.md'],
     ['stats', id],
     ['stats'],
     ...GROUPINGS.map((by) => ['usage', '--by', by]),
@@ -97,6 +98,8 @@ export async function toolOutputs(caller: string, id: string, messageIds: string
     ['inspect', { session_id: id }],
     ['inspect', { session_id: id, view: 'timeline' }],
     ...messageIds.map((message) => ['get_part', { id: message }]),
+    ...messageIds.map((around) => ['read_transcript', { around }]),
+    ['blame', { path: '/tmp/demo/alpha/NOTES.md', scope: 'all' }],
     ...GROUPINGS.map((by) => ['usage', { by, scope: 'all' }]),
     ['health', {}],
   ]

@@ -2,7 +2,7 @@ import { nameText } from '../../src/model/filter.ts'
 import { forEachSession } from '../../src/opencode/sessions/listing.ts'
 import { findSession } from '../../src/opencode/sessions/lookup.ts'
 import { ancestorIds } from '../../src/opencode/sessions/tree.ts'
-import { fileStamp, type Store, withStore } from '../../src/opencode/store.ts'
+import { fileVersion, type Store, withStore } from '../../src/opencode/store.ts'
 import { fold } from '../../src/support/text.ts'
 import { type Item, toItem } from '../list/item.ts'
 
@@ -18,7 +18,7 @@ let known: { stamp: string; subagents: Subagent[] } | undefined
 
 /** The window holds only top-level sessions; the rest are kept here from one key press to the next. */
 function latestFirst(store: Store): Subagent[] {
-  const stamp = `${store.path} ${fileStamp(store.path)}`
+  const stamp = `${store.path} ${fileVersion(store.path)}`
   if (known?.stamp !== stamp) {
     known = undefined
     const subagents: Subagent[] = []

@@ -1,5 +1,5 @@
 import type { SortKey } from '../../src/opencode/sessions/listing.ts'
-import { fileStamp, resolveStore } from '../../src/opencode/store.ts'
+import { fileVersion, resolveStore } from '../../src/opencode/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { formatBytes, formatCost } from '../../src/support/format.ts'
@@ -145,7 +145,7 @@ export class Catalog {
   #currentStamp(): string {
     try {
       const path = resolveStore(this.db)
-      return `${fileStamp(path)} ${fileStamp(undoPath(path))}`
+      return `${fileVersion(path)} ${fileVersion(undoPath(path))}`
     } catch {
       // Reading the store will say what is wrong with it.
       return ''

@@ -1,7 +1,7 @@
 // Brings a cache up to date with its store.
 import { missingIds } from '../opencode/sessions/lookup.ts'
 import { type SessionVersion, sessionIds, sessionVersions } from '../opencode/sessions/versions.ts'
-import { type Store, settledStamp } from '../opencode/store.ts'
+import { type Store, settledFileVersion } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
 import { number, text } from '../support/narrow.ts'
@@ -86,7 +86,7 @@ export async function catchUp(
   options: CatchUpOptions = {},
 ): Promise<string[]> {
   const { task = UNWATCHED, only, reread, withinMs = Infinity } = options
-  const storeVersion = settledStamp(store.path)
+  const storeVersion = settledFileVersion(store.path)
   if (!reread && storeVersion !== null && storeVersion === db.value('SELECT store_version FROM cache_state')) return []
 
   const writesByOthers = db.dataVersion()

@@ -140,22 +140,21 @@ export async function withStore<Result>(
 }
 
 /** Differs after any write to the file, and after the file is replaced. It needs no connection and takes no lock. */
-export function fileStamp(path: string): string {
-  return `${stampOf(path)}/${stampOf(`${path}-wal`)}`
-}
-
-/** Of the one file, without its write-ahead log. */
-export function stampOf(file: string): string {
-  const stats = fs.statSync(file, { throwIfNoEntry: false, bigint: true })
-  return stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''
+export function fileVersion(path: string): string {
+  const versions = [path, `${path}-wal`].map((file) => {
+    const stats = fs.statSync(file, { throwIfNoEntry: false, bigint: true })
+    return stats?.size ? `${stats.ino}:${stats.size}:${stats.mtimeNs}` : ''
+  })
+  return versions.join('/')
 }
 
 /** A file's time is too coarse to tell apart writes that come soon after it was read. */
 const SETTLED_MS = 1000
 
-/** The file's stamp, or null while it is too fresh to prove, later, that nothing was written in between. */
-export function settledStamp(path: string): string | null {
-  const stamp = fileStamp(path)
+/** A version to keep between runs, or null while the file is too fresh to prove, later, that nothing was written since. */
+export function settledFileVersion(path: string): string | null {
+  // A program that restores a file can set its time of modification back, but not its time of change.
+  const version = `${fileVersion(path)}/${fs.statSync(path, { throwIfNoEntry: false })?.ctimeMs}`
   const written = [path, `${path}-wal`].map((file) => fs.statSync(file, { throwIfNoEntry: false }))
-  return written.every((stats) => !stats?.size || Date.now() - stats.mtimeMs > SETTLED_MS) ? stamp : null
+  return written.every((stats) => !stats?.size || Date.now() - stats.mtimeMs > SETTLED_MS) ? version : null
 }

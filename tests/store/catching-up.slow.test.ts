@@ -1,6 +1,6 @@
 // The search index and the report cache find changes anywhere in a store, whoever made them.
 
-import { copyFileSync, readdirSync, utimesSync } from 'node:fs'
+import { copyFileSync, readdirSync, statSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
@@ -161,6 +161,22 @@ test.each(readdirSync(OLDER).filter((name) => name.endsWith('.db')))('after anot
   age(store, 1)
   expect(await holders(store, 'quokka')).toEqual([id])
   await expectCurrentReport(store)
+})
+
+test('after a file of the same size and time is written over the store', async () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  const time = new Date(Date.now() - 60_000)
+  utimesSync(store, time, time)
+  await buildIndex({ store })
+  const { archived } = (await figures(store)).sessions
+
+  const { size } = statSync(store)
+  sql(store, `UPDATE session_v2 SET title = 'Quokka', time_archived = 1 WHERE id = ?`, id)
+  utimesSync(store, time, time)
+  expect(statSync(store).size).toBe(size)
+  expect((await figures(store)).sessions.archived).toBe(archived + 1)
+  expect(await holders(store, 'quokka')).toEqual([id])
 })
 
 test('a queued prompt is found, and is gone once it is withdrawn, though no counter moves', async () => {

@@ -2,7 +2,7 @@ import { runChange } from '../../changes/change.ts'
 import { unscrubbedMark } from '../../changes/trash/scrub.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
 import { messageCountsIn } from '../../opencode/rows/removals.ts'
-import { fileStamp, resolveStore, type Store } from '../../opencode/store.ts'
+import { fileVersion, resolveStore, type Store } from '../../opencode/store.ts'
 import { buildCompact } from '../../sqlite/compact/build.ts'
 import { Pair, type Removal } from '../../sqlite/compact/pair.ts'
 import { verifyCompact } from '../../sqlite/compact/verify.ts'
@@ -64,7 +64,7 @@ async function rebuild(
   db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
   // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
   unlock(db)
-  const [version, stamp] = [db.dataVersion(), fileStamp(store.path)]
+  const [version, untouched] = [db.dataVersion(), fileVersion(store.path)]
 
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
   if (!plan.worthwhile) {
@@ -77,7 +77,7 @@ async function rebuild(
     ...task,
     progress(label, done, total) {
       task.progress(label, done, total)
-      if (fileStamp(store.path) !== stamp) throw usedMeanwhile()
+      if (fileVersion(store.path) !== untouched) throw usedMeanwhile()
     },
   }
   withPair(store, removals, (pair) => buildCompact(pair, watchful))

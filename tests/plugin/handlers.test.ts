@@ -68,6 +68,15 @@ test('long replies come in pages that add up to the whole', async () => {
   expect(pages.map((page) => /^> (.*)$/m.exec(page)![1]).join('')).toBe(oneLine)
 })
 
+test('read_transcript offers no cursor for a list of candidates, since its cursor pages a transcript', async () => {
+  const { store, caller } = setUp()
+  using host = hostWriter(store)
+  for (let index = 0; index < 21; index++) host.session(`ses_many${index}`, `Quokka ${index}`)
+  const { text } = await readTranscript({ caller, search: 'quokka', scope: 'all' })
+  expect(text).toContain('Narrow the search to see the rest.')
+  expect(text).not.toContain('cursor')
+})
+
 test('moved output is read only from inside the tool-output folder', async () => {
   const { store, caller } = setUp()
   using host = hostWriter(store)

@@ -1,5 +1,6 @@
 // Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
 
+import { crc32 } from 'node:zlib'
 import { treeWeigher } from '../../src/cache/totals.ts'
 import type { Session } from '../../src/model/session.ts'
 import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
@@ -8,7 +9,6 @@ import { childSessions } from '../../src/opencode/sessions/lookup.ts'
 import { subagentCounts } from '../../src/opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
-import { checksum } from '../../src/support/checksum.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from '../list/item.ts'
@@ -64,7 +64,7 @@ function sendItems(store: Store, makeItem: (session: Session) => Item, task: Tas
       const { id, label, created, updated } = item
       const slot = slots.get(id) ?? checksums.length
       listed.push({ id, label, created, updated, slot })
-      const sum = checksum(JSON.stringify(item))
+      const sum = crc32(JSON.stringify(item))
       if (checksums[slot] === sum) return
       slots.set(id, slot)
       checksums[slot] = sum

@@ -7,10 +7,10 @@ import { listSessions } from '../opencode/sessions/listing.ts'
 import { ancestorIds } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
-import { SELECT_PINS } from '../state/pins.ts'
+import { pinnedIds } from '../state/pins.ts'
 import { readUndoFile } from '../state/undo-file.ts'
 import { UsageError } from '../support/errors.ts'
-import { number, strings, text } from '../support/narrow.ts'
+import { number, text } from '../support/narrow.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { setArchived } from './archive.ts'
 import { runChange } from './change.ts'
@@ -56,7 +56,7 @@ const SELECT_RETURNED = `SELECT session, max(time) AS time FROM undo.change
 
 function readMarks(db: Database): Marks {
   return {
-    pins: strings(db.column(SELECT_PINS)),
+    pins: pinnedIds(db),
     returned: new Map(db.all(SELECT_RETURNED).map((row) => [text(row.session), number(row.time)])),
   }
 }

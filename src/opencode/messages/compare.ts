@@ -9,11 +9,6 @@ import { hasSession } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
 import { hasVersion, inlineBytes, readMessages } from './conversation.ts'
 
-export function sessionIds(store: Store): string[] {
-  const { db, reader } = internals(store)
-  return db.column(`SELECT id FROM ${reader.sessionTable}`).map(text)
-}
-
 export interface CoverOptions {
   /** Gives the id that a session or message has in the holder, where that has it as a copy. */
   renamed?: (id: string) => string

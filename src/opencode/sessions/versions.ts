@@ -1,8 +1,8 @@
 // The one answer to "which sessions changed?". It reads no message's text.
 
+import { crc32 } from 'node:zlib'
 import type { Session } from '../../model/session.ts'
 import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
-import { checksum } from '../../support/checksum.ts'
 import { list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
 import { ROW_VERSION } from '../messages/parse.ts'
@@ -89,6 +89,6 @@ function parseVersion(line: string): SessionVersion | [] {
     updated: number(updated),
     archived: archived !== null,
     rows: number(rows),
-    version: checksum(line),
+    version: crc32(line),
   }
 }

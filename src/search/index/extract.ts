@@ -1,8 +1,8 @@
+import { crc32 } from 'node:zlib'
 import type { Message } from '../../model/message.ts'
 import type { MessageVersion } from '../../opencode/reader.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
-import { checksum } from '../../support/checksum.ts'
 import { isSkipped, type Passage, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
 import { normalise } from '../query.ts'
 import { INDEXED_SOURCES, TITLE_ROLE } from './file.ts'
@@ -21,11 +21,11 @@ export interface Extract extends MessageVersion {
 }
 
 /** A title is indexed as a message. Its id changes with its time, so that it is filed again among the newest. */
-const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${checksum(`${updated} ${title}`)}`
+const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${crc32(`${updated} ${title}`)}`
 
 /** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
 export function extractSession({ reader }: Store, session: SessionVersion): Extract[] {
-  const place = checksum(session.directory)
+  const place = crc32(session.directory)
   const messages = reader.messageVersions(session.id).flatMap(({ id, version }) => {
     const message = reader.message(id)
     return message ? messageExtract(session, message, { id, version: version + place }) : []
@@ -50,7 +50,7 @@ function messageExtract(session: SessionVersion, message: Message, { id, version
     skipped: isSkipped(message),
     paths: touchedPaths(message, session),
     texts,
-    digest: checksum(texts.join('\n')),
+    digest: crc32(texts.join('\n')),
   }
 }
 

@@ -44,7 +44,7 @@ export interface CleanPlan {
 }
 
 /** What our own undo file knows of the user's interest in sessions. */
-interface Marks {
+interface UserInterest {
   pins: string[]
   /** When each was last restored, undeleted or recovered, which leaves all its times in the store as they were. */
   returned: Map<string, number>
@@ -54,14 +54,14 @@ const SELECT_RETURNED = `SELECT session, max(time) AS time FROM undo.change
   JOIN (SELECT change, session FROM undo.change_tree UNION ALL SELECT change, session FROM undo.change_value) ON change = id
   WHERE kind IN ('restore', 'undelete', 'recover', 'import') AND state != 'undone' GROUP BY session`
 
-function readMarks(db: Database): Marks {
+function readInterest(db: Database): UserInterest {
   return {
     pins: pinnedIds(db),
     returned: new Map(db.all(SELECT_RETURNED).map((row) => [text(row.session), number(row.time)])),
   }
 }
 
-function matching(store: Store, { returned }: Marks, request: CleanRequest, task: Task): Cleanable[] {
+function matching(store: Store, { returned }: UserInterest, request: CleanRequest, task: Task): Cleanable[] {
   const { action, before, empty, project, ids } = request
   if (before === undefined && !empty && project === undefined) {
     throw new UsageError('Say which sessions to clean: by age, by emptiness or by project.')
@@ -79,8 +79,14 @@ function matching(store: Store, { returned }: Marks, request: CleanRequest, task
   })
 }
 
-async function plan(store: Store, guard: Guard, marks: Marks, request: CleanRequest, task: Task): Promise<CleanPlan> {
-  const found = store.transaction(() => matching(store, marks, request, task))
+async function plan(
+  store: Store,
+  guard: Guard,
+  interest: UserInterest,
+  request: CleanRequest,
+  task: Task,
+): Promise<CleanPlan> {
+  const found = store.transaction(() => matching(store, interest, request, task))
   await guard.refresh()
   const reasons = new Map([...guard.protections()].map(([id, { reason }]) => [id, reason]))
   const spare = (ids: string[], why: string): void => {
@@ -88,7 +94,7 @@ async function plan(store: Store, guard: Guard, marks: Marks, request: CleanRequ
     for (const id of ids) reasons.set(id, `it ${why}`)
   }
   spare(scheduledIds(store), 'has an active schedule')
-  spare(marks.pins, 'is pinned')
+  spare(interest.pins, 'is pinned')
   return {
     sessions: found.filter(({ id }) => !reasons.has(id)),
     skipped: found.flatMap((session) => {
@@ -103,7 +109,7 @@ export function planClean(request: CleanRequest, task: Task = UNWATCHED): Promis
     plan(
       store,
       await openGuard(store, request),
-      readUndoFile(store, readMarks) ?? { pins: [], returned: new Map() },
+      readUndoFile(store, readInterest) ?? { pins: [], returned: new Map() },
       request,
       task,
     ),
@@ -118,7 +124,7 @@ export function skippedLines({ skipped }: CleanPlan): string[] {
 export function clean(request: CleanRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, async (workspace) => {
     const { store, guard, db, notes } = workspace
-    const due = await plan(store, guard, readMarks(db), request, task)
+    const due = await plan(store, guard, readInterest(db), request, task)
     notes.push(...skippedLines(due))
     if (due.sessions.length === 0) return { changeId: null, summary: 'There is nothing to clean.', ids: [] }
     return request.action === 'archive'

@@ -113,7 +113,7 @@ export function saveToTrash(
   )
 }
 
-/** Once the rows are gone nothing leads to these, so they are saved for the next change, in case this one is killed. */
+/** Traces can be found only while the rows exist, so they are saved for the next change, in case this one is killed. */
 function recordTraces(workspace: Workspace, entries: TrashEntry[]): TrashEntry[] {
   const traced = findTraces(workspace, entries)
   for (const { entryId, traces } of traced)

@@ -13,7 +13,7 @@ export interface MissingFolder {
   suggestion: string | null
 }
 
-/** Looks no further among a missing folder's neighbours, since each costs runs of git. */
+/** How many folders beside a missing one are looked at, since each costs runs of git. */
 const MOST_NEIGHBOURS = 100
 
 /** The directories of sessions that no longer exist, or with `directories` only those among them. */

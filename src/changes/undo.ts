@@ -27,8 +27,7 @@ type Reversal<Kind = ChangeKind> = (workspace: Workspace, change: Change<Kind>) 
 const lastDeleted = ({ db }: Workspace, trees: ChangedTree[]): TrashEntry[] =>
   trees.flatMap(({ id }) => versionsInTrash(db, id).slice(0, 1))
 
-// It may find its work done: by an undo that was killed and has just been finished, or by hand.
-
+/** The sessions may be back already: undeleted by the user, or by an undo that was killed and has just been finished. */
 const undoDelete: Reversal = async (workspace, change) => {
   const trees = changedTrees(workspace.db, change.id)
   const entries = lastDeleted(workspace, trees)

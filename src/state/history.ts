@@ -77,7 +77,10 @@ export const HAS_CONTENT = `(EXISTS (SELECT 1 FROM undo.change_value v WHERE v.c
   OR EXISTS (SELECT 1 FROM undo.change_tree t WHERE t.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_row r WHERE r.change = change.id))`
 
-/** Notes sessions that we recovered or deleted. Once the store lacks one, a copy elsewhere is not history to bring back. */
+/**
+ * Notes sessions that we recovered or deleted. If the store later lacks one, the user removed it, so a copy elsewhere does
+ * not count as stranded. The table has the name `held` in released files.
+ */
 export function recordSeen(db: Database, ids: readonly string[]): void {
   db.run('INSERT OR IGNORE INTO undo.held SELECT value FROM json_each(?)', JSON.stringify(ids))
 }

@@ -12,7 +12,7 @@ export function digest(content: string | Uint8Array): string {
 }
 
 /** Null where there is no such file. */
-export function stampOf(path: string): string | null {
+export function sizeAndTime(path: string): string | null {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false, bigint: true })
   return stats ? `${stats.size}:${stats.mtimeNs}` : null
 }
@@ -49,7 +49,7 @@ export class FileRecord {
   /** Undefined unless the file is ours, for this owner, and as we left it. */
   find(owner: string, path: string): { version: string | null } | undefined {
     const sql = 'SELECT version FROM written WHERE owner = ? AND path = ? AND stamp = ?'
-    const row = this.#db.get(sql, digest(owner), digest(path), stampOf(path))
+    const row = this.#db.get(sql, digest(owner), digest(path), sizeAndTime(path))
     return row && { version: optionalText(row.version) }
   }
 
@@ -62,20 +62,20 @@ export class FileRecord {
   }
 
   add(owner: string, path: string, version: string | null): void {
-    this.#db.run('REPLACE INTO written VALUES (?, ?, ?, ?)', digest(owner), digest(path), stampOf(path), version)
+    this.#db.run('REPLACE INTO written VALUES (?, ?, ?, ?)', digest(owner), digest(path), sizeAndTime(path), version)
   }
 
   /** A digest that the files of one owner share. Null unless the file is ours, and as we left it. */
   ownerAt(path: string): string | null {
     const sql = 'SELECT owner FROM written WHERE path = ? AND stamp = ?'
-    return optionalText(this.#db.value(sql, digest(path), stampOf(path)))
+    return optionalText(this.#db.value(sql, digest(path), sizeAndTime(path)))
   }
 
   /** Renames one of our files. */
   move(from: string, to: string): void {
     this.locked(() => {
       const sql = 'UPDATE OR REPLACE written SET path = ? WHERE path = ? AND stamp = ?'
-      this.#db.run(sql, digest(to), digest(from), stampOf(from))
+      this.#db.run(sql, digest(to), digest(from), sizeAndTime(from))
       fs.renameSync(from, to)
     })
   }

@@ -1,5 +1,5 @@
 import { basename, dirname, extname, join } from 'node:path'
-import { digest, FileRecord, stampOf } from '../state/written-files.ts'
+import { digest, FileRecord, sizeAndTime } from '../state/written-files.ts'
 import { fs } from '../support/builtins.ts'
 import { text } from '../support/narrow.ts'
 import { isFolder } from '../support/paths.ts'
@@ -100,7 +100,7 @@ export class OwnFiles {
   publish(files: { staged: string; place: OutputFile; version?: string }[]): string[] {
     return this.#record.locked(() =>
       files.map(({ staged, place: { wanted, path: chosen }, version }) => {
-        const taken = stampOf(chosen) !== null && !this.#record.find(wanted.owner, chosen)
+        const taken = sizeAndTime(chosen) !== null && !this.#record.find(wanted.owner, chosen)
         const path = taken ? this.#freePath(wanted, wanted.owner) : chosen
         makePrivateDir(dirname(path))
         fs.renameSync(staged, path)
@@ -131,7 +131,7 @@ export class OwnFiles {
         if (owner === null) continue
         const twin = join(makePrivateDir(folder), basename(file))
         const extension = extname(file)
-        const isTaken = stampOf(twin) !== null && this.#record.ownerAt(twin) !== owner
+        const isTaken = sizeAndTime(twin) !== null && this.#record.ownerAt(twin) !== owner
         const name = withoutNumber(basename(file, extension))
         this.#merge(file, isTaken ? this.#freePath({ folder, name, extension }) : twin)
       }
@@ -154,8 +154,8 @@ export class OwnFiles {
     for (let suffix = this.#nextSuffix.get(base) ?? 1; ; suffix++) {
       const stem = suffix === 1 ? base : `${base} (${suffix})`
       const path = stem + wanted.extension
-      if (stampOf(path) !== null) continue
-      const companionInUse = wanted.companion !== undefined && stampOf(stem + wanted.companion) !== null
+      if (sizeAndTime(path) !== null) continue
+      const companionInUse = wanted.companion !== undefined && sizeAndTime(stem + wanted.companion) !== null
       if (companionInUse && !(owner && this.#record.pathDigests(owner).includes(digest(path)))) continue
       this.#nextSuffix.set(base, suffix + 1)
       return path

@@ -21,7 +21,7 @@ interface SavedEdit {
   new: ColumnValues
 }
 
-/** It moves with every message, so it never decides whether a value was changed again. */
+/** The host sets this column with every message, so undo ignores it when it checks for later changes. */
 export const TOUCHED = 'time_updated'
 
 export function agree(current: ColumnValues | undefined, expected: ColumnValues): boolean {
@@ -68,7 +68,7 @@ export async function applyEdits(
   let failure: unknown
   try {
     beforeWriting?.(changeId)
-    // A move is no use of the session, so the time that the host sets is put back.
+    // Moving a session does not count as using it, so the time of update that the host sets is put back.
     await writeEdits(workspace, edits, (column) => kind === 'move' && column === TOUCHED)
   } catch (error) {
     failure = error

@@ -14,14 +14,14 @@ const CHECKPOINT_TRIES = 10
 const CHECKPOINT_WAIT_MS = 100
 
 /** Exists while the store's unused space may hold erased text, which makes a reclaim worthwhile whatever it saves. */
-export const unscrubbedMark = (storePath: string): string => join(stateDir(storePath), 'unscrubbed')
+export const unscrubbedFlagFile = (storePath: string): string => join(stateDir(storePath), 'unscrubbed')
 
 /** Clears what it can without stalling the host, and gives a note for what is left. */
 export async function scrubStore({ db, store: { path } }: Workspace): Promise<string[]> {
   const limit = REWRITTEN_BELOW[hostProcesses(path)?.length === 0 ? 'alone' : 'besideHost']
   const isClean = (await emptyLog(db)) && fileSize(path) < limit && rewrite(db) && (await emptyLog(db))
   if (isClean) return []
-  touchPrivate(unscrubbedMark(path))
+  touchPrivate(unscrubbedFlagFile(path))
   return [
     "The store's unused space may still hold pieces of the text. To clear it, quit OpenCode, run reclaim, and drop the old file.",
   ]

@@ -46,7 +46,7 @@ const REASONS: Record<Liveness, { own: string; inherited: string }> = {
   },
 }
 
-/** A host never clears the mark of a command that died with it, so one that no open host can have made lapses. */
+/** A command that died with its host stays marked as running, so only those that an open host may have started count. */
 const WORK_CLAIM_LIFETIME = DAY
 
 /** Live sessions protect themselves and every session above them. */

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { unscrubbedMark } from '../../changes/trash/scrub.ts'
+import { unscrubbedFlagFile } from '../../changes/trash/scrub.ts'
 import { openV1Tables } from '../../opencode/convert/migration.ts'
 import { type Cause, type SizedTable, sizeTables } from '../../opencode/rows/removals.ts'
 import { fileUsage, type TablePages, tablePages } from '../../opencode/rows/sizes.ts'
@@ -82,7 +82,7 @@ export function drawUp(
   const looseBytes = freeBytes + walBytes
   const removedBytes = bytes.leftovers + (request.events ? bytes.events : 0) + (request.v1Tables ? bytes.v1Tables : 0)
   const savedBytes = Math.round(looseBytes + removedBytes)
-  const worthwhile = removals.length > 0 || looseBytes > 0 || fs.existsSync(unscrubbedMark(store.path))
+  const worthwhile = removals.length > 0 || looseBytes > 0 || fs.existsSync(unscrubbedFlagFile(store.path))
   const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
 
   const backups = listOldFiles(store.path)

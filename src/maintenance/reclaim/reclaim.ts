@@ -1,5 +1,5 @@
 import { runChange } from '../../changes/change.ts'
-import { unscrubbedMark } from '../../changes/trash/scrub.ts'
+import { unscrubbedFlagFile } from '../../changes/trash/scrub.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
 import { messageCountsIn } from '../../opencode/rows/removals.ts'
 import { fileVersion, resolveStore, type Store } from '../../opencode/store.ts'
@@ -83,7 +83,7 @@ async function rebuild(
   withPair(store, removals, (pair) => buildCompact(pair, watchful))
   withPair(store, removals, (pair) => verifyCompact(pair, (file) => messageCountsIn(store, file), watchful))
   const oldFile = await swapIn(db, newFilePath(store.path), version, task)
-  fs.rmSync(unscrubbedMark(store.path), { force: true })
+  fs.rmSync(unscrubbedFlagFile(store.path), { force: true })
   return oldFile
 }
 

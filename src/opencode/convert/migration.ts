@@ -65,17 +65,17 @@ export function* messagesAsIn(holder: Store, source: Store, sessionId: string): 
 }
 
 /** Whether another generation's tables have a session up to its last message. What lies before that is not read. */
-export function reachesEndOf(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
-  const isHeld = (tip: LastSaid | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
+export function hasLastMessageOf(holder: Store, source: Store, id: string, renamed: (id: string) => string): boolean {
+  const holderHas = (tip: LastSaid | undefined): boolean => !tip || hasVersion(holder, { ...tip, id: renamed(tip.id) })
   const tip = source.reader.lastSaid(id)
-  if (!tip || isHeld(tip)) return true
+  if (!tip || holderHas(tip)) return true
   if (internals(source).generation !== 'v1') return false
   if (source.path === holder.path && revertedSinceMigration(holder, renamed(id), tip)) return true
 
   // Some v1 messages have no counterpart in v2, such as a compaction that failed.
   let last: LastSaid | undefined
   for (const message of new Conversion(source, id).messages()) if (message.type !== 'system') last = message
-  return isHeld(last)
+  return holderHas(last)
 }
 
 /** v2 was given the message and has been prompted since, so if it lacks it, the user took it back. */

@@ -2,7 +2,7 @@
 
 import type { Attachment, Message, Part } from '../../model/message.ts'
 import { number, text } from '../../support/narrow.ts'
-import { messagesAsIn, reachesEndOf } from '../convert/migration.ts'
+import { hasLastMessageOf, messagesAsIn } from '../convert/migration.ts'
 import { internals } from '../internals.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
 import { hasSession } from '../sessions/lookup.ts'
@@ -22,7 +22,7 @@ export function covers(holder: Store, source: Store, id: string, options: CoverO
   if (!hasSession(holder, renamed(id))) return false
   // Within one file, the host's own migration gave the newer tables all that came before the end.
   if (internals(source).generation !== internals(holder).generation && (quick || source.path === holder.path))
-    return reachesEndOf(holder, source, id, renamed)
+    return hasLastMessageOf(holder, source, id, renamed)
 
   const messages = quick ? readMessages(source, differingIds(holder, source, id)) : messagesAsIn(holder, source, id)
   for (const message of messages) {
@@ -32,18 +32,18 @@ export function covers(holder: Store, source: Store, id: string, options: CoverO
 }
 
 function differingIds(holder: Store, source: Store, sessionId: string): string[] {
-  const held = new Map(holder.reader.messageVersions(sessionId).map(({ id, version }) => [id, version]))
-  return source.reader.messageVersions(sessionId).flatMap(({ id, version }) => (held.get(id) === version ? [] : id))
+  const versions = new Map(holder.reader.messageVersions(sessionId).map(({ id, version }) => [id, version]))
+  return source.reader.messageVersions(sessionId).flatMap(({ id, version }) => (versions.get(id) === version ? [] : id))
 }
 
 /** Whether the session has this message or a later state of it: under `id`, or, as a fork has, at the same time. */
 export function holdsMessage(holder: Store, sessionId: string, message: Message, id = message.id): boolean {
-  const isHeld = (ids: string[]): boolean =>
-    readMessages(holder, ids).some((held) => held.sessionId === sessionId && isLaterState(held, message))
+  const isAmong = (ids: string[]): boolean =>
+    readMessages(holder, ids).some((other) => other.sessionId === sessionId && isLaterState(other, message))
   return (
     !saysSomething(message) ||
-    isHeld([id]) ||
-    isHeld(messageIdsBetween(holder, sessionId, message.created, message.created + 1))
+    isAmong([id]) ||
+    isAmong(messageIdsBetween(holder, sessionId, message.created, message.created + 1))
   )
 }
 

@@ -97,7 +97,7 @@ function sizeBlobs(store: Store, known: KeyedTable[], stays: (sessionId: string)
 /** Keys whose rows a foreign key points at from a table that is not `known`, and which therefore keeps all its rows. */
 function keysUsedElsewhere(store: Store, { table, column }: KeyedTable, known: KeyedTable[]): string[] {
   const { db, schema } = internals(store)
-  // Its rows never go, so pointing at one is no reason to spare that session's events.
+  // A reclaim never removes these sessions' own rows, so a key that points at one need not spare its events.
   if (SESSION_TABLES.includes(table) && !V1_ONLY_TABLES.includes(table)) return []
   const others = schema.tables.filter((name) => !known.some((keyed) => keyed.table === name))
   return others.flatMap((other) =>

@@ -30,7 +30,7 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
   root: string
   /** Stored messages of every kind. */
   rows: number
-  /** Differs whenever its conversation, queue, todos or cost do, or anything above. */
+  /** Changes with its messages, queued prompts, todos and cost, and with every other field of this type. */
   version: number
 }
 
@@ -62,7 +62,7 @@ export function sessionVersions(store: Store, ids?: readonly string[], { thoroug
   const writes = `${thorough ? 'json_array' : 'coalesce'}(${counter}, ${versions.join(' + ')})`
   // After a backup is put back, a counter can reach the same number again, but with other messages.
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
-  // No counter need move for these.
+  // Todos and queued prompts can change while the counter of writes stays the same.
   const todos = schema.has('todo', 'status') ? ['(SELECT group_concat(status) FROM todo WHERE session_id = s.id)'] : []
   const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''

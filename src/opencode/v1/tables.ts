@@ -24,7 +24,7 @@ export const tables: Tables = {
     newestMessage('message'),
     ...(schema.has('session_input', 'promoted_seq') ? [newestPrompt('session_input', WAITING)] : []),
   ],
-  // It runs the command as an unfinished reply, without touching the session's own row as a prompt does.
+  // v1 runs the command as an unfinished reply, without touching the session's own row as a prompt does.
   typedCommands: {
     kind: 'turn',
     from: `session s CROSS JOIN message m ON m.rowid = (

@@ -25,7 +25,7 @@ export const tables: Tables = {
   ],
   countsWrites: (schema) => schema.has('event_sequence'),
   inputTimes: (schema) => [
-    // The marks that it leaves on moving a session are no use of it.
+    // The host adds these two kinds of message when it moves a session, which does not count as using it.
     newestMessage('session_message', `AND +type NOT IN ('idle', 'location-switched')`),
     ...(schema.has('session_inbox') ? [newestPrompt('session_inbox', `type = 'user'`)] : []),
   ],

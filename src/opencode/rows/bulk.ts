@@ -64,9 +64,10 @@ function bulkSql(store: Store, table: string): BulkSql {
 }
 
 /** What all of a table is, if it is of one kind. */
-export function wholeKind(store: Store, table: string): 'events' | 'v1Tables' | undefined {
+export function wholeKind(store: Store, table: string): 'events' | 'images' | 'v1Tables' | undefined {
   const { generation } = internals(store)
   if (table === 'event') return 'events'
+  if (table === 'blob') return 'images'
   return generation !== 'v1' && V1_ONLY_TABLES.includes(table) ? 'v1Tables' : undefined
 }
 

@@ -46,14 +46,14 @@ export async function sharePages(
   return shares
 }
 
-/** Gives the rows that it put down to conversation but that must be looked into. */
+/** Counts mixed rows as conversation for now, and gives the slices to read for the tool output, images and diffs in them. */
 function shareTable(store: Store, sized: SizedTable, scale: number, shares: Shares): Slice[] {
   const { table, keys } = sized
-  if (table === 'blob') {
+  const whole = wholeKind(store, table)
+  if (whole === 'images') {
     shareBlobs(store, sized, scale, shares)
     return []
   }
-  const whole = wholeKind(store, table)
   for (const { key, bytes, cause } of keys) {
     add(shares.sessions, key, bytes * scale)
     add(shares.causes, cause === 'leftovers' ? cause : (whole ?? 'conversation'), bytes * scale)

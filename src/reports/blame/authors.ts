@@ -1,12 +1,12 @@
 // Replays a file's changes, oldest first, against its lines of today, to see which change wrote each.
 import type { Hunk } from '../../model/diff.ts'
-import type { Edit } from './history.ts'
+import type { FileEdit } from './history.ts'
 import { FULL_SUPPORT, LineFinder, looseKey, spacelessKey } from './matching.ts'
 
 /** What is known so far of one line. */
 interface Origin {
   /** Null for a line that was there before a session first saw it. */
-  author: Edit | null
+  author: FileEdit | null
   support: number
   /** The session that has taken it out since. Someone must have put it back. */
   removedBy?: string
@@ -29,7 +29,7 @@ class Replay {
     this.#finder = new LineFinder(lines)
   }
 
-  apply(edit: Edit): void {
+  apply(edit: FileEdit): void {
     const { kind, hunks } = edit.change
     const removed = side(
       hunks.flatMap(({ lines }) => lines),
@@ -62,14 +62,14 @@ class Replay {
     }
   }
 
-  #seeReads({ session, time, readBefore }: Edit): void {
+  #seeReads({ session, time, readBefore }: FileEdit): void {
     const reads = readBefore(this.#seenUntil.get(session.id) ?? 0)
     this.#seenUntil.set(session.id, time)
     for (const { line, support } of reads.flatMap((lines) => this.#finder.find(lines)))
       if (!this.origins.has(line)) this.origins.set(line, { author: null, support })
   }
 
-  #claim(line: number, edit: Edit, support: number): void {
+  #claim(line: number, edit: FileEdit, support: number): void {
     const known = this.origins.get(line)
     const { reverted, session, change } = edit
     if (!known) this.origins.set(line, { author: edit, support })
@@ -95,7 +95,7 @@ class Replay {
 }
 
 /** For each line, the change that wrote it, or null if none of these did. `edits` are oldest first. */
-export function authorsOf(lines: readonly string[], edits: readonly Edit[]): (Edit | null)[] {
+export function authorsOf(lines: readonly string[], edits: readonly FileEdit[]): (FileEdit | null)[] {
   const replay = new Replay(lines)
   for (const edit of edits) replay.apply(edit)
   const authors = lines.map((_, line) => replay.origins.get(line)?.author ?? null)

@@ -9,7 +9,7 @@ import { resolveLinks } from '../../support/paths.ts'
 import { maskSecrets } from '../../support/secrets.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { authorsOf } from './authors.ts'
-import { type Edit, FileHistory } from './history.ts'
+import { type FileEdit, FileHistory } from './history.ts'
 import { type LineRange, readTarget, type Target } from './target.ts'
 
 export interface BlameRequest extends Target {
@@ -22,7 +22,7 @@ export interface BlameRequest extends Target {
   raw?: boolean
 }
 
-export interface BlamedChange extends Pick<Edit, 'messageId' | 'partId' | 'tool' | 'time' | 'reverted' | 'copied'> {
+export interface BlamedChange extends Pick<FileEdit, 'messageId' | 'partId' | 'tool' | 'time' | 'reverted' | 'copied'> {
   /** The one that made the call, which may be a sub-agent. */
   session: Session
   prompt: string | null
@@ -49,7 +49,7 @@ export async function blame(request: BlameRequest, task: Task = UNWATCHED): Prom
       store.transaction(() => {
         const history = new FileHistory(store, facts, filter, task)
         const edits = history.edits(resolveLinks(path))
-        const written = lines ? linesByAuthor(text, lines, [...edits]) : new Map<Edit | null, number[]>()
+        const written = lines ? linesByAuthor(text, lines, [...edits]) : new Map<FileEdit | null, number[]>()
         const found = lines ? mostLinesFirst(written) : [...edits.take(limit + 1)]
         const changes = found.slice(0, limit).map((edit): BlamedChange => {
           const { change, readBefore, ...facts } = edit
@@ -68,15 +68,19 @@ export async function blame(request: BlameRequest, task: Task = UNWATCHED): Prom
   )
 }
 
-function linesByAuthor(text: string[], [first, last]: LineRange, newestFirst: Edit[]): Map<Edit | null, number[]> {
+function linesByAuthor(
+  text: string[],
+  [first, last]: LineRange,
+  newestFirst: FileEdit[],
+): Map<FileEdit | null, number[]> {
   const authors = authorsOf(text, newestFirst.toReversed())
   const numbers = Array.from({ length: last - first + 1 }, (_, step) => first + step)
   return Map.groupBy(numbers, (number) => authors[number - 1] ?? null)
 }
 
-function mostLinesFirst(written: Map<Edit | null, number[]>): Edit[] {
+function mostLinesFirst(written: Map<FileEdit | null, number[]>): FileEdit[] {
   const edits = [...written.keys()].filter((edit) => edit !== null)
-  const count = (some: Edit[]): number => some.reduce((sum, edit) => sum + (written.get(edit)?.length ?? 0), 0)
+  const count = (some: FileEdit[]): number => some.reduce((sum, edit) => sum + (written.get(edit)?.length ?? 0), 0)
   edits.sort((a, b) => count([b]) - count([a]) || b.time - a.time)
   return [...Map.groupBy(edits, ({ session }) => session.id).values()].sort((a, b) => count(b) - count(a)).flat()
 }

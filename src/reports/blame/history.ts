@@ -16,7 +16,7 @@ import type { Database } from '../../sqlite/database.ts'
 import type { Task } from '../../support/task.ts'
 import { SameFile } from './places.ts'
 
-export interface Edit {
+export interface FileEdit {
   session: Session
   messageId: string
   partId: string
@@ -47,7 +47,7 @@ export class FileHistory {
   }
 
   /** Newest first, read as they are asked for. Where a patch renamed the file, it goes on under the earlier name. */
-  *edits(path: string, before = Infinity): Generator<Edit> {
+  *edits(path: string, before = Infinity): Generator<FileEdit> {
     const file = new SameFile(this.#store, path)
     const rows = usesOfFiles(this.#facts, file.suffix).filter(({ time }) => time < before)
     const changing = rows.filter(({ changed }) => changed)
@@ -92,7 +92,7 @@ export class FileHistory {
   }
 
   /** What the user last typed before a message. For a sub-agent, that is the task which it was given. */
-  promptBefore({ session, messageId }: Edit): { id: string; text: string } | null {
+  promptBefore({ session, messageId }: FileEdit): { id: string; text: string } | null {
     const { ids } = this.#outline(session.id)
     for (const { id, role, parts } of readMessages(this.#store, ids.slice(0, ids.indexOf(messageId)).reverse())) {
       const typed = parts.flatMap((part) => (part.type === 'text' && !part.synthetic ? part.text : []))

@@ -19,6 +19,8 @@ const LAYERS = [
 const DOORS = LAYERS.at(-1) ?? []
 /** Those whose subfolders must not form a circle either. */
 const ORDERED_INSIDE = ['src/changes', 'src/maintenance', 'src/reports']
+/** The window's folders, each of which may import only those before it. Only the widgets load GTK. */
+const WINDOW_LAYERS = ['popup/jobs', 'popup/state', 'popup/widgets', 'popup/actions', 'popup']
 /** What the plugin cannot reach. All else must load from a bare checkout. */
 const MAY_USE_LIBRARIES = ['src/cli', 'popup']
 
@@ -32,8 +34,15 @@ const TABLE = new RegExp(
 const layerOf = (file: string): string => LAYERS.flat().find((folder) => file.startsWith(`${folder}/`)) ?? dirname(file)
 const rankOf = (layer: string): number => LAYERS.findIndex((line) => line.includes(layer))
 
+function windowFault(file: string, target: string): string | undefined {
+  const placeOf = (path: string): number => WINDOW_LAYERS.findIndex((folder) => path.startsWith(`${folder}/`))
+  const [from, to] = [placeOf(file), placeOf(target)]
+  return to > from ? `${WINDOW_LAYERS[from]} may not import ${WINDOW_LAYERS[to]}` : undefined
+}
+
 function importFault(file: string, target: string): string | undefined {
   const [from, to] = [layerOf(file), layerOf(target)]
+  if (from === 'popup' && to === 'popup') return windowFault(file, target)
   if (from === to) return undefined
   if (/^src\/opencode\/(internals|adapter|v\d+\/.*)\.ts$/.test(target)) return `only ${to} may look inside a store`
   if (rankOf(to) >= rankOf(from)) return `${from} may not import ${to}`

@@ -4,39 +4,40 @@ import { formatDate, plural } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'
 import { parseWhen } from '../../src/support/when.ts'
-import type { App } from '../app.ts'
-import { named, row } from '../toolkit/widgets.ts'
-import { checkBox, type Outline, PlanDialog } from './plan-dialog.ts'
+import { checkBox, confirmPlan, type Outline } from '../widgets/plan-dialog.ts'
+import { named, row } from '../widgets/toolkit/widgets.ts'
+import type { Context } from './context.ts'
 
 function outline({ sessions, skipped }: CleanPlan, action: 'archive' | 'delete'): Outline {
   const verb = action === 'archive' ? 'archives' : 'moves to the trash'
   return {
-    heading: sessions.length > 0 ? `This ${verb} ${plural(sessions.length, 'session')}:` : 'There is nothing to clean.',
-    lines: sessions.map(({ label, messages, lastUsed }) => [
-      label,
-      `${plural(messages, 'message')}, ${formatDate(lastUsed)}`,
-    ]),
+    heading: (count) => (count > 0 ? `This ${verb} ${plural(count, 'session')}:` : 'There is nothing to clean.'),
+    lines: sessions.map(({ id, label, messages, lastUsed }) => ({
+      id,
+      text: label,
+      detail: `${plural(messages, 'message')}, ${formatDate(lastUsed)}`,
+    })),
     notes: skipped.map(({ session, reason }) => `${quoted(session.label)} stays: ${reason}.`),
   }
 }
 
-export async function clean(app: App): Promise<void> {
-  const { changer } = await app.controls
-  const project = app.list.filter.project ?? app.list.selection.cursor?.item.project
+export async function clean({ state, shell, changer }: Context): Promise<void> {
+  const { filter, cursor } = state.now
+  const project = filter.project ?? cursor?.item.project
 
   const old = checkBox('Not used for', true)
   const age = named('Entry', 'Age')
   age.setText('90 days')
   const empty = checkBox('Without messages')
-  const inProject = checkBox(`In ${oneLine(withTilde(project ?? ''), 50)}`, app.list.filter.project !== undefined)
+  const inProject = checkBox(`In ${oneLine(withTilde(project ?? ''), 50)}`, filter.project !== undefined)
   inProject.setVisible(project !== undefined)
   const archive = checkBox('Archive them', true)
   const remove = checkBox('Move them to the trash')
   remove.setGroup(archive)
 
-  const dialog = new PlanDialog(app, {
+  const accepted = await confirmPlan(shell, {
     title: 'Clean up',
-    text: 'Takes the sessions that meet every ticked condition. One Undo brings them all back.',
+    text: 'Takes the sessions that meet every ticked condition. Untick any to keep it. One Undo brings them all back.',
     options: [row('roomy', old, age), empty, inProject, row('roomy section', archive, remove)],
     answer: { label: 'Clean up', style: 'suggested' },
     async plan(signal) {
@@ -50,12 +51,8 @@ export async function clean(app: App): Promise<void> {
     },
     outline: ({ wanted, found }) => outline(found, wanted.action),
   })
-  age.on('changed', () => dialog.replan())
-  for (const option of [old, remove]) option.on('toggled', () => dialog.replan())
-
-  const plan = await dialog.accepted
-  if (!plan) return
-  const shown = { ...plan.wanted, ids: plan.found.sessions.map(({ id }) => id) }
+  if (!accepted) return
+  const shown = { ...accepted.plan.wanted, ids: accepted.ticked }
   await changer.change('Cleaning up', (thread, request, options) =>
     thread.run('clean', { ...request, ...shown }, options),
   )

@@ -3,18 +3,17 @@ import { UsageError } from '../../src/support/errors.ts'
 import { plural } from '../../src/support/format.ts'
 import { absolutePath, homeDir, isFolder, withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'
-import type { App } from '../app.ts'
-import { type Item, idsOf } from '../list/item.ts'
-import { chooseFolder } from '../toolkit/folder-chooser.ts'
-import { button, named, row, wide } from '../toolkit/widgets.ts'
-import { checkBox, PlanDialog } from './plan-dialog.ts'
+import { type Item, idsOf } from '../jobs/item.ts'
+import { checkBox, confirmPlan } from '../widgets/plan-dialog.ts'
+import { chooseFolder } from '../widgets/toolkit/folder-chooser.ts'
+import { button, named, row, wide } from '../widgets/toolkit/widgets.ts'
+import type { Context } from './context.ts'
 
 function nearestFolder(path: string): string {
   return isFolder(path) || dirname(path) === path ? path : nearestFolder(dirname(path))
 }
 
-export async function move(app: App, items: Item[]): Promise<void> {
-  const { changer } = await app.controls
+export async function move({ shell, changer }: Context, items: Item[]): Promise<void> {
   const directories = [...new Set(items.map(({ directory }) => directory))]
   const [from = ''] = directories
   const [missing] = await changer.run('Looking for the folder', (thread, { store }) =>
@@ -28,7 +27,7 @@ export async function move(app: App, items: Item[]): Promise<void> {
   entry.setText(suggestion ? withTilde(suggestion) : '')
   const browse = button('Browse…', async () => {
     const start = nearestFolder(absolutePath(entry.getText().trim() || from, homeDir()))
-    const chosen = await chooseFolder(app.shell.window, start)
+    const chosen = await chooseFolder(shell.window, start)
     if (chosen) entry.setText(withTilde(chosen))
     entry.grabFocus()
   })
@@ -38,7 +37,7 @@ export async function move(app: App, items: Item[]): Promise<void> {
   )
   whole.setVisible(oneFolder)
 
-  const dialog = new PlanDialog(app, {
+  const accepted = await confirmPlan(shell, {
     title: 'Move to another folder',
     text: suggestion
       ? 'The folder is gone, and the same repository is now in the one below.'
@@ -55,15 +54,11 @@ export async function move(app: App, items: Item[]): Promise<void> {
     outline: ({ moves }) => ({
       heading:
         moves.length > 0 ? `This moves ${plural(moves.length, 'session')}, sub-agents included:` : 'Already there.',
-      lines: moves.map(({ session, to }) => [session.label, withTilde(to)]),
+      lines: moves.map(({ session, to }) => ({ text: session.label, detail: withTilde(to) })),
     }),
   })
-  entry.on('changed', () => dialog.replan())
-  entry.on('activate', () => dialog.accept())
-
-  const plan = await dialog.accepted
-  if (!plan) return
+  if (!accepted) return
   await changer.change('Moving', (thread, request, options) =>
-    thread.run('move', { ...request, ...plan.wanted }, options),
+    thread.run('move', { ...request, ...accepted.plan.wanted }, options),
   )
 }

@@ -5,15 +5,12 @@ import { formatBytes } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { totalBytes } from '../../src/support/private-files.ts'
 import { printable } from '../../src/support/text.ts'
-import type { App } from '../app.ts'
 import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
-import { ask } from '../toolkit/dialog.ts'
-import type { Work } from '../work.ts'
-import { checkBox, type Outline, PlanDialog } from './plan-dialog.ts'
+import { checkBox, confirmPlan, type Outline } from '../widgets/plan-dialog.ts'
+import { ask } from '../widgets/toolkit/dialog.ts'
+import type { Context } from './context.ts'
 
-interface Context {
-  app: App
-  work: Work
+interface Reclaiming extends Pick<Context, 'shell' | 'work'> {
   thread: Background<typeof ReclaimingJobs>
   store: string
 }
@@ -21,14 +18,21 @@ interface Context {
 function outline({ lines, blocker, worthwhile }: ReclaimPlan): Outline {
   // Here the choices are boxes to tick, not flags.
   const [first = '', ...rest] = lines.map((line) => line.replace(/, unless you choose --\S+\.$/, '.'))
-  const [heading = '', ...notes] = worthwhile && blocker ? [blocker, first, ...rest] : [first, ...rest]
-  return { heading, lines: [], notes, acceptable: worthwhile && !blocker }
+  const [heading = '', ...notes] =
+    worthwhile && blocker
+      ? [blocker.replace('reclaim --drop-backup', 'dropping the old file'), first, ...rest]
+      : [first, ...rest]
+  return { heading, notes, acceptable: worthwhile && !blocker }
 }
 
 /** Whether they were dropped. */
-async function offerDrop({ app, work, thread, store }: Context, backups: Snapshot[], intro: string): Promise<boolean> {
+async function offerDrop(
+  { shell, work, thread, store }: Reclaiming,
+  backups: Snapshot[],
+  intro: string,
+): Promise<boolean> {
   const size = formatBytes(totalBytes(backups))
-  const drop = await ask(app.shell, {
+  const drop = await ask(shell, {
     title: 'Drop the old file?',
     text: printable(
       `${intro}\n\nDropping frees ${size} and cannot be undone. You can also do it later, from this same command.`,
@@ -37,18 +41,14 @@ async function offerDrop({ app, work, thread, store }: Context, backups: Snapsho
     answers: [{ label: 'Drop it', value: true, style: 'destructive' }],
   })
   if (!drop) return false
-  const { summary } = await work.watch(app.shell, 'Dropping', (options) =>
-    thread.run('dropBackups', { store }, options),
-  )
-  await app.shell.notify({ text: summary })
+  const { summary } = await work.watch('Dropping', (options) => thread.run('dropBackups', { store }, options))
+  shell.notify({ text: summary })
   return true
 }
 
-async function askAndReclaim(context: Context): Promise<void> {
-  const { app, work, thread, store } = context
-  const plain = await work.watch(app.shell, 'Measuring the store', (options) =>
-    thread.run('planReclaim', { store }, options),
-  )
+async function askAndReclaim(context: Reclaiming): Promise<void> {
+  const { shell, work, thread, store } = context
+  const plain = await work.watch('Measuring the store', (options) => thread.run('planReclaim', { store }, options))
   if (plain.backups.length > 0) {
     const intro = `An earlier run kept ${plain.backups.map(({ path }) => withTilde(path)).join(' and ')} as the way back.`
     if (await offerDrop(context, plain.backups, intro)) return
@@ -58,7 +58,7 @@ async function askAndReclaim(context: Context): Promise<void> {
   const v1Tables = checkBox(`Also empty the old v1 tables (${formatBytes(plain.choices.v1Tables)})`)
   events.setVisible(plain.choices.events > 0)
   v1Tables.setVisible(plain.choices.v1Tables > 0)
-  const { accepted } = new PlanDialog(app, {
+  const accepted = await confirmPlan(shell, {
     title: 'Reclaim disk space',
     text: 'OpenCode must be closed meanwhile. Every conversation reads the same afterwards.',
     options: [events, v1Tables],
@@ -70,18 +70,25 @@ async function askAndReclaim(context: Context): Promise<void> {
     },
     outline: ({ plan }) => outline(plan),
   })
-  const choice = await accepted
-  if (!choice) return
+  if (!accepted) return
 
-  const { summary, notes, backup } = await work.watch(app.shell, 'Rebuilding the store', (options) =>
-    thread.run('reclaim', choice.request, options),
+  const { summary, notes, backup } = await work.watch('Rebuilding the store', (options) =>
+    thread.run('reclaim', accepted.plan.request, options),
   )
   if (backup) await offerDrop(context, [...plain.backups, backup], [summary, ...notes].join(' '))
-  else await app.shell.notify({ text: summary, notes })
+  else shell.notify({ text: summary, notes })
 }
 
-export async function reclaim(app: App): Promise<void> {
-  const controls = await app.controls
-  const { work } = controls
-  await controls.alone(() => askAndReclaim({ app, work, thread: work.thread('reclaiming'), store: app.catalog.db }))
+/** It needs the store to itself, so meanwhile the window takes no input and has no connection to it. */
+export async function reclaim({ state, shell, work, threads, follower }: Context): Promise<void> {
+  const unblock = shell.block()
+  await work.finish()
+  const resume = await follower.pause()
+  await threads.cancelAll()
+  try {
+    await askAndReclaim({ shell, work, thread: threads.get('reclaiming'), store: state.now.db })
+  } finally {
+    resume()
+    unblock()
+  }
 }

@@ -1,22 +1,85 @@
+import { renderText } from '../../src/reports/document/text.ts'
+import type { JobOptions } from '../../src/support/background.ts'
+import { describeError } from '../../src/support/errors.ts'
 import { withTilde } from '../../src/support/paths.ts'
-import type { App } from '../app.ts'
+import { printable } from '../../src/support/text.ts'
+import type { Item } from '../jobs/item.ts'
 import type * as ReportingJobs from '../jobs/reporting.ts'
-import type { Item } from '../list/item.ts'
-import { showReport } from '../reports/report-window.ts'
+import { reportSection } from '../widgets/reports/report-blocks.ts'
+import { SideWindow } from '../widgets/side-window.ts'
+import { laidOut, type Widget } from '../widgets/toolkit/gtk.ts'
+import { statusPage } from '../widgets/toolkit/status-page.ts'
+import { button, column } from '../widgets/toolkit/widgets.ts'
+import type { Context } from './context.ts'
 
-export async function showStats(app: App, [item]: Item[]): Promise<void> {
+type Section = ReportingJobs.ReportSection
+
+interface ReportPart {
+  /** What the progress toast says. */
+  doing: string
+  /** Where its sections go among those before it; by default, last. */
+  afterSection?: string
+  read(options: JobOptions): Promise<Section[]>
+}
+
+/** Opens at once, and shows each part of the report as it is ready. */
+export async function showReport(
+  context: Context,
+  title: string,
+  subtitle: string,
+  parts: ReportPart[],
+): Promise<void> {
+  const { work, commands } = context
+  const sections: Section[] = []
+  const copyAll = (): void =>
+    window.shell.copy(renderText({ title: `${title}: ${subtitle}`, sections }), 'the whole report')
+  const actions = [{ label: 'Copy', keys: '<Control><Shift>c', run: copyAll }]
+  const window = new SideWindow(context, { title, subtitle, width: 820, actions })
+  // A command asks in the main window, which the report would cover, and then makes its figures out of date.
+  const commandButton = (name: string): Widget =>
+    button(commands.get(name).label, () => {
+      window.shell.window.close()
+      return commands.run(name)
+    })
+  const page = column('page')
+  const widgets: Widget[] = []
+  window.setContent(page)
+
+  try {
+    for (const { doing, afterSection, read } of parts) {
+      const added = await work.watch(doing, read, window)
+      let at = sections.findIndex(({ title }) => title === afterSection) + 1 || sections.length
+      sections.splice(at, 0, ...added)
+      for (const section of added) {
+        if (window.signal.aborted) return
+        const widget = reportSection(section, () => section.commands?.map(commandButton) ?? [])
+        page.insertChildAfter(widget, widgets[at - 1] ?? null)
+        widgets.splice(at++, 0, widget)
+        if (!section.folded) await laidOut(page)
+      }
+    }
+  } catch (error) {
+    if (window.signal.aborted) return
+    const text = printable(describeError(error))
+    if (sections.length > 0) return window.shell.notify({ text, failed: true })
+    const next = { label: 'Try again', run: () => showReport(context, title, subtitle, parts) }
+    window.setContent(statusPage({ icon: 'dialog-warning', title: 'No report', text, next }))
+  }
+}
+
+export async function showStats(context: Context, [item]: Item[]): Promise<void> {
   if (!item) return
-  const thread = (await app.controls).work.thread<typeof ReportingJobs>('reporting')
-  const request = { store: app.catalog.db, id: item.id }
-  await showReport(app, 'Stats', item.label, [
+  const thread = context.threads.get<typeof ReportingJobs>('reporting')
+  const request = { store: context.state.now.db, id: item.id }
+  await showReport(context, 'Stats', item.label, [
     { doing: 'Reading the session', read: (options) => thread.run('session', request, options) },
   ])
 }
 
-export async function showDatabase(app: App): Promise<void> {
-  const thread = (await app.controls).work.thread<typeof ReportingJobs>('reporting')
-  const request = { store: app.catalog.db }
-  await showReport(app, 'Database', withTilde(request.store), [
+export async function showDatabase(context: Context): Promise<void> {
+  const thread = context.threads.get<typeof ReportingJobs>('reporting')
+  const request = { store: context.state.now.db }
+  await showReport(context, 'Database', withTilde(request.store), [
     { doing: 'Reading the store', read: (options) => thread.run('database', request, options) },
     {
       doing: 'Measuring the disk space',

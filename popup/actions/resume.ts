@@ -8,9 +8,9 @@ import { isSnapshot } from '../../src/state/snapshots.ts'
 import { fs } from '../../src/support/builtins.ts'
 import { UserError } from '../../src/support/errors.ts'
 import { homeDir, withTilde } from '../../src/support/paths.ts'
-import type { App } from '../app.ts'
-import type { Item } from '../list/item.ts'
-import { userEnvironment } from '../toolkit/gtk.ts'
+import type { Item } from '../jobs/item.ts'
+import { userEnvironment } from '../widgets/toolkit/gtk.ts'
+import type { Context } from './context.ts'
 
 /** The terminals to look for, in order, and what each wants before the command that it is to run. */
 const TERMINALS: Record<string, string[]> = {
@@ -48,9 +48,9 @@ function findOpenCode(): string {
   return program
 }
 
-export async function resume(app: App, [item]: Item[]): Promise<void> {
+export async function resume({ state, shell }: Context, [item]: Item[]): Promise<void> {
   if (!item) return
-  const { db, standing } = app.catalog
+  const { db, standing } = state.now
   // The button is disabled only once the store has been read, a moment after the window opens.
   if (isSnapshot(resolveStore(db))) throw new UserError('A snapshot is only for reading.')
   if (!fs.existsSync(item.directory)) {
@@ -74,5 +74,5 @@ export async function resume(app: App, [item]: Item[]): Promise<void> {
   })
   await once(child, 'spawn')
   child.unref()
-  await app.shell.notify({ text: `Opened “${item.label}” in a terminal.` })
+  shell.notify({ text: `Opened “${item.label}” in a terminal.` })
 }

@@ -3,12 +3,12 @@ import type { StoreFile } from '../../src/maintenance/recovery/stores.ts'
 import { formatBytes, plural, relativeTime } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'
-import type { App } from '../app.ts'
-import { handOver } from '../instance.ts'
 import type * as RecoveringJobs from '../jobs/recovering.ts'
-import { Dialog } from '../toolkit/dialog.ts'
-import type { Widget } from '../toolkit/gtk.ts'
-import { centred, column, label, line, named, row, styled, wide } from '../toolkit/widgets.ts'
+import { Dialog } from '../widgets/toolkit/dialog.ts'
+import type { Widget } from '../widgets/toolkit/gtk.ts'
+import { centred, column, label, line, named, row, styled, wide } from '../widgets/toolkit/widgets.ts'
+import type { Context } from './context.ts'
+import { handOver } from './instance.ts'
 
 const KINDS: Record<StoreFile['kind'], string> = {
   release: "OpenCode's store",
@@ -27,29 +27,29 @@ function storeButton(file: StoreFile, choose: () => void): Widget {
   ]
   const text = column('', line(name, 'strong'), line(oneLine(file.problem ?? facts.join(' · ')), 'dim small'))
   const button = styled(named('Button', name), 'choice')
-  button.setChild(row('roomy', wide(text), ...(file.inUse ? [centred(label('Shown now', 'badge current'))] : [])))
+  button.setChild(row('roomy', wide(text), ...(file.inUse ? [centred(label('Shown now', 'badge accent'))] : [])))
   button.setTooltipText(oneLine(withTilde(file.path), 400))
   button.setSensitive(file.problem === null)
   return button.on('clicked', choose)
 }
 
-export async function switchStore(app: App): Promise<void> {
-  const { work } = await app.controls
-  const thread = work.thread<typeof RecoveringJobs>('recovering')
+export async function switchStore(context: Context): Promise<void> {
+  const { state, shell, work, threads, firstStore } = context
+  const thread = threads.get<typeof RecoveringJobs>('recovering')
   const list = (store: string): Promise<StoreFile[]> =>
-    work.watch(app.shell, 'Looking for stores', () => thread.run('listStores', { store }))
-  const files = await list(app.catalog.db)
+    work.watch('Looking for stores', () => thread.run('listStores', { store }))
+  const files = await list(state.now.db)
   // One that only --db led to is in no list, and there must be a way back to it.
-  if (app.firstStore !== app.catalog.db) {
-    const first = (await list(app.firstStore)).find(({ inUse }) => inUse)
+  if (firstStore !== state.now.db) {
+    const first = (await list(firstStore)).find(({ inUse }) => inUse)
     if (first && !files.some(({ path }) => path === first.path)) files.push({ ...first, inUse: false })
   }
 
   const content = column('spaced', ...files.map((file) => storeButton(file, () => dialog.choose(file))))
   const text = files.length > 1 ? undefined : 'There is no other store on this account.'
-  const dialog = new Dialog<StoreFile>(app.shell, { title: 'Switch store', text, content, answers: [], width: 540 })
+  const dialog = new Dialog<StoreFile>(shell, { title: 'Switch store', text, content, answers: [], width: 540 })
   const chosen = await dialog.answer
   if (!chosen || chosen.inUse) return
-  if (await handOver(chosen.path, undefined)) await app.shell.notify({ text: 'That store is open in another window.' })
-  else await app.switchStore(chosen.path)
+  if (await handOver(chosen.path, undefined)) shell.notify({ text: 'That store is open in another window.' })
+  else state.switchStore(chosen.path)
 }

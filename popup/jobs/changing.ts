@@ -1,4 +1,6 @@
 // The jobs of the thread that makes changes.
+import './save-code.ts'
+
 export { archive, restore } from '../../src/changes/archive.ts'
 export { clean, planClean } from '../../src/changes/clean.ts'
 export { deleteSessions, emptyTrash, planDelete } from '../../src/changes/delete.ts'

@@ -1,6 +1,3 @@
-// Reads the list on the reader thread, which remembers what the window has, and sends only what differs.
-
-import { crc32 } from 'node:zlib'
 import { treeWeigher } from '../../src/cache/totals.ts'
 import type { Session } from '../../src/model/session.ts'
 import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
@@ -11,30 +8,18 @@ import { type Store, withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
-import { type Item, toItem } from '../list/item.ts'
-
-/** An item that is new or has changed, and the number by which listings refer to it. */
-export type Update = [slot: number, item: Item]
+import { type Item, toItem } from './item.ts'
 
 export interface Listing {
-  /** The slots in each order. Size and cost take a scan, so they come only when asked for. */
-  orders: Partial<Record<SortKey, Uint32Array>>
-  /** By id, the size or the cost, if that is the sort that was asked for. */
-  weights: Map<string, number>
+  /** The top-level sessions. */
+  items: Item[]
+  /** The order that they are in. The first screen, which is not the whole list, has none. */
+  sort?: SortKey
+  /** By id, the size or the cost, if that is the sort. */
+  weights?: Map<string, number>
+  /** The sub-agents of the sessions that are expanded. */
   children: Map<string, Item[]>
 }
-
-/** All that this thread keeps of a session whose item is on its way to the window. */
-interface Listed extends Pick<Item, 'id' | 'label' | 'created' | 'updated'> {
-  slot: number
-}
-
-/** Small enough that a batch is gone before either thread's garbage collector would set it aside to keep. */
-const BATCH = 50
-
-/** By id, the items that the window has. */
-const slots = new Map<string, number>()
-const checksums: number[] = []
 
 function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
@@ -54,43 +39,16 @@ function itemMaker(store: Store): (session: Session) => Item {
     })
 }
 
-/** Sends the items that the window lacks, or that have changed. */
-function sendItems(store: Store, makeItem: (session: Session) => Item, task: Task): Listed[] {
-  const listed: Listed[] = []
-  const changed: Update[] = []
-  try {
-    forEachSession(store, 'top', (session) => {
-      const item = makeItem(session)
-      const { id, label, created, updated } = item
-      const slot = slots.get(id) ?? checksums.length
-      listed.push({ id, label, created, updated, slot })
-      const sum = crc32(JSON.stringify(item))
-      if (checksums[slot] === sum) return
-      slots.set(id, slot)
-      checksums[slot] = sum
-      if (changed.push([slot, item]) === BATCH) task.emit(changed.splice(0))
-    })
-  } finally {
-    task.emit(changed)
-  }
-  return listed
-}
-
 export function list(input: { db: string; sort: SortKey; expanded: string[] }, task: Task): Promise<Listing> {
   return withStore(input.db, async (store) => {
     const makeItem = itemMaker(store)
-    const sessions = sendItems(store, makeItem, task)
+    const sessions: Item[] = []
+    forEachSession(store, 'top', (session) => sessions.push(makeItem(session)))
 
     const weights = new Map<string, number>()
     if (input.sort === 'size' || input.sort === 'cost') {
       const weigh = await treeWeigher(store, input.sort, task)
       for (const { id } of sessions) weights.set(id, weigh(id))
-    }
-
-    const orders: Listing['orders'] = {}
-    for (const sort of new Set<SortKey>(['updated', 'created', 'name', input.sort])) {
-      const sorted = sortSessions(sessions, sort, ({ id }) => weights.get(id) ?? 0)
-      orders[sort] = new Uint32Array(sorted.map(({ slot }) => slot))
     }
 
     const listed = new Set(sessions.map(({ id }) => id))
@@ -101,8 +59,8 @@ export function list(input: { db: string; sort: SortKey; expanded: string[] }, t
         .map(makeItem)
     const children = new Map(input.expanded.map((id) => [id, childrenOf(id)]))
 
-    for (const id of slots.keys()) if (!listed.has(id)) slots.delete(id)
-    return { orders, weights, children }
+    const items = sortSessions(sessions, input.sort, ({ id }) => weights.get(id) ?? 0)
+    return { items, sort: input.sort, weights, children }
   })
 }
 

@@ -1,7 +1,8 @@
+import './save-code.ts'
 import { listStranded, type StrandedSession } from '../../src/maintenance/recovery/stranded.ts'
 import { plural } from '../../src/support/format.ts'
 import type { Task } from '../../src/support/task.ts'
-import { type Item, newItem } from '../list/item.ts'
+import { type Item, newItem } from './item.ts'
 
 export { listStores } from '../../src/maintenance/recovery/stores.ts'
 

@@ -1,2 +1,4 @@
+import './save-code.ts'
+
 export { exportSessions } from '../../src/transcript/export.ts'
 export { saveTranscripts } from '../../src/transcript/transcript.ts'

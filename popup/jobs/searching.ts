@@ -1,12 +1,13 @@
+import './save-code.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { hitKind, skippedNote } from '../../src/search/notes.ts'
 import type { Group } from '../../src/search/request.ts'
 import { search } from '../../src/search/search.ts'
 import type { Snippet } from '../../src/search/snippet.ts'
 import type { Task } from '../../src/support/task.ts'
-import type { Hit } from '../list/arrange.ts'
-import { highlighted } from '../preview/highlight.ts'
-import { escapeMarkup } from '../toolkit/markup.ts'
+import type { Hit } from './item.ts'
+import { escapeMarkup } from './markup.ts'
+import { highlighted } from './reader/highlight.ts'
 
 export { findSubagents } from './subagents.ts'
 export { buildIndex }

@@ -7,7 +7,7 @@ import { isSnapshot } from '../../src/state/snapshots.ts'
 import { listTrash, type TrashedSession } from '../../src/state/trash.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { plural } from '../../src/support/format.ts'
-import { type Item, newItem } from '../list/item.ts'
+import { type Item, newItem } from './item.ts'
 
 /** What is known of the sessions beyond their rows. */
 export interface Standing {

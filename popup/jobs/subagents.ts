@@ -4,7 +4,7 @@ import { findSession } from '../../src/opencode/sessions/lookup.ts'
 import { ancestorIds } from '../../src/opencode/sessions/tree.ts'
 import { fileVersion, type Store, withStore } from '../../src/opencode/store.ts'
 import { fold } from '../../src/support/text.ts'
-import { type Item, toItem } from '../list/item.ts'
+import { type Item, toItem } from './item.ts'
 
 const MOST_MATCHES = 100
 

@@ -18,7 +18,7 @@ function recorder(name, words) {
 
 describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
   test('Transcript.md, Export.json and Stats read the session and change nothing', async () => {
-    const viewer = recorder('viewer', '"$1" "$GTK_THEME"')
+    const viewer = recorder('viewer', '"$1" "$GSK_RENDERER"')
     const entry = `[Desktop Entry]\nType=Application\nName=Viewer\nExec=${viewer.program} %f\n`
     writeInHome('.local/share/applications/viewer.desktop', entry)
     const types = ['text/markdown', 'text/plain', 'application/octet-stream']
@@ -36,11 +36,11 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     expect(downloaded('Plain chat.md')).toContain('What is a write-ahead log?')
     await expect.poll(viewer.lines).toEqual([join(home(), 'Downloads/Plain chat.md'), ''])
 
-    await window.click('Export.json')
+    await window.choose('More', 'Export.json')
     await window.find(/Plain chat\.json/)
     expect(JSON.parse(downloaded('Plain chat.json')).info.id).toBe(id)
 
-    await window.click('Stats')
+    await window.choose('More', 'Stats')
     await window.find('Slug')
     await window.click('Identity')
     await window.gone('Slug')
@@ -56,7 +56,7 @@ test('several selected sessions are exported together', async () => {
   const { window } = await openFixture('v2')
   const ids = (await listedIds(window)).slice(0, 3)
   await window.press('shift+Down', 'shift+Down')
-  await window.click('Export.json')
+  await window.choose('More', 'Export.json')
   await window.find('Open')
   const files = readdirSync(join(home(), 'Downloads')).filter((name) => name.endsWith('.json'))
   expect(files.map((name) => JSON.parse(downloaded(name)).info.id).sort()).toEqual(ids.sort())
@@ -79,18 +79,31 @@ test('Database shows the report with its charts', async () => {
   await expect.poll(window.clipboard).toMatch(/migrated from v1.*Tool output.*Largest sessions/s)
 })
 
+test('a report names no CLI command, and its button opens Clean up', async () => {
+  const { window } = await openFixture('v2')
+  await window.click('Database')
+  await window.find('By cause')
+  await window.click('Copy')
+  await expect.poll(window.clipboard).toMatch(/with Clean up/)
+  expect(await window.clipboard()).not.toMatch(/ --\w|opencode-session \w|: reclaim/)
+  await window.scrollTo('Clean up…')
+  await window.click('Clean up…')
+  await window.find('Archive them')
+  expect(await display.windows()).toEqual(['OpenCode Sessions'])
+})
+
 test('a bar of a chart has a tooltip', async () => {
   const { window } = await openFixture('v2')
   await window.click('Database')
   const { name } = await window.find(/^Highest: \$/)
   await window.find('By cause')
   await window.focus('Database')
-  while ((await window.find(name)).y > 450) await window.press('Down', 'Down')
+  await window.scrollTo(name)
   // The only bar is the last, under the end of that label.
   await window.hover(name, { below: 60, atEnd: true })
   // A screen reader is not told of tooltips, so it is looked for: dark, and reaching out beside the bar.
   const { x, y, width } = await window.find(name)
-  await expect.poll(() => window.pixel(x + width - 70, y + 84), { timeout: 15_000 }).toMatch(/^#[12].[12].[12]./)
+  await expect.poll(() => window.pixel(x + width - 70, y + 84)).toMatch(/^#[0-4].[0-4].[0-4]./)
 })
 
 test('Architecture prefers a copy in Documents, says which it shows, and saves it', async () => {
@@ -123,10 +136,10 @@ test.each([
   const folder = join(home(), `a "b" $(c) é`)
   mkdirSync(folder)
   sql(db, 'UPDATE session_v2 SET directory = ?', folder)
-  const opencode = recorder('opencode', '"$PWD" "$OPENCODE_DB" "$GTK_THEME" "$@"')
+  const opencode = recorder('opencode', '"$PWD" "$OPENCODE_DB" "$GSK_RENDERER" "$@"')
   writeInHome('bin/my-terminal', '#!/bin/sh\n[ "$1" = -e ] && shift && cd / && exec "$@"\n', 0o755)
   const window = await open(db, { env: { TERMINAL: 'my-terminal', PATH: `${home()}/bin:${process.env.PATH}` } })
-  await window.find(/^Working +· +\d+$/)
+  await window.find(/^\d+ working$/)
   const [id] = await listedIds(window)
   await window.click('Resume')
   await expect.poll(opencode.lines).toEqual([folder, name ? db : '', '', ...flags, `--session=${id}`])

@@ -17,12 +17,12 @@ describe.each(KINDS)('on a %s store', (kind) => {
     await openRow(window, id)
     await window.click('Archive')
     await expect.poll(archivedAt(db, id)).toBeTypeOf('number')
-    await window.find(/^Archived +· +1$/)
+    await window.find('1 archived')
 
     await window.click(id, { button: 3 })
     await window.click('Restore')
     await expect.poll(archivedAt(db, id)).toBeNull()
-    await window.find(/^Working +· +1$/)
+    await window.find(/^1 working$/)
 
     await window.click(id, { button: 3 })
     await window.click('Rename')

@@ -6,7 +6,7 @@ import { pin } from '../../src/changes/pins.ts'
 import { backup, listSnapshots } from '../../src/state/snapshots.ts'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
-import { copyFixture, dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stores.ts'
+import { age, copyFixture, dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stores.ts'
 import { launchPopup } from '../support/window.ts'
 import { display, listedIds, open, openFixture, openRow } from './setup.ts'
 
@@ -29,7 +29,7 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     await window.find(/no longer exists; use Move/)
 
     await window.click((await listedIds(window))[0], { button: 3 })
-    await window.click('Move')
+    await window.choose('More', 'Move')
     await window.find(new RegExp(`^This moves ${lost.length} sessions`))
     expect(idsIn(renamed)).toEqual([])
     await window.click('Move')
@@ -65,6 +65,22 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     await window.click('Undo')
     await expect.poll(() => dumpTables(db)).toEqual(before)
   })
+})
+
+test('a session that is unticked in Clean up stays, whatever option is changed afterwards', async () => {
+  const db = copyFixture('v2')
+  age(db, 200)
+  const window = await open(db)
+  await window.find(/^\d+ working$/)
+  await window.press('ctrl+k')
+  const all = Number(/\d+/.exec((await window.find(/^This archives/)).name))
+  await window.click('Include', { where: (_, index) => index === 0 })
+  await window.find(`This archives ${all - 1} sessions:`)
+  await window.click('Move them to the trash')
+  await window.find(/^This moves to the trash/)
+  await window.click('Clean up')
+  await window.find('Undo')
+  expect(sql(db, 'SELECT id FROM session_v2 WHERE parent_id IS NULL')).toHaveLength(1)
 })
 
 test('a session is moved to a typed folder, which must exist', async () => {
@@ -103,9 +119,9 @@ test('a pinned session comes first until it is unpinned', async () => {
   const { window } = await openFixture('v2')
   const ids = await listedIds(window)
   await window.click(ids[2])
-  await window.click('Pin')
+  await window.choose('More', 'Pin')
   await expect.poll(async () => (await listedIds(window))[0]).toBe(ids[2])
-  await window.click('Unpin')
+  await window.choose('More', 'Unpin')
   await expect.poll(async () => (await listedIds(window)).slice(0, 3)).toEqual(ids.slice(0, 3))
 })
 
@@ -118,7 +134,7 @@ test('a stranded session is previewed, exported and recovered, and Undo strands 
   await window.find(text)
 
   await window.click(id)
-  await window.click('Export.json')
+  await window.choose('More', 'Export.json')
   await window.find('Open')
   const exported = JSON.parse(readFileSync(join(home(), 'Downloads/Generated title.json'), 'utf8'))
   expect(exported.messages[0]).toMatchObject({ type: 'user', text })
@@ -187,7 +203,7 @@ test('reclaim says what goes, waits for other programs to close, shrinks the fil
 
   await window.choose('Main menu', 'Reclaim disk space…')
   await window.click(/^Also drop the event log/)
-  await window.find(/^Goes: the event log/)
+  await window.find(/^Goes: the event log/m)
   await window.click('Reclaim')
   await window.click('Keep it')
   expect(statSync(db).size).toBeLessThan(1_000_000)
@@ -207,10 +223,10 @@ test('a snapshot says that it is one, and can be neither changed nor resumed', a
   const [{ path }] = listSnapshots(db)
   const window = await open(path)
   await window.find(/^Snapshot, for reading only/)
-  await window.press('Return')
+  await window.press('space')
   await window.find('A snapshot is only for reading.')
   const buttons = (await window.shown()).filter(({ role, enabled }) => role === 'button' && !enabled)
-  expect(buttons.map(({ name }) => name)).toEqual(['Resume', 'Archive', 'Rename', 'Pin', 'Move', 'Delete'])
+  expect(buttons.map(({ name }) => name)).toEqual(['Resume', 'Archive', 'Rename', 'Delete'])
   await window.press('ctrl+Return')
   await window.find('Dismiss')
 })

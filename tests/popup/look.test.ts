@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { readSort, readTextSize } from '../../popup/preferences.ts'
+import { readSort, readTextSize } from '../../popup/state/preferences.ts'
 import { home } from '../support/home.ts'
 import { listedIds, openFixture, writeInHome } from './setup.ts'
 
@@ -38,7 +38,7 @@ test('the text size follows the buttons and keys, in every window, and is rememb
 test('at the largest text the window, its buttons and its dialogs fit a 1366x768 screen', async () => {
   writeInHome(SIZE_FILE, '40')
   const { window } = await openFixture('v2')
-  await window.press('ctrl+plus', 'Return')
+  await window.press('ctrl+plus', 'space')
   const frame = await window.find('OpenCode Sessions')
   expect([frame.width <= 1366, frame.height <= 768]).toEqual([true, true])
   const fits = ({ x, y, width, height }) => x >= 0 && y >= 0 && x + width <= frame.width && y + height <= frame.height
@@ -57,7 +57,7 @@ test('with large text, the selected row stays in sight, and no toast covers its 
   await window.click(id)
   await window.press(...Array(19).fill('ctrl+plus'))
   await expect.poll(savedSize).toBe('30\n')
-  await window.click('Copy id')
+  await window.choose('More', 'Copy id')
   const toast = await window.find('Copied the id.')
   await window.find(id, ({ y }) => y > 40)
   await window.find('Delete', ({ y, height }) => y + height < toast.y)

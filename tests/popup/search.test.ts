@@ -47,7 +47,7 @@ test('a store that was never indexed fills in by itself, down to its oldest sess
   )
   say(db, oldest.id, 'The password is xylophonic.')
   const window = await open(db)
-  await window.find(/^Working +· +[\d,]+$/)
+  await window.find(/^[\d,]+ working$/)
   await window.type('lophonic')
   await window.find(oldest.session_id)
   await window.find('The password is xylophonic.')

@@ -26,7 +26,7 @@ export async function open(db: string, { args = [], env = {} }: { args?: string[
 export async function openFixture(kind: Parameters<typeof copyFixture>[0], options?: Parameters<typeof open>[1]) {
   const db = copyFixture(kind)
   const window = await open(db, options)
-  await window.find(/^Working +· +\d+$/)
+  await window.find(/^\d+ working$/)
   return { db, window }
 }
 
@@ -43,7 +43,7 @@ export async function openRow(window: PopupWindow, id: string) {
   await window.type(id.slice(-8))
   await expect.poll(() => listedIds(window)).toEqual([id])
   await window.click(id)
-  await window.find('Copy id')
+  await window.find('More')
 }
 
 export function writeInHome(path: string, content: string | Uint8Array, mode = 0o644) {

@@ -1,6 +1,6 @@
 // A prompt that waits for the model is in no table of messages.
 import { describe, expect, test } from 'vitest'
-import { readPage } from '../../popup/preview/page.ts'
+import { readPage } from '../../popup/jobs/reader/page.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { generations, startHost } from '../support/host.ts'

@@ -4,6 +4,7 @@ A line that names an item of an open menu also presses it. GTK 4.8 gives wrong p
 It speaks AT-SPI over D-Bus itself, asking for a whole level of the tree at once, which libatspi cannot.
 """
 import json
+import re
 import sys
 
 from gi.repository import Gio, GLib
@@ -19,6 +20,9 @@ NAME = ("org.freedesktop.DBus.Properties", "Get", GLib.Variant("(ss)", (ACCESSIB
 ROLE = (ACCESSIBLE, "GetRoleName", None)
 STATE = (ACCESSIBLE, "GetState", None)
 EXTENTS = ("org.a11y.atspi.Component", "GetExtents", IN_WINDOW)
+RELATIONS = (ACCESSIBLE, "GetRelationSet", None)
+TEXT = ("org.a11y.atspi.Text", "GetText", GLib.Variant("(ii)", (0, -1)))
+LABELLED_BY = 2
 PRESS = ("org.a11y.atspi.Action", "DoAction", GLib.Variant("(i)", (0,)))
 
 
@@ -47,6 +51,13 @@ def ask(addresses, *questions):
     return [[answers[row, column] for column in range(len(questions))] for row in range(len(addresses))]
 
 
+def rows_in_sight(rows, extents):
+    """A list view keeps some 200 rows, most of them scrolled out of it."""
+    _, top, _, height = extents
+    places = [place or (0, 0, 0, 0) for [place] in ask(rows, EXTENTS)]
+    return [row for row, (_, y, _, tall) in zip(rows, places) if tall > 0 and top < y + tall and y < top + height]
+
+
 def read_tree(level):
     tree = {}
     while level:
@@ -54,8 +65,17 @@ def read_tree(level):
         if any(None in answer for answer in answers):
             return None
         tree.update(zip(level, answers))
+        for children, _, role, _, extents in answers:
+            if role == "list":
+                children[:] = rows_in_sight(children, extents)
         level = [child for children, *_ in answers for child in children]
     return tree
+
+
+def label_of(address):
+    """In GTK 4.22 an item of a menu has no name, only a label that it points to."""
+    [[relations]] = ask([address], RELATIONS)
+    return "".join(text or "" for [text] in ask(dict(relations or []).get(LABELLED_BY, []), TEXT))
 
 
 def describe(tree, address, window, in_menu, to_press):
@@ -65,7 +85,9 @@ def describe(tree, address, window, in_menu, to_press):
         return
     # GTK has its own names for roles, and changed some after 4.8.
     role = {"push button": "button", "window": "frame"}.get(role, role)
-    if in_menu and role == "button" and name == to_press:
+    if "menu item" in role and not name:
+        name = label_of(address)
+    if in_menu and "menu item" in role and to_press and re.fullmatch(re.escape(to_press) + r"( \([\d,]+\))?", name):
         ask([address], PRESS)
     state = {"enabled": bool(states[0] & SENSITIVE), "focused": bool(states[0] & FOCUSED)}
     yield {"name": name, "role": role, "window": window, "x": x, "y": y, "width": width, "height": height, **state}

@@ -9,8 +9,8 @@ const MANY_PREVIEWS = 300
 
 enableTypeScript()
 const { start } = await import('../../popup/start.ts')
-const { nextFrame } = await import('../../popup/toolkit/gtk.ts')
-const { THREAD_IDLE_TIME } = await import('../../popup/work.ts')
+const { nextFrame } = await import('../../popup/widgets/toolkit/gtk.ts')
+const { THREAD_IDLE_TIME } = await import('../../popup/state/threads.ts')
 
 // The longest gap between the ticks of a 1 ms timer, from the first frame on, and what was being done.
 const stall = { ms: 0, during: '' }
@@ -25,8 +25,8 @@ function watchForStalls() {
 }
 
 const app = (await start({ db, current: undefined, demo: false }, watchForStalls))!
-const { list, catalog, header } = app
-const select = (index: number) => list.select((selection) => selection.only(index))
+const { state, commands } = app
+const select = (index: number) => state.select(index)
 
 /** Times a step until it is drawn. `done` is for one that takes a trip to a worker thread. */
 async function time(step: () => unknown, done = () => true, pause = 200) {
@@ -52,7 +52,7 @@ async function timeEach<Input>(work: string, inputs: Input[], timeOne: (input: I
 }
 
 function timePreview(index: number, pause?: number) {
-  const conversation = () => app.panes.previewHolder.getFirstChild()?.getLastChild()?.getFirstChild()
+  const conversation = () => app.frame.reader.widget.getLastChild()?.getFirstChild()
   const before = conversation()
   return time(
     () => select(index),
@@ -62,58 +62,58 @@ function timePreview(index: number, pause?: number) {
 }
 
 function timeChange(command: 'archive' | 'restore', id: string) {
-  const index = list.entries.findIndex(({ item }) => item.id === id)
-  const before = list.entries[index]!.item
+  const index = state.now.entries.findIndex(({ item }) => item.id === id)
+  const before = state.now.entries[index]!.item
   select(index)
   return time(
-    () => app.run(command),
-    () => list.entries[index]!.item !== before,
+    () => commands.run(command),
+    () => state.now.entries[index]!.item !== before,
   )
 }
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index)
-const rows = catalog.sessions.length
+const rows = state.now.items.length
 
 // First, since the other features start threads that would count towards its memory.
 const previews = await timeEach('previews', upTo(MANY_PREVIEWS), (run) => timePreview((run + 1) % rows, 20))
 const manyPreviews = { ms: previews.ms, peakMb: peakMb(), count: MANY_PREVIEWS }
 
-const longestAt = list.entries.findIndex(({ item }) => item.id === longest)
+const longestAt = state.now.entries.findIndex(({ item }) => item.id === longest)
 const preview = await timeEach('the longest preview', upTo(5), async () => {
   select(longestAt === 0 ? 1 : 0)
   await sleep(200)
   return timePreview(longestAt)
 })
 
-const typed = catalog.sessions.at(-1)!.label
+const typed = state.now.items.at(-1)!.label
 const instant = {
   Filter: await timeEach('filtering', [1, 2, 3, 4, 5, 6, 3, 1, 0], (length) =>
-    time(() => header.search.setText(typed.slice(0, length))),
+    time(() => state.search(typed.slice(0, length))),
   ),
   Sort: await timeEach('sorting', ['name', 'created', 'updated', 'name', 'updated'] as const, (sort) =>
-    time(() => app.setSort(sort)),
+    time(() => state.setSort(sort)),
   ),
   'Select a row': await timeEach('selecting', [1, 2, 3, 20, 21, 400, 401], (index) => time(() => select(index))),
 }
 
 const search = await timeEach('searching', queries, (query) =>
   time(
-    () => header.search.setText(query),
-    () => list.searchStatus !== undefined || !list.searching,
+    () => state.search(query),
+    () => state.now.found.status !== undefined || !state.now.found.searching,
   ),
 )
-header.clearSearch()
+state.clearFilters()
 
-const { id } = catalog.sessions.find((item) => item.place === 'working' && !catalog.standing.protections.has(item.id))!
+const { id } = state.now.items.find((item) => item.place === 'working' && !state.now.standing.protections.has(item.id))!
 const archive = await timeEach('archiving', upTo(6), (run) => timeChange(run % 2 ? 'restore' : 'archive', id))
 
 doing = 'reports'
 const begun = performance.now()
-await app.run('database')
+await commands.run('database')
 const report = { ms: performance.now() - begun, peakMb: peakMb() }
-await app.run('stats')
+await commands.run('stats')
 const textSize = await timeEach('changing the text size', upTo(6), (run) =>
-  time(() => app.run(run % 2 ? 'smallerText' : 'largerText'), undefined, 500),
+  time(() => commands.run(run % 2 ? 'smallerText' : 'largerText'), undefined, 500),
 )
 
 doing = 'rest'

@@ -26,6 +26,13 @@ export interface Shown {
 
 type Name = string | RegExp
 
+interface Aim {
+  below?: number
+  atEnd?: boolean
+  /** Picks among several of that name. */
+  where?: (node: Shown, index: number) => boolean
+}
+
 const PATIENCE = 20_000
 
 /** The program under test: this checkout's, or the installed one that SESSION_POPUP names. */
@@ -110,10 +117,12 @@ export async function openWindow(display: Display, args: string[], env: Env) {
   }
 
   /** Moves the mouse onto something, once it is enabled and has stopped moving. */
-  async function hover(name: Name, { below = 0, atEnd = false } = {}) {
+  async function hover(name: Name, { below = 0, atEnd = false, where = () => true }: Aim = {}) {
     let last = ''
     const node = await until(`${name} to be usable`, async () => {
-      const found = (await shown()).findLast((node) => matches(node, name) && node.enabled && node.role !== 'frame')
+      const found = (await shown())
+        .filter((node) => matches(node, name) && node.enabled && node.role !== 'frame')
+        .findLast(where)
       const before = last
       last = JSON.stringify(found) ?? ''
       return last === before ? found : undefined
@@ -132,10 +141,24 @@ export async function openWindow(display: Display, args: string[], env: Env) {
     focus,
     hover,
     gone: (name: Name) => until(`${name} to go`, async () => !(await shown()).some((node) => matches(node, name))),
-    async click(name: Name, { button = 1, holding }: { button?: number; holding?: string } = {}) {
-      await hover(name)
-      const click = ['click', String(button)]
+    async click(
+      name: Name,
+      { button = 1, times = 1, holding, ...aim }: Aim & { button?: number; times?: number; holding?: string } = {},
+    ) {
+      await hover(name, aim)
+      const click = ['click', '--repeat', String(times), '--delay', '30', String(button)]
       await display.xdotool(...(holding ? ['keydown', holding, ...click, 'keyup', holding] : click))
+    },
+    /** Presses Down in a side window until something is in its upper part, or the page ends. */
+    async scrollTo(name: Name) {
+      await focus((await find(name)).window)
+      for (let last = Infinity, { y } = await find(name); y > 450 && y < last; last = y, { y } = await find(name)) {
+        await this.press('Down', 'Down')
+      }
+    },
+    async resize(width: number, height: number) {
+      await display.xdotool('windowsize', await focus('OpenCode Sessions'), String(width), String(height))
+      await find('OpenCode Sessions', (node) => Math.abs(node.width - width) < 12)
     },
     /** Opens a menu and takes one of its items. */
     async choose(menu: string, item: string) {

@@ -18,15 +18,15 @@ const isArchived = (store, id) => sessionRow(store, id).time_archived !== null
 async function changeInWindow(window, store, id, count) {
   await window.press('ctrl+f')
   await window.type(id.slice(-8))
-  await window.find(/^Working +· +1$/)
+  await window.find(/^1 working$/)
   await window.click(id)
   for (let done = 0; done < count; done += 2) {
     await window.press('ctrl+e')
-    await window.find(/^Archived +· +1$/)
+    await window.find('1 archived')
     assert.ok(isArchived(store, id))
     await window.press('ctrl+z')
     await waitFor('the window to undo', () => !isArchived(store, id))
-    await window.find(/^Working +· +1$/)
+    await window.find(/^1 working$/)
   }
 }
 

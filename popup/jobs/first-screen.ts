@@ -1,0 +1,36 @@
+import { newestSessions, type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
+import { openStore } from '../../src/opencode/store.ts'
+import { toItem } from './item.ts'
+import type { Listing } from './listing.ts'
+
+export interface FirstScreen {
+  listing: Listing
+  messageCounts: Map<string, number>
+}
+
+const ROWS = 16
+const CANDIDATES = 50
+
+/**
+ * The only read on GTK's thread: rows for the first frame, before a worker could even start. They are picked from the
+ * newest sessions, so an old one that was taken up again joins them only with the whole list, a moment later.
+ */
+export function readFirstScreen(db: string, sort: SortKey): FirstScreen {
+  const store = openStore(db)
+  try {
+    const pick = (archived: boolean) => {
+      const newest = newestSessions(store, archived, CANDIDATES)
+      const inOrder = sort === 'updated' || sort === 'created' || (sort === 'name' && newest.length < CANDIDATES)
+      return inOrder ? sortSessions(newest, sort, () => 0) : undefined
+    }
+    const working = pick(false)
+    const archived = working && working.length < ROWS ? pick(true) : undefined
+    const sessions = [...(working ?? []), ...(archived ?? [])].slice(0, ROWS)
+    return {
+      listing: { items: sessions.map(toItem), children: new Map() },
+      messageCounts: new Map(sessions.map(({ id }) => [id, store.reader.messageCount(id)])),
+    }
+  } finally {
+    store.close()
+  }
+}

@@ -1,0 +1,73 @@
+import { folderText, nameText } from '../../src/model/filter.ts'
+import type { Generation, Session } from '../../src/model/session.ts'
+
+export type Place = 'working' | 'archived' | 'trash' | 'stranded'
+
+/** Where a conversation is read from. */
+export interface ItemOrigin {
+  db: string
+  generation?: Generation
+}
+
+/** A place in a conversation where the search text was found. */
+export interface Hit {
+  /** The listed session; `sessionId` is that one or one of its sub-agents. */
+  id: string
+  sessionId: string
+  messageId: string | undefined
+  markup: string
+}
+
+type Basics = Pick<Session, 'id' | 'label' | 'directory' | 'created' | 'updated'>
+
+/** A session as the list shows it. */
+export interface Item extends Basics {
+  place: Place
+  /** What the search box is matched against. */
+  text: string
+  /** The directory that stands for its project. */
+  project: string
+  subagents: number
+  pinned: boolean
+  folderMissing: boolean
+  /** Stands in place of the message count, for a session that is not in the store. */
+  note?: string
+  /** A line under the title: why it is stranded. */
+  remark?: string
+  /** Set where it is not the window's own store. */
+  source?: ItemOrigin
+}
+
+export function newItem(session: Basics, place: Place): Item {
+  const { id, label, directory, created, updated } = session
+  return {
+    id,
+    label,
+    directory,
+    created,
+    updated,
+    place,
+    text: `${nameText(session)}\n${folderText(directory)}`,
+    project: directory,
+    subagents: 0,
+    pinned: false,
+    folderMissing: false,
+  }
+}
+
+export function toItem(session: Session): Item {
+  return newItem(session, session.archived === null ? 'working' : 'archived')
+}
+
+/** `typed` must be folded. */
+export function matchesText({ text }: Item, typed: string): boolean {
+  return text.includes(typed)
+}
+
+export function isInStore(item: Item): boolean {
+  return item.place === 'working' || item.place === 'archived'
+}
+
+export function idsOf(items: Item[]): string[] {
+  return items.map(({ id }) => id)
+}

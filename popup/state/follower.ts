@@ -1,0 +1,138 @@
+import { fileVersion, resolveStore } from '../../src/opencode/store.ts'
+import type { Background } from '../../src/support/background.ts'
+import { describeError } from '../../src/support/errors.ts'
+import { undoPath } from '../../src/support/paths.ts'
+import { type Progress, sleep } from '../../src/support/task.ts'
+import { readFirstScreen } from '../jobs/first-screen.ts'
+import type * as ReadingJobs from '../jobs/reading.ts'
+import type { WindowState } from './state.ts'
+import { startThread } from './threads.ts'
+
+export type ReadingThread = Background<typeof ReadingJobs>
+
+const CHECK_INTERVAL = 400
+/** A turn can start or end, and relative times grow old, with no write to the store. */
+const QUIET_INTERVAL = 15_000
+/** While OpenCode writes all the time, reading again takes at most this share of a core. */
+const READING_SHARE = 0.1
+
+function stampOf(db: string): string {
+  try {
+    const path = resolveStore(db)
+    return `${fileVersion(path)} ${fileVersion(undoPath(path))}`
+  } catch {
+    // Reading the store will say what is wrong with it.
+    return ''
+  }
+}
+
+/** Keeps the state up to date with its store, whoever changes that. */
+export class Follower {
+  readonly #state: WindowState
+  readonly #thread: ReadingThread = startThread('reading')
+  #available = Promise.withResolvers<ReadingThread>()
+  #reading: Promise<void> = Promise.resolve()
+  #queued = false
+  #readAt = 0
+  #timer: NodeJS.Timeout | undefined
+  /** The sessions whose count of messages is up to date, or on its way. */
+  readonly #counted = new Set<string>()
+  readonly #toCount: string[] = []
+
+  constructor(state: WindowState) {
+    this.#state = state
+    state.watch(['db'], ({ db, sort }) => {
+      try {
+        state.learn(db, readFirstScreen(db, sort))
+      } catch (error) {
+        state.learn(db, { error: describeError(error, db) })
+      }
+    })
+    state.watch(['db', 'sort', 'expanded', 'current'], () => this.reload())
+  }
+
+  /** The thread for quick reads, once `start` was called and unless it is paused. */
+  get thread(): Promise<ReadingThread> {
+    return this.#available.promise
+  }
+
+  /** Settles once the whole list is read. */
+  async start(): Promise<void> {
+    this.#available.resolve(this.#thread)
+    await this.#reading
+    this.#checkIn(CHECK_INTERVAL)
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer)
+    this.#available = Promise.withResolvers()
+    this.#thread.stop()
+  }
+
+  /** Settles once the state has the store as it is now. */
+  reload(): Promise<void> {
+    if (!this.#queued) this.#reading = this.#reading.then(() => this.#read())
+    this.#queued = true
+    return this.#reading
+  }
+
+  /** Settles once no read is under way. None starts until the function that this gives is called. */
+  async pause(): Promise<() => void> {
+    await this.thread
+    let awaited: Promise<void> | undefined
+    while (awaited !== this.#reading) {
+      awaited = this.#reading
+      await awaited
+    }
+    this.#available = Promise.withResolvers()
+    while (!this.#thread.idle) await sleep(CHECK_INTERVAL / 10)
+    return () => {
+      this.#available.resolve(this.#thread)
+      void this.reload()
+    }
+  }
+
+  /** Messages are counted only for the sessions that have a row, all those of one frame together. */
+  countMessages(id: string): void {
+    if (this.#counted.has(id) || !this.#state.now.complete) return
+    this.#counted.add(id)
+    if (this.#toCount.push(id) === 1) setImmediate(() => void this.#count())
+  }
+
+  async #count(): Promise<void> {
+    const thread = await this.thread
+    const { db } = this.#state.now
+    // A store that cannot be read is reported by the next reload.
+    const counts = await thread.run('countMessages', { db, ids: this.#toCount.splice(0) }).catch(() => [])
+    this.#state.learn(db, { messageCounts: new Map([...this.#state.now.messageCounts, ...counts]) })
+  }
+
+  #checkIn(milliseconds: number): void {
+    this.#timer = setTimeout(async () => {
+      const { db, stamp } = this.#state.now
+      const start = Date.now()
+      if (stamp !== stampOf(db) || start - this.#readAt > QUIET_INTERVAL) await this.reload()
+      this.#checkIn(Math.max(CHECK_INTERVAL, (Date.now() - start) / READING_SHARE))
+    }, milliseconds)
+  }
+
+  async #read(): Promise<void> {
+    const thread = await this.thread
+    this.#queued = false
+    const state = this.#state
+    const { db, sort, current, expanded } = state.now
+    const stamp = stampOf(db)
+    const onProgress = (progress: Progress): void => {
+      if (!state.now.complete) state.learn(db, { progress })
+    }
+    try {
+      const listing = await thread.run('list', { db, sort, expanded: [...expanded] }, { onProgress })
+      this.#counted.clear()
+      state.learn(db, { listing, stamp, error: undefined, progress: undefined })
+      state.learn(db, { standing: await thread.run('standing', { db, current }) })
+    } catch (error) {
+      state.learn(db, { stamp, error: describeError(error, db) })
+    }
+    this.#readAt = Date.now()
+  }
+}

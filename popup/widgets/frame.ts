@@ -1,0 +1,94 @@
+import { isListPage } from '../state/facts.ts'
+import type { Follower } from '../state/follower.ts'
+import type { WindowState } from '../state/state.ts'
+import type { Commands } from './commands.ts'
+import { footer } from './footer.ts'
+import { Header } from './header.ts'
+import { installKeyboard } from './keyboard.ts'
+import { SessionList } from './list/session-list.ts'
+import { panes } from './panes.ts'
+import { Reader } from './reader/reader.ts'
+import { Gtk, type Widget } from './toolkit/gtk.ts'
+import type { Shell } from './toolkit/shell.ts'
+import { line } from './toolkit/widgets.ts'
+
+export interface FrameOptions {
+  state: WindowState
+  commands: Commands
+  shell: Shell
+  follower: Pick<Follower, 'thread' | 'countMessages'>
+  pages: string[]
+  /** Makes the widget of a page that is not the list, when it is first shown. */
+  createPage(page: string): Promise<Widget | undefined>
+  demoStore: string | undefined
+}
+
+const DEMO_NOTICE = 'Demo store: these sessions are made up, and no OpenCode store of yours is touched.'
+const SNAPSHOT_NOTICE =
+  'Snapshot, for reading only. To go on with a session, switch to your store and use Recover under Stranded.'
+const TOAST_GAP = 8
+
+/** Puts the main window together. What it offers to commands is what is not state: the focus, menus and scrolling. */
+export class Frame {
+  readonly reader: Reader
+  readonly #header: Header
+  readonly #list: SessionList
+
+  constructor({ state, commands, shell, follower, pages, createPage, demoStore }: FrameOptions) {
+    const { window, content } = shell
+    commands.offerIn(window)
+    const header = new Header(state, commands, window, pages)
+    const list = new SessionList(state, commands, (id) => follower.countMessages(id))
+    const reader = new Reader(state, commands, () => follower.thread)
+    this.#header = header
+    this.#list = list
+    this.reader = reader
+
+    const banner = line('', 'banner')
+    state.watch(['db', 'standing'], ({ db, standing }) => {
+      const notice = standing.snapshot ? SNAPSHOT_NOTICE : db === demoStore ? DEMO_NOTICE : ''
+      banner.setLabel(notice)
+      banner.setVisible(notice !== '')
+    })
+
+    const stack = new Gtk.Stack({ hhomogeneous: false, vhomogeneous: false })
+    stack.addNamed(panes(state, window, list.widget, reader.widget), 'list')
+    state.watch(['page'], async ({ page }) => {
+      const name = isListPage(page) ? 'list' : page
+      const created = stack.getChildByName(name) ? undefined : await createPage(page)
+      if (created && !stack.getChildByName(name)) stack.addNamed(created, name)
+      if (state.now.page === page) stack.setVisibleChildName(name)
+    })
+    const bottom = footer(state, commands)
+    for (const part of [header.widget, banner, stack, bottom]) content.append(part)
+
+    const inSearchBox = (): boolean => window.getFocus()?.isAncestor(header.search) ?? false
+    window.on('notify::focus-widget', () => {
+      if (state.now.reading && inSearchBox()) state.setReading(false)
+    })
+    state.watch(['reading'], ({ reading }, before) => {
+      if (reading) reader.focus()
+      else if (before.reading && !inSearchBox()) list.focus()
+    })
+
+    // Toasts lie over the reader. Without it they would cover rows and their buttons, so the list gives way.
+    const makeRoomForToasts = (): void => {
+      const covered = state.now.readerShown ? 0 : shell.toastsHeight - bottom.getAllocatedHeight()
+      list.setBottomMargin(covered > 0 ? covered + TOAST_GAP : 0)
+    }
+    shell.watchToasts(makeRoomForToasts)
+    state.watch(['readerShown'], makeRoomForToasts)
+
+    installKeyboard({ state, commands, shell, list, search: header.search, reader: reader.widget })
+    window.setFocus(header.search)
+  }
+
+  focusSearch(): void {
+    this.#header.search.grabFocus()
+  }
+
+  openMenu(menu: 'main' | 'sort' | 'filter' | 'more'): void {
+    if (menu === 'main') this.#header.menuButton.activate()
+    else void this.#list.openMenu(menu)
+  }
+}

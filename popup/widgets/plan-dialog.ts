@@ -1,0 +1,176 @@
+import { describeError } from '../../src/support/errors.ts'
+import { formatCount } from '../../src/support/format.ts'
+import { printable } from '../../src/support/text.ts'
+import { type Answer, Dialog } from './toolkit/dialog.ts'
+import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
+import { type Row, RowList } from './toolkit/row-list.ts'
+import type { Shell } from './toolkit/shell.ts'
+import { column, line, named, paragraph, row, wide } from './toolkit/widgets.ts'
+
+export interface PlanLine {
+  text: string
+  detail: string
+  /** A line that has an id can be unticked. */
+  id?: string
+}
+
+/** What a change would do, in words. */
+export interface Outline {
+  /** A function is given the number of lines that are ticked. */
+  heading: string | ((count: number) => string)
+  lines?: PlanLine[]
+  notes?: string[]
+  /** By default, whether any line is ticked. */
+  acceptable?: boolean
+}
+
+export interface PlanQuestion<Plan> {
+  title: string
+  text?: string
+  /** The plan is made again whenever a check box or an entry among them changes. */
+  options?: Widget[]
+  focus?: Widget
+  answer: Omit<Answer<true>, 'value'>
+  /** Works out the change for the options as they are now. What it throws is shown in place of the plan. */
+  plan(signal: AbortSignal): Promise<Plan>
+  outline(plan: Plan): Outline
+}
+
+export interface Accepted<Plan> {
+  plan: Plan
+  /** The ids of the lines that were left ticked. */
+  ticked: string[]
+}
+
+const MOST_NOTES = 20
+const PREVIEW_HEIGHT = 230
+const NOTES_HEIGHT = 90
+
+export function checkBox(label: string, active = false): InstanceType<typeof Gtk.CheckButton> {
+  return new Gtk.CheckButton({ label: printable(label), active })
+}
+
+/** A plan's words, and its lines, of which there can be thousands. */
+class OutlineView {
+  readonly widget: Widget
+  readonly #heading = paragraph('', 'strong')
+  readonly #notes = paragraph('')
+  readonly #words = new Gtk.ScrolledWindow({
+    child: column('spaced', this.#heading, this.#notes),
+    hscrollbarPolicy: Gtk.PolicyType.NEVER,
+  })
+  readonly #list = new RowList(() => this.#row())
+  /** Kept from one plan to the next, so that another option does not tick a line again. */
+  readonly #unticked = new Set<string | undefined>()
+  readonly #onChange: (acceptable: boolean) => void
+  #outline: Outline = { heading: '' }
+
+  constructor(onChange: (acceptable: boolean) => void) {
+    this.#onChange = onChange
+    this.widget = column('outline spaced small', this.#words, this.#list.widget)
+    this.widget.setSizeRequest(-1, PREVIEW_HEIGHT)
+  }
+
+  get ticked(): PlanLine[] {
+    return this.#outline.lines?.filter(({ id }) => !this.#unticked.has(id)) ?? []
+  }
+
+  show(outline: Outline): void {
+    const { lines = [], notes = [] } = outline
+    const rest = notes.length > MOST_NOTES ? [`And ${formatCount(notes.length - MOST_NOTES)} more.`] : []
+    this.#outline = outline
+    this.#notes.setLabel([...notes.slice(0, MOST_NOTES), ...rest].map(printable).join('\n'))
+    this.#notes.setVisible(notes.length > 0)
+    this.#words.setVexpand(lines.length === 0)
+    this.#words.setMaxContentHeight(NOTES_HEIGHT)
+    this.#words.setPropagateNaturalHeight(lines.length > 0)
+    this.#words.setPolicy(
+      Gtk.PolicyType.NEVER,
+      lines.length > 0 && notes.length < 3 ? Gtk.PolicyType.NEVER : Gtk.PolicyType.AUTOMATIC,
+    )
+    this.#list.widget.setVisible(lines.length > 0)
+    this.#list.refresh(lines.length)
+    this.widget.setSensitive(true)
+    this.#count()
+  }
+
+  #count(): void {
+    const { heading, acceptable } = this.#outline
+    const count = this.ticked.length
+    this.#heading.setLabel(printable(typeof heading === 'string' ? heading : heading(count)))
+    this.#onChange(acceptable ?? count > 0)
+  }
+
+  #row(): Row {
+    const box = named('CheckButton', 'Include')
+    const [text, detail] = [wide(line('')), line('', 'dim', Pango.EllipsizeMode.MIDDLE)]
+    let id: string | undefined
+    box.on('toggled', () => {
+      if (id === undefined || box.getActive() !== this.#unticked.has(id)) return
+      if (!this.#unticked.delete(id)) this.#unticked.add(id)
+      this.#count()
+    })
+    text.addController(new Gtk.GestureClick().on('released', () => box.setActive(!box.getActive())))
+    const show = (index: number): void => {
+      const shown = this.#outline.lines?.[index]
+      id = shown?.id
+      box.setVisible(id !== undefined)
+      box.setActive(!this.#unticked.has(id))
+      text.setLabel(printable(shown?.text ?? ''))
+      detail.setLabel(printable(shown?.detail ?? ''))
+    }
+    return { widget: row('plan-line spaced', box, text, detail), show }
+  }
+}
+
+function* controlsIn(widget: Widget): Generator<Widget> {
+  yield widget
+  if (!(widget instanceof Gtk.Box)) return
+  for (let child = widget.getFirstChild(); child; child = child.getNextSibling()) yield* controlsIn(child)
+}
+
+/** Asks about a change while showing what it would do. Only the plan on the screen can be accepted. Undefined if cancelled. */
+export async function confirmPlan<Plan>(
+  shell: Shell,
+  question: PlanQuestion<Plan>,
+): Promise<Accepted<Plan> | undefined> {
+  const { title, text, options = [], focus, answer } = question
+  const view = new OutlineView((acceptable) => dialog.allow(true, acceptable))
+  const content = column('spaced', ...options, view.widget)
+  const dialog = new Dialog<true>(shell, {
+    title,
+    text,
+    content,
+    focus,
+    answers: [{ ...answer, value: true }],
+    width: 580,
+  })
+  let planning = new AbortController()
+  let shown: { plan: Plan } | undefined
+
+  const replan = async (): Promise<void> => {
+    planning.abort()
+    planning = new AbortController()
+    const { signal } = planning
+    dialog.allow(true, false)
+    view.widget.setSensitive(false)
+    try {
+      const plan = await question.plan(signal)
+      if (signal.aborted) return
+      shown = { plan }
+      view.show(question.outline(plan))
+    } catch (error) {
+      if (!signal.aborted) view.show({ heading: describeError(error) })
+    }
+  }
+  for (const control of options.flatMap((option) => [...controlsIn(option)])) {
+    if (control instanceof Gtk.CheckButton) control.on('toggled', replan)
+    if (control instanceof Gtk.Entry) control.on('changed', replan).on('activate', () => dialog.choose(true))
+  }
+  view.show({ heading: 'Working it out…' })
+  void replan()
+
+  const yes = await dialog.answer
+  planning.abort()
+  return yes && shown && { ...shown, ticked: view.ticked.flatMap(({ id }) => id ?? []) }
+}

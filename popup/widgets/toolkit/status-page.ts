@@ -1,0 +1,22 @@
+import { Gtk, type Widget } from './gtk.ts'
+import { button, centred, column, icon, paragraph, scrolled } from './widgets.ts'
+
+export interface Status {
+  icon: string
+  title: string
+  text: string
+  next?: { label: string; run: () => unknown }
+}
+
+/** What stands in place of content that is missing: why, and a button for the next step. */
+export function statusPage(status: Status): Widget {
+  const page = column('status-page', icon(status.icon))
+  for (const text of [paragraph(status.title, 'title'), paragraph(status.text, 'dim')]) {
+    text.setJustify(Gtk.Justification.CENTER)
+    text.setXalign(0.5)
+    page.append(text)
+  }
+  if (status.next) page.append(centred(button(status.next.label, status.next.run, 'pill suggested-action')))
+  page.setValign(Gtk.Align.CENTER)
+  return scrolled(page)
+}

@@ -9,6 +9,7 @@ import { runChange } from './change.ts'
 import { undoProjects } from './edits/projects.ts'
 import { undoEdits } from './edits/undo.ts'
 import { undoPins } from './pins.ts'
+import { undoRewrite } from './rewrite.ts'
 import { takeOut } from './take-out.ts'
 import { strandAgain } from './trash/put-back.ts'
 import { bringBack } from './undelete.ts'
@@ -59,6 +60,7 @@ const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
   undelete: takeOut,
   recover: undoRecover,
   import: undoRecover,
+  repair: undoRewrite,
   pin: undoPins,
   unpin: undoPins,
 }

@@ -5,7 +5,7 @@ import { number, strings, text } from '../support/narrow.ts'
 import { oneLine } from '../support/text.ts'
 
 const EDIT_KINDS = ['archive', 'restore', 'rename', 'move'] as const
-const CHANGE_KINDS = [...EDIT_KINDS, 'pin', 'unpin', 'delete', 'undelete', 'recover', 'import'] as const
+const CHANGE_KINDS = [...EDIT_KINDS, 'pin', 'unpin', 'delete', 'undelete', 'recover', 'repair', 'import'] as const
 export type EditKind = (typeof EDIT_KINDS)[number]
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
 
@@ -74,6 +74,7 @@ export function retractTree(db: Database, sessionId: string): void {
 
 /** True of a row of `change` that still has something to undo. */
 export const HAS_CONTENT = `(EXISTS (SELECT 1 FROM undo.change_value v WHERE v.change = change.id)
+  OR EXISTS (SELECT 1 FROM undo.change_cell c WHERE c.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_tree t WHERE t.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_row r WHERE r.change = change.id))`
 

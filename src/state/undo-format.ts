@@ -29,6 +29,10 @@ const MIGRATIONS = [
   ALTER TABLE undo.trash ADD COLUMN change INTEGER;
   CREATE TABLE undo.change_row (change INTEGER NOT NULL, session TEXT NOT NULL, last_turn TEXT, written TEXT NOT NULL);
   CREATE INDEX undo.change_row_change ON change_row (change, session);
+  CREATE TABLE undo.change_cell (
+    id INTEGER PRIMARY KEY, change INTEGER NOT NULL, session TEXT NOT NULL, "table" TEXT NOT NULL, key TEXT NOT NULL,
+    name TEXT NOT NULL, new, old);
+  CREATE INDEX undo.change_cell_change ON change_cell (change);
   DELETE FROM undo.held WHERE session NOT IN (SELECT session FROM undo.trash) AND session IN (
     SELECT session FROM undo.change_tree JOIN undo.change ON change.id = change_tree.change
     GROUP BY session HAVING max(kind = 'delete') AND NOT max(kind = 'recover'));`,

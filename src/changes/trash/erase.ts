@@ -57,7 +57,7 @@ const STILL_HELD = {
   log: "OpenCode's own logs can quote its commands and prompts, and you can remove them",
 }
 
-function eraseFromCaches(storePath: string, ids: string[]): void {
+export function eraseFromCaches(storePath: string, ids: string[]): void {
   for (const folder of listFolder(cacheRoot()).filter(isSnapshotCache))
     fs.rmSync(folder, { recursive: true, force: true })
   forgetSessions([FACTS, TODO_COUNTS, SEARCH_INDEX], storePath, ids)
@@ -71,9 +71,10 @@ function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone
   const ids = JSON.stringify([...new Set(gone).difference(new Set(others.flatMap(({ members }) => members)))])
   const oldFiles = JSON.stringify(listOldFiles(store.path).map(({ path }) => basename(path)))
   db.transaction(() => {
-    for (const table of ['change_value', 'change_tree', 'change_row', 'pin'])
+    for (const table of ['change_value', 'change_tree', 'change_row', 'change_cell', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
-    db.run('DELETE FROM undo.change_project WHERE change NOT IN (SELECT change FROM undo.change_value)')
+    db.run(`DELETE FROM undo.change_project
+      WHERE change NOT IN (SELECT change FROM undo.change_value UNION SELECT change FROM undo.change_cell)`)
     db.run(`DELETE FROM undo.erased_copy WHERE file NOT IN ${JSON_LIST}`, oldFiles)
     for (const { file, generation, session } of entries.flatMap(({ traces }) => traces?.erasedCopies ?? []))
       db.run('INSERT OR IGNORE INTO undo.erased_copy VALUES (?, ?, ?)', file, generation, session)

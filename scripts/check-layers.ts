@@ -18,7 +18,7 @@ const LAYERS = [
 ]
 const DOORS = LAYERS.at(-1) ?? []
 /** Those whose subfolders must not form a circle either. */
-const ORDERED_INSIDE = ['src/changes', 'src/maintenance', 'src/reports']
+const ORDERED_INSIDE = ['src/search', 'src/changes', 'src/maintenance', 'src/reports']
 /** The window's folders, each of which may import only those before it. Only the widgets load GTK. */
 const WINDOW_LAYERS = ['popup/jobs', 'popup/state', 'popup/widgets', 'popup/actions', 'popup']
 /** What the plugin cannot reach. All else must load from a bare checkout. */

@@ -5,8 +5,9 @@ import { type Store, withStore } from '../opencode/store.ts'
 import type { Background } from '../support/background.ts'
 import type { Task } from '../support/task.ts'
 
-/** `tick` throws once the work should stop, and shows the watchdog that it is not stuck. Call it for each message. */
-export type Work<Item, Result> = (store: Store, item: Item, tick: () => void) => Result | Promise<Result>
+/** Throws once the work should stop, so call it for each message. With `true`, the watchdog times what follows, up to the next tick. */
+export type Tick = (isWatched?: boolean) => void
+export type Work<Item, Result> = (store: Store, item: Item, tick: Tick) => Result | Promise<Result>
 
 export interface Job<Item, Result> {
   /** The URL of a module that exports `work` under its own name, which is how another thread finds it. */
@@ -14,7 +15,7 @@ export interface Job<Item, Result> {
   work: Work<Item, Result>
   /** Each thread takes tens of megabytes. */
   mostThreads?: number
-  /** Fails work that has not ticked for so long. Only a whole thread can be stopped, so none of it runs on this one. */
+  /** Fails work of which one watched step takes so long. Only a whole thread can be stopped, so none of it runs on this one. */
   watchdog?: { limitMs: number; error: () => Error }
 }
 
@@ -40,9 +41,16 @@ export function inBatches<Item>(sessions: readonly Item[], messagesIn: (session:
 }
 
 /** What a helping thread runs. */
-export async function help(input: Record<'path' | 'module' | 'name', string> & { item: unknown }, task: Task) {
+export async function help(
+  input: Record<'path' | 'module' | 'name', string> & { item: unknown; watchedSince: Float64Array },
+  task: Task,
+) {
   const work: Work<unknown, unknown> = (await import(input.module))[input.name]
-  return withStore(input.path, (store) => work(store, input.item, () => task.progress('', 0, 0)))
+  const tick: Tick = (isWatched) => {
+    task.progress('', 0, 0)
+    input.watchedSince[0] = isWatched ? Date.now() : 0
+  }
+  return withStore(input.path, (store) => work(store, input.item, tick))
 }
 
 type Helper = Background<{ help: typeof help }>
@@ -64,15 +72,16 @@ export async function* spread<Item, Result>(
   const helpers = await makeHelpers(watchdog ? threads : threads - 1)
   const waiting = [...items.entries()].reverse()
   const results = new Map<number, Result>()
-  const heardAt = new Map<Helper, number>()
+  // Shared memory, since a thread that is stuck sends no message.
+  const watches: Float64Array[] = []
   let failure: unknown
 
   async function feed(helper: Helper): Promise<void> {
-    const onProgress = (): unknown => heardAt.set(helper, Date.now())
+    const watchedSince = new Float64Array(new SharedArrayBuffer(8))
+    watches.push(watchedSince)
     for (let next = waiting.pop(); next; next = waiting.pop()) {
-      const input = { path: store.path, module, name: work.name, item: next[1] }
-      onProgress()
-      results.set(next[0], (await helper.run('help', input, { onProgress })) as Result)
+      const input = { path: store.path, module, name: work.name, item: next[1], watchedSince }
+      results.set(next[0], (await helper.run('help', input)) as Result)
     }
   }
 
@@ -86,8 +95,8 @@ export async function* spread<Item, Result>(
         if (next) results.set(next[0], await work(store, next[1], tick))
         await (next ? setImmediate() : sleep(POLL_MS))
         if (failure) throw failure
-        for (const [helper, time] of heardAt)
-          if (watchdog && !helper.idle && Date.now() - time > watchdog.limitMs) throw watchdog.error()
+        for (const [since] of watches)
+          if (watchdog && since && Date.now() - since > watchdog.limitMs) throw watchdog.error()
       }
       yield results.get(position) as Result
       results.delete(position)

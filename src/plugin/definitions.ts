@@ -62,14 +62,19 @@ export const TOOLS = {
   },
   search: {
     description:
-      'Find what was said or run in past sessions; start here. Words in any order, or a "phrase". Gives snippets and part ids. session_id greps one session; file keeps sessions that touched it.',
+      'Find what was said or run in past sessions; start here. Takes words, a question or a "phrase". exact needs every word. session_id greps one session; file keeps sessions that touched it.',
     parameters: {
       query: string,
       session_id: string,
+      exact: boolean,
       regex: boolean,
       tool_output: boolean,
       file: string,
+      role: { type: 'string', enum: ['user', 'assistant', 'shell', 'compaction'] },
+      tool: string,
+      model: string,
       since,
+      until: string,
       limit,
       scope,
       cursor: string,

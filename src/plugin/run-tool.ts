@@ -1,4 +1,5 @@
 import { RELOAD_NOTE } from '../changes/workspace/workspace.ts'
+import { indexInBackground } from '../search/index/background.ts'
 import { describeError, UserError } from '../support/errors.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import type { Caller, ToolContext } from './call.ts'
@@ -6,7 +7,7 @@ import { checkArguments } from './check-arguments.ts'
 import type { Arguments, ToolName } from './definitions.ts'
 import { authorise, type Release } from './permission.ts'
 import { readSession } from './read-session.ts'
-import { callerOf, indexInBackground, runJob } from './work.ts'
+import { callerOf, runJob } from './work.ts'
 
 type Handler<Name extends ToolName> = (
   args: Arguments<Name>,

@@ -14,19 +14,6 @@ export const runJob: typeof background.run = (name, input, options) =>
     idleTimer = setTimeout(() => background.idle && background.stop(), IDLE_MS).unref()
   })
 
-const indexer = new Background<typeof import('../search/index/build.ts')>(
-  new URL('../search/index/build.ts', import.meta.url),
-)
-
-/** On a thread of its own, so that tools go on answering. If it fails, searches scan and the next one tries again. */
-export function indexInBackground(store: string): void {
-  if (!indexer.idle) return
-  indexer
-    .run('buildIndex', { store })
-    .catch(() => {})
-    .finally(() => indexer.stop())
-}
-
 let ownStore: string | undefined
 
 export function callerOf({ sessionId, channel }: HostCall): Caller {

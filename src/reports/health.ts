@@ -9,7 +9,7 @@ import {
 } from '../opencode/describe.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import { describeIndex, type IndexState } from '../search/index/build.ts'
-import { indexPath } from '../search/index/file.ts'
+import { indexPath } from '../search/index/schema.ts'
 import { Database, sqliteVersion } from '../sqlite/database.ts'
 import { describeError } from '../support/errors.ts'
 import { formatBytes, formatCount, plural } from '../support/format.ts'

@@ -1,7 +1,6 @@
 import { plural } from '../support/format.ts'
-import { oneLine } from '../support/text.ts'
-import { parseQuery } from './query.ts'
-import type { Hit } from './request.ts'
+import { oneLine, printable } from '../support/text.ts'
+import type { Closeness, Hit } from './query/request.ts'
 
 const NAMED = 5
 
@@ -23,9 +22,24 @@ export function skippedNote(skipped: string[]): string | undefined {
 
 export const CUT_OUTPUT_NOTE = 'Of output that OpenCode cut, only the part in the store was searched.'
 
-export function nothingFound({ query = '', regex }: { query?: string; regex?: boolean }): string {
-  const hasSeveral = !regex && query.trim() !== '' && parseQuery(query).terms.length > 1
-  return hasSeveral
-    ? 'Nothing matches. The words must all be in one part of one message, so try fewer.'
-    : 'Nothing matches.'
+/** What keeps a close result from being exact: `lacks "redis"; has "cache" for "cahce"`. Undefined for an exact one. */
+export function differences({ match, changed, missing }: Closeness): string | undefined {
+  if (match === 'exact') return undefined
+  const quoted = (word: string): string => `"${oneLine(word, 60)}"`
+  return [
+    missing.length > 0 && `lacks ${missing.map(quoted).join(', ')}`,
+    changed.length > 0 &&
+      `has ${changed.map(({ typed, found }) => `${quoted(found)} for ${quoted(typed)}`).join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('; ')
+}
+
+export const NOTHING_FOUND = 'Nothing matches.'
+
+/** `commands` search each of the other stores. */
+export function otherStoresNote(commands: string[]): string | undefined {
+  if (commands.length === 0) return undefined
+  const heading = `No exact match here, but this account has ${plural(commands.length, 'other store')}; search with:`
+  return [heading, ...commands.map((command) => `  ${printable(command)}`)].join('\n')
 }

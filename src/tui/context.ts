@@ -3,6 +3,8 @@ export interface PickerItem {
   value: string
   description?: string
   footer?: string
+  /** Lines under the title. */
+  details?: string[]
 }
 
 export interface PickerAction {

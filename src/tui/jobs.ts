@@ -1,14 +1,50 @@
 // What the picker runs on its worker thread.
 import { basename } from 'node:path'
+import { listSessions } from '../opencode/sessions/listing.ts'
 import { withStore } from '../opencode/store.ts'
+import { differences } from '../search/notes.ts'
+import { hasFilters } from '../search/query/filters.ts'
+import { fromFirstMatch, snippetText } from '../search/query/snippet.ts'
+import { parseTypedSearch } from '../search/query/typed.ts'
+import { search } from '../search/search.ts'
 import { listPinnedFirst } from '../state/pins.ts'
 import { relativeTime } from '../support/format.ts'
 import { isFolder } from '../support/paths.ts'
+import type { Task } from '../support/task.ts'
 import { oneLine } from '../support/text.ts'
 import type { PickerItem } from './context.ts'
 
 export { archive, restore } from '../changes/archive.ts'
 export { saveTranscripts } from '../transcript/transcript.ts'
+
+const MOST_FOUND = 30
+/** The dialog is narrow, and the match must be in sight. */
+const LEAD_IN = 14
+
+export interface Conversations {
+  /** Sessions, best first, each with the lines to show under it. */
+  found: { id: string; details: string[] }[]
+  unindexed: number
+}
+
+export async function searchConversations(
+  { store, typed }: { store: string; typed: string },
+  task: Task,
+): Promise<Conversations> {
+  const folders = /project:/i.test(typed)
+    ? await withStore(store, (opened) => listSessions(opened).sessions.map(({ directory }) => directory))
+    : []
+  const { query, filters } = parseTypedSearch(typed, folders)
+  if (query === '' && !hasFilters(filters)) return { found: [], unindexed: 0 }
+  const { groups, unindexed } = await search({ store, query, ...filters, limit: MOST_FOUND }, task)
+  const found = groups.map((group) => {
+    const [hit] = group.hits.filter(({ source, sessionId }) => source !== 'title' || sessionId !== group.session.id)
+    const close = differences(group)
+    const snippet = hit && snippetText(fromFirstMatch(hit.snippet, LEAD_IN), (match) => `«${match}»`)
+    return { id: group.session.id, details: [snippet ?? [], close ? `close: ${close}` : []].flat() }
+  })
+  return { found, unindexed }
+}
 
 export function choices(path: string): Promise<PickerItem[]> {
   return withStore(path, (store) =>

@@ -1,4 +1,4 @@
-import { termsOf } from '../search/query.ts'
+import { termsOf } from '../search/query/query.ts'
 import { fold } from '../support/text.ts'
 import type { PickerItem } from './context.ts'
 

@@ -1,7 +1,7 @@
 import { Background } from '../support/background.ts'
 import { describeError } from '../support/errors.ts'
 import type { PickerAction, PickerItem, TuiContext } from './context.ts'
-import { matching } from './matching.ts'
+import { conversationSearch } from './conversations.ts'
 import { serverStore } from './server-store.ts'
 
 const background = new Background<typeof import('./jobs.ts')>(new URL('./jobs.ts', import.meta.url))
@@ -37,13 +37,16 @@ export async function showPicker(context: TuiContext): Promise<void> {
           .catch(complain),
     })
 
+    const conversations = conversationSearch(context, background, store)
     await refresh()
     const chosen = await dialog.select({
-      title: 'Sessions',
+      get title() {
+        return conversations.title()
+      },
       get options() {
         return list.choices
       },
-      search: matching,
+      search: conversations.filter,
       current,
       actions: [
         action('ctrl+a', 'archive', (id) => background.run('archive', { store, ids: [id], current })),
@@ -51,6 +54,7 @@ export async function showPicker(context: TuiContext): Promise<void> {
         action('ctrl+s', 'save transcript', (id) => background.run('saveTranscripts', { store, ids: [id] })),
       ],
     })
+    conversations.stop()
     if (chosen !== undefined) router.navigate({ type: 'session', sessionID: chosen })
   } catch (error) {
     complain(error)

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { home } from '../support/home.ts'
 import { generations, makeRepository, startHost } from '../support/host.ts'
-import { sessionTable, sql } from '../support/stores.ts'
+import { age, sessionTable, sql } from '../support/stores.ts'
 
 const KEY = `sk-ant-${'a1B2'.repeat(10)}`
 const isReader = ({ text }) => text.includes('past coding session')
@@ -47,6 +47,37 @@ describe.each(generations)('recall in OpenCode %s', (generation) => {
     expect(sent!.text).toMatch(/1x2x3x.*\[cut from [\d,]+ characters/)
     for (const absent of ['Private musing', 'x3999x', 'a1B2', 'Use the tool.']) expect(sent!.text).not.toContain(absent)
     expect(sessionCount(host)).toBe(2)
+  })
+
+  test('an agent answers "what did we decide about X last month?" with two calls', async () => {
+    await using host = await startHost({ generation, plugin: true })
+    const say = async (title, prompt, reply) => {
+      const id = await host.createSession({ title })
+      host.model.queue(reply)
+      await host.prompt(id, prompt)
+      return id
+    }
+    const old = await say('Long ago', 'Which retry policy?', 'We decided that the retry policy is to never retry.')
+    const decision = await say('Queue', 'Which retry policy?', 'We decided that the retry policy is five tries.')
+    for (const chore of ['lint', 'typos', 'deps']) await say(`Fix ${chore}`, `Fix ${chore}.`, 'Done, also in retry.ts.')
+
+    age(host.store, 200, old)
+    age(host.store, new Date().getDate() + 10, decision)
+
+    const question = 'What did we decide about the retry policy last month?'
+    const me = await host.createSession({ title: 'Today' })
+    // The prompt that the agent is answering is no result.
+    expect(await host.callTool(me, 'search', { query: '"Use the tool"' })).toContain('Nothing matches')
+    const found = await host.callTool(me, 'search', { query: question })
+    expect(/^- (\S+)/m.exec(found)![1]).toBe(decision)
+    expect(found).toMatch(/^NO EXACT MATCH.*CLOSE, not a match: lacks "last", "month"/s)
+    const around = /^ {2}(\S+) · assistant/m.exec(found)![1]
+    expect(await host.callTool(me, 'read_transcript', { around })).toMatch(/Which retry policy.*five tries/s)
+
+    expect(await host.callTool(me, 'search', { query: 'retry policy', since: '100d' })).toMatch(
+      /^4 sessions.*five tries.*CLOSE/s,
+    )
+    expect(await host.callTool(me, 'search', { query: 'retry policy', exact: true })).toMatch(/^2 sessions(?!.*CLOSE)/s)
   })
 
   test('get_part reads shell output that the host cut', async () => {

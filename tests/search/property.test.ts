@@ -24,7 +24,7 @@ const SESSIONS = ['ses_a', 'ses_b', 'ses_c', 'ses_d']
 const plain = (text) => fold(text.replace(/[\s\0]+/g, ' '))
 
 test.each(['v2', 'v1'] as const)(
-  'indexed search on %s finds exactly what a plain scan does, after any changes',
+  'on %s, exact search finds what a plain scan does, and forgiving search no less, after any changes',
   async (kind) => {
     process.env.OPENCODE_SESSION_SNAPSHOT = 'never'
     let [run, found] = [0, 0]
@@ -52,7 +52,7 @@ test.each(['v2', 'v1'] as const)(
           messages.set(written.id, { ...written, ...said })
         }
 
-        const source = [...(said.text + said.command + (target?.text ?? ''))]
+        const source = [...(said.text + said.command + said.output + (target?.text ?? ''))]
         const terms = cuts
           .map(([at, length]) =>
             plain(
@@ -64,23 +64,36 @@ test.each(['v2', 'v1'] as const)(
           )
           .filter(Boolean)
         if (terms.length === 0) continue
-        const expected = live().flatMap(({ id, text, command, session }) =>
-          [text, command].flatMap((passage, part) =>
-            terms.every((term) => plain(passage).includes(term)) ? { session, partId: `${id}#${part}` } : [],
-          ),
+        const passages = live().flatMap(({ id, text, command, output, session }) =>
+          [text, command, output].map((passage, at) => ({
+            session,
+            partId: `${id}#${Math.min(at, 1)}`,
+            text: plain(passage),
+          })),
+        )
+        const holding = (term) => passages.filter(({ text }) => text.includes(term))
+        const expected = SESSIONS.filter((id) =>
+          terms.every((term) => holding(term).some(({ session }) => session === id)),
         )
 
-        const query = terms.map((term) => `"${term.toUpperCase()}"`).join(' ')
-        const result = await search({ store, query, indexedOnly: true })
-        expect(result.unindexed).toBe(0)
-        expect(new Set(result.groups.map(({ session }) => session.id))).toEqual(
-          new Set(expected.map(({ session }) => session)),
-        )
-        expect(result.groups).toEqual((await scanned(store, query)).groups)
-        for (const { session } of result.groups) {
-          const [group] = (await search({ store, query, session: session.id, limit: 1000 })).groups
-          const inSession = expected.filter((hit) => hit.session === session.id).map(({ partId }) => partId)
-          expect(group!.hits.map(({ partId }) => partId).sort()).toEqual(inSession.sort())
+        const isQuoted = (term) => pick % 2 === 0 || term.includes(' ')
+        const query = terms.map((term) => (isQuoted(term) ? `"${term.toUpperCase()}"` : term.toUpperCase())).join(' ')
+        const exact = await search({ store, query, exact: true, indexedOnly: true })
+        expect(exact.unindexed).toBe(0)
+        expect(exact.groups.map(({ session }) => session.id).sort()).toEqual(expected)
+        const forgiving = await search({ store, query })
+        const marked = forgiving.groups.filter(({ match }) => match === 'exact')
+        expect(marked.map(({ session }) => session.id).sort()).toEqual(expected)
+        for (const { match, changed, missing } of forgiving.groups)
+          expect(changed.length + missing.length > 0).toBe(match === 'close')
+        expect(verdicts(await scanned(store, query))).toEqual(verdicts(forgiving))
+
+        for (const session of terms.every(isQuoted) ? expected : []) {
+          const [group] = (await search({ store, query, session, exact: true, limit: 1000 })).groups
+          const inSession = passages.filter(
+            (one) => one.session === session && terms.some((term) => one.text.includes(term)),
+          )
+          expect(group!.hits.map(({ partId }) => partId).sort()).toEqual(inSession.map(({ partId }) => partId).sort())
           for (const { snippet } of group!.hits) expect(snippet.some(({ match }) => match)).toBe(true)
         }
         found += expected.length
@@ -96,3 +109,6 @@ async function scanned(store, query) {
   process.env.OPENCODE_SESSION_INDEX_DIR = join(store, 'not-a-folder')
   return search({ store, query }).finally(() => delete process.env.OPENCODE_SESSION_INDEX_DIR)
 }
+
+const verdicts = ({ groups }) =>
+  groups.map(({ session, match, changed, missing }) => [session.id, match, changed, missing])

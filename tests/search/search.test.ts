@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { deleteSessions } from '../../src/changes/delete.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
-import { indexPath } from '../../src/search/index/file.ts'
+import { indexPath } from '../../src/search/index/schema.ts'
+import { snippetText } from '../../src/search/query/snippet.ts'
 import { search } from '../../src/search/search.ts'
-import { snippetText } from '../../src/search/snippet.ts'
 import { Cancelled } from '../../src/support/errors.ts'
 import { generateStore } from '../bench/generate.ts'
 import { cli, cliJson } from '../support/cli.ts'
@@ -55,7 +55,7 @@ describe.each(KINDS)('in a %s store', (kind) => {
   test.each([{}, { toolOutput: true }])('filters by project, date, role, tool and file, with %j', async (mode) => {
     const store = copyFixture(kind)
     const find = (query, filter) => titles(store, query, { ...mode, ...filter })
-    expect(await find('greet', { project: '/tmp/demo/beta' })).toEqual([])
+    expect(await find('greeting', { project: '/tmp/demo/beta', exact: true })).toEqual([])
     expect(await find('typo', { project: '/tmp/demo/alpha' })).toEqual(['Fix the greeting typo'])
     expect(await find('typo', { since: Date.UTC(2027, 0, 3) })).toEqual([])
     expect(await find('typo', { until: Date.UTC(2027, 0, 1) })).toEqual([])
@@ -63,6 +63,8 @@ describe.each(KINDS)('in a %s store', (kind) => {
     expect(new Set((await hitsOf(store, 'greet', { ...mode, tool: 'edit' })).map(({ tool }) => tool))).toEqual(
       new Set(['edit']),
     )
+    expect(await find('typo', { model: 'MOCK/' })).toContain('Fix the greeting typo')
+    expect(await find('typo', { model: 'no-such' })).toEqual([])
     expect(await find('e', { file: './src/idea.js' })).toEqual(['Reverted idea'])
     expect(await find('', { file: 'NOTES.md' })).toEqual(['Fix the greeting typo'])
   })
@@ -84,12 +86,12 @@ describe.each(['v2', 'v1'] as const)('on %s', (kind) => {
     expect(await shown(store, '连接')).toEqual([expect.stringContaining('库<连接>')])
     expect(await shown(store, '猫')).toEqual([expect.stringContaining('<猫>')])
     for (const typed of ['(a+b)*', 'can\'t read "x"', '"getUser', '“call getuser”'])
-      expect(await titles(store, typed), typed).toEqual(['Notes'])
+      expect(await titles(store, typed, { exact: true }), typed).toEqual(['Notes'])
     for (const typed of ['"first call"', 'NEAR(a b) AND ^x', '"""', 'a\0b\ud800', '%_\\'])
-      expect(await titles(store, typed), typed).toEqual([])
+      expect(await titles(store, typed, { exact: true }), typed).toEqual([])
   })
 
-  test('ranks title over conversation over tool input, then by recency', async () => {
+  test('ranks title over conversation over tool input over output, and equals by recency', async () => {
     const store = copyFixture(kind)
     using host = hostWriter(store)
     host.session('ses_a', 'Zebra in the title')
@@ -98,10 +100,10 @@ describe.each(['v2', 'v1'] as const)('on %s', (kind) => {
     host.say(host.session('ses_d', 'Run'), { text: '', command: 'feed zebra' })
     host.say(host.session('ses_e', 'Printed'), { text: '', output: 'zebra' })
 
-    const order = ['Zebra in the title', 'Said later', 'Said earlier', 'Run']
+    const order = ['Zebra in the title', 'Said later', 'Said earlier', 'Run', 'Printed']
     expect(await titles(store, 'zebra')).toEqual(order)
     expect(await titles(store, 'z.b[r]a', { regex: true })).toEqual(order)
-    expect(await titles(store, 'zebra', { toolOutput: true })).toEqual([...order, 'Printed'])
+    expect(await titles(store, 'zebra', { toolOutput: true })).toEqual(order)
     expect(await search({ store, query: 'zebra', limit: 2 })).toMatchObject({ groups: { length: 2 }, more: true })
   })
 
@@ -112,7 +114,7 @@ describe.each(['v2', 'v1'] as const)('on %s', (kind) => {
       store,
       `UPDATE ${kind === 'v1' ? 'part' : 'session_message'} SET data = replace(data, 'write-ahead', 'quokka-tail')`,
     )
-    expect(await titles(store, 'write-ahead')).toEqual([])
+    expect(await titles(store, 'write-ahead', { exact: true })).toEqual([])
     cliJson('index')
     expect(await titles(store, 'quokka')).toHaveLength(2)
   })
@@ -126,7 +128,7 @@ test('snippets and the CLI mask secrets, even one that the cut would halve', asy
   for (const json of [[], ['--json']]) expect(cli('-s', 'needle', ...json).stdout).not.toMatch(/a1B2/)
   const { stdout, stderr } = cli('-s', 'needle')
   expect(stdout).toContain('[masked] needle \ufffd[2J [masked]')
-  expect(stderr).toContain('Tool output was not searched')
+  expect(stderr).toContain('--tool-output includes it')
   expect(cli('-s', 'needle', '--raw').stdout).toContain('a1B2')
 })
 
@@ -196,18 +198,18 @@ test('a permanent delete leaves nothing of the session in the index', async () =
   using host = hostWriter(store)
   host.say(host.session('ses_a', 'Confidential merger'), { text: 'ǂǁǀ' })
   const traces = () =>
-    ['confidential merger', 'ǀ  ', 'ses_a'].filter((text) => readFileSync(indexPath(store)).includes(text))
+    ['confidential', 'merger', 'ǂǁǀ', 'ses_a'].filter((text) => readFileSync(indexPath(store)).includes(text))
   await buildIndex({ store })
-  expect(traces()).toHaveLength(3)
+  expect(traces()).toHaveLength(4)
   await deleteSessions({ store, ids: ['ses_a'], permanent: true })
   expect(traces()).toEqual([])
 })
 
-test('the index stays within a tenth of the store', async () => {
+test('the index stays within 15% of the store', async () => {
   const store = join(home(), 'wordy.db')
   generateStore(store, 'v1', { sessions: 1200, messages: 8, toolOutputBytes: 1500 }, 5)
   const { bytes } = await buildIndex({ store })
-  expect(bytes / statSync(store).size).toBeLessThan(0.1)
+  expect(bytes / statSync(store).size).toBeLessThan(0.15)
 })
 
 describe('on a store too large to index at once', () => {

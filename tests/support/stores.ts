@@ -74,7 +74,7 @@ export function dumpTables(path) {
 }
 
 /** Makes a store's sessions and messages this many days older. */
-export function age(path, days) {
+export function age(path, days, sessionId?: string) {
   const span = days * 86_400_000
   const times = `time_created = time_created - ${span}, time_updated = time_updated - ${span}`
   // A fork or an export takes a message's time from its JSON.
@@ -82,6 +82,10 @@ export function age(path, days) {
   const changes = { session: times, session_v2: times, message: withData, session_message: withData }
   for (const [table, change] of Object.entries(changes)) {
     if (sql(path, 'SELECT 1 FROM sqlite_schema WHERE name = ?', table).length > 0)
-      sql(path, `UPDATE ${table} SET ${change}`)
+      sql(
+        path,
+        `UPDATE ${table} SET ${change} WHERE ?1 IS NULL OR ${change === times ? 'id' : 'session_id'} = ?1`,
+        sessionId ?? null,
+      )
   }
 }

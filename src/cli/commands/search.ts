@@ -1,7 +1,14 @@
-import { CUT_OUTPUT_NOTE, hitKind, nothingFound, skippedNote } from '../../search/notes.ts'
-import { type Group, SEARCH_ROLES, type SearchResult } from '../../search/request.ts'
+import {
+  CUT_OUTPUT_NOTE,
+  differences,
+  hitKind,
+  NOTHING_FOUND,
+  otherStoresNote,
+  skippedNote,
+} from '../../search/notes.ts'
+import { DEFAULT_LIMIT, type Group, SEARCH_ROLES, SEARCH_SORTS, type SearchResult } from '../../search/query/request.ts'
+import { snippetText } from '../../search/query/snippet.ts'
 import { search } from '../../search/search.ts'
-import { snippetText } from '../../search/snippet.ts'
 import { UsageError } from '../../support/errors.ts'
 import { plural, relativeTime } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
@@ -10,9 +17,9 @@ import { optionalWhen } from '../../support/when.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { styled, warn } from '../terminal.ts'
 
-const DEFAULT_LIMIT = 20
-
-function describe({ session, hits, subagents }: Group): string {
+function describe(group: Group): string {
+  const { session, hits, subagents } = group
+  const close = differences(group)
   const facts = [session.id, withTilde(session.directory), relativeTime(session.updated)]
   if (session.archived !== null) facts.push('archived')
   const lines = hits.flatMap((hit) => {
@@ -23,16 +30,32 @@ function describe({ session, hits, subagents }: Group): string {
       `      ${styled('dim', oneLine(where.filter(Boolean).join(' · '), 2000))}`,
     ]
   })
-  return [styled('bold', session.label), `  ${oneLine(facts.join(' · '), 2000)}`, ...lines, ''].join('\n')
+  return [
+    styled('bold', session.label),
+    `  ${oneLine(facts.join(' · '), 2000)}`,
+    ...(close ? [`  close match: ${close}`] : []),
+    ...lines,
+    '',
+  ].join('\n')
 }
 
 function notes({ more, toolOutput, skipped, unindexed }: SearchResult): string[] {
   return [
     more && 'There are more matches; raise -n, or narrow the search.',
-    toolOutput ? CUT_OUTPUT_NOTE : 'Tool output was not searched; --tool-output includes it.',
+    toolOutput
+      ? CUT_OUTPUT_NOTE
+      : 'Of tool output, only the ends of what commands printed were searched; --tool-output includes it all.',
     skippedNote(skipped),
     unindexed > 0 && `${plural(unindexed, 'session')} had to be scanned; they are now being indexed in the background.`,
   ].filter((note) => typeof note === 'string')
+}
+
+/** This very command, for each of the other stores. */
+async function commandsFor(stores: string[]): Promise<string[]> {
+  if (stores.length === 0) return []
+  const { commandLine } = await import('../../setup/programs.mjs')
+  const args = process.argv.slice(2).filter((arg, at, all) => !/^--db(=|$)/.test(arg) && all[at - 1] !== '--db')
+  return stores.map((store) => commandLine(['opencode-session', '--db', store, ...args]))
 }
 
 function indexInBackground(store: string): void {
@@ -42,25 +65,28 @@ function indexInBackground(store: string): void {
 }
 
 export default defineCommand({
-  usage: ['-s TEXT [--regex] [--tool-output] [--project DIR] [--session ID] [--since WHEN]'],
-  summary: 'Search titles, conversations and tool inputs. Words match in any order; quote a "phrase".',
+  usage: ['-s TEXT [--exact] [--sort best|recent] [--regex] [--project DIR] [--since WHEN]'],
+  summary: 'Find the sessions that best match some words or a question. A quoted "phrase" is required.',
   arity: [0, Infinity],
   options: {
     search: { short: 's', value: 'TEXT', help: 'What to find' },
+    exact: { help: 'Only sessions that hold every word as typed. Scripts should use this' },
+    sort: { choices: SEARCH_SORTS, help: 'By relevance, or by date (best)' },
     regex: { help: 'Take it as a regular expression. This scans the store' },
-    'tool-output': { help: 'Search tool output too. This scans the store' },
+    'tool-output': { help: 'Search all tool output too. This scans the store' },
     project: { value: 'DIR', help: 'Only in the project in this folder' },
     session: { value: 'ID', help: 'Only in this session and its sub-agents' },
-    since: { value: 'WHEN', help: 'Only from then on: 12h, 7d, 2w, 2027-01-31' },
+    since: { value: 'WHEN', help: 'Only from then on: 12h, 2w, monday, 2027-01-31' },
     until: { value: 'WHEN', help: 'Only before then' },
     role: { choices: SEARCH_ROLES, help: 'Only in such messages' },
     tool: { value: 'NAME', help: 'Only in calls of this tool' },
     file: { value: 'PATH', help: 'Only in sessions that read or changed a file whose path contains this' },
+    model: { value: 'NAME', help: 'Only in sessions with a model whose name contains this' },
     limit: { short: 'n', value: 'N', help: `How many sessions, or hits with --session (${DEFAULT_LIMIT})` },
     ...RAW_OPTION,
   },
   async run({ store, args, options, json, task, output }) {
-    const { regex, 'tool-output': toolOutput, session, role, tool, file, raw } = options
+    const { exact, sort, regex, 'tool-output': toolOutput, session, role, tool, file, model, raw } = options
     const query = [options.search ?? [], args].flat().join(' ')
     if (query === '' && !file) throw new UsageError('There is nothing to search for; usage: opencode-session -s TEXT')
 
@@ -72,7 +98,7 @@ export default defineCommand({
     }
     const result = await search(
       {
-        ...{ store, query, regex, toolOutput, session, role, tool, file, raw },
+        ...{ store, query, exact, sort, regex, toolOutput, session, role, tool, file, model, raw },
         project: options.project && absolutePath(options.project),
         since: optionalWhen(options.since),
         until: optionalWhen(options.until),
@@ -82,8 +108,8 @@ export default defineCommand({
     )
 
     if (result.unindexed > 0) indexInBackground(store)
-    if (json || result.groups.length === 0) output(result, () => nothingFound({ query, regex }))
+    if (json || result.groups.length === 0) output(result, () => NOTHING_FOUND)
     else if (streamed === 0) output(result, () => result.groups.map(describe).join('\n'))
-    for (const note of notes(result)) warn(note)
+    for (const note of [...notes(result), otherStoresNote(await commandsFor(result.otherStores))]) if (note) warn(note)
   },
 })

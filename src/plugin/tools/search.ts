@@ -1,7 +1,17 @@
-import { CUT_OUTPUT_NOTE, hitKind, nothingFound, skippedNote } from '../../search/notes.ts'
-import type { Group } from '../../search/request.ts'
+import type { MessageAddress } from '../../opencode/reader.ts'
+import type { Store } from '../../opencode/store.ts'
+import {
+  CUT_OUTPUT_NOTE,
+  differences,
+  hitKind,
+  NOTHING_FOUND,
+  otherStoresNote,
+  skippedNote,
+} from '../../search/notes.ts'
+import { DEFAULT_LIMIT, type Group } from '../../search/query/request.ts'
+import { snippetText } from '../../search/query/snippet.ts'
 import { search } from '../../search/search.ts'
-import { snippetText } from '../../search/snippet.ts'
+import { commandLine } from '../../setup/programs.mjs'
 import { plural } from '../../support/format.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
@@ -12,7 +22,29 @@ import { sessionLine } from './list.ts'
 import { joinLines, moreAt, Page, parseCursor, QUOTE_NOTICE, type Reading } from './reply.ts'
 import { OWN_PROJECT_NOTE, readAs } from './scope.ts'
 
-const DEFAULT_LIMIT = 20
+const CLOSE_NOTICE =
+  'A result marked CLOSE does not say what you searched for. Never report it as if it did: read it first, and tell the user what differs.'
+
+/** The prompt that the caller is answering. */
+function currentPrompt({ reader }: Store, sessionId: string): MessageAddress | undefined {
+  const messageId = reader.messageIds(sessionId).findLast((id) => reader.message(id)?.role === 'user')
+  return messageId === undefined ? undefined : { sessionId, messageId }
+}
+
+function heading(group: Group, callerId: string): string {
+  const close = differences(group)
+  return `- ${sessionLine(group.session, callerId)}${close ? `\n  CLOSE, not a match: ${close}` : ''}`
+}
+
+/** What a page holds. A close result is named here as well as where it stands. */
+function summary(count: string, shown: Group[]): string {
+  const close = shown.filter(({ match }) => match === 'close').length
+  return joinLines(
+    close === shown.length && 'NO EXACT MATCH below: no session here holds every word as typed.',
+    `${count}, best first. ${QUOTE_NOTICE}`,
+    close > 0 && CLOSE_NOTICE,
+  )
+}
 
 /** One block for each hit, so that a page can end anywhere. */
 function hitBlocks({ hits, subagents }: Group): string[] {
@@ -28,14 +60,17 @@ export function searchForAgent(
   task: Task,
 ): Promise<Reading & { needsIndexing: boolean }> {
   return readAs(caller, async (viewpoint) => {
-    const { query = '', regex, file, session_id: session, limit = DEFAULT_LIMIT } = args
+    const { query = '', exact, regex, role, tool, file, model, session_id: session, limit = DEFAULT_LIMIT } = args
     const scoped = session === undefined && args.scope !== 'all'
     const start = Math.max(0, parseCursor(args.cursor).position)
     const result = await search(
       {
-        ...{ store: caller.store, skipSearchCalls: true, matchMasked: true, query, regex, file, session },
+        ...{ store: caller.store, skipSearchCalls: true, matchMasked: true },
+        ...{ query, exact, regex, role, tool, file, model, session },
+        skipMessage: currentPrompt(viewpoint.store, caller.sessionId),
         toolOutput: args.tool_output,
         since: optionalWhen(args.since),
+        until: optionalWhen(args.until),
         project: scoped ? viewpoint.caller : undefined,
         limit: start + limit,
       },
@@ -43,9 +78,12 @@ export function searchForAgent(
     )
 
     // The unit of paging is the session, or within one session the hit.
-    const heading = (group: Group): string => `- ${sessionLine(group.session, caller.sessionId)}`
+    const headingOf = (group: Group): string => heading(group, caller.sessionId)
     const units = result.groups.flatMap((group) =>
-      (session ? hitBlocks(group) : [joinLines(heading(group), ...hitBlocks(group))]).map((text) => ({ text, group })),
+      (session ? hitBlocks(group) : [joinLines(headingOf(group), ...hitBlocks(group))]).map((text) => ({
+        text,
+        group,
+      })),
     )
     const page = new Page()
     let end = start
@@ -56,14 +94,21 @@ export function searchForAgent(
       end === start
         ? units.length > 0
           ? 'That cursor is past the last match.'
-          : nothingFound(args)
-        : `${plural(end - start, session ? 'hit' : 'session')}, best first. ${QUOTE_NOTICE}`,
-      ...(session ? shown.map(heading) : []),
+          : NOTHING_FOUND
+        : summary(plural(end - start, session ? 'hit' : 'session'), shown),
+      ...(session ? shown.map(headingOf) : []),
       page.toString(),
       (result.more || end < units.length) && moreAt(end),
-      result.toolOutput ? CUT_OUTPUT_NOTE : 'Tool output was not searched; tool_output true includes it.',
+      result.toolOutput
+        ? CUT_OUTPUT_NOTE
+        : 'Of tool output, only the ends of what commands printed were searched; tool_output true includes it all.',
       skippedNote(result.skipped),
       scoped && OWN_PROJECT_NOTE,
+      otherStoresNote(
+        result.otherStores.map((store) =>
+          commandLine(['opencode-session', '--db', store, '-s', query, ...(regex ? ['--regex'] : [])]),
+        ),
+      ),
     )
     const sessions = shown.flatMap((group) => [group.session, ...group.subagents])
     return { text, sessions, needsIndexing: result.unindexed > 0 }

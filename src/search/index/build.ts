@@ -9,9 +9,9 @@ import { number } from '../../support/narrow.ts'
 import { cacheDir } from '../../support/paths.ts'
 import { databaseSize } from '../../support/private-files.ts'
 import { sleep, type Task, UNWATCHED } from '../../support/task.ts'
-import { indexPath, isBuilt, markBuilt, mergeSegments, TITLE_ROLE } from './file.ts'
-import { trimKeptText } from './kept-text.ts'
-import { SEARCH_INDEX } from './writer.ts'
+import { indexPath } from './schema.ts'
+import { isBuilt } from './vocabulary.ts'
+import { compact, markBuilt, SEARCH_INDEX } from './writer.ts'
 
 export interface BuildRequest {
   store: string
@@ -57,9 +57,8 @@ async function fill(store: Store, index: Database, reread: boolean, task: Task):
   index.exec('PRAGMA cache_size = -16000')
   await catchUp(store, index, SEARCH_INDEX, { task, reread })
   if (isBuilt(index) && !reread) return
-  markBuilt(index)
-  mergeSegments(index)
-  trimKeptText(store, index)
+  if (isBuilt(index)) compact(index)
+  else markBuilt(index)
   shrinkFile(index)
 }
 
@@ -69,7 +68,7 @@ export function describeIndex(store: Store): Promise<IndexState> {
     path,
     bytes: databaseSize(path),
     sessions: number(index.value('SELECT count(*) FROM cached_session')),
-    messages: number(index.value('SELECT count(*) FROM indexed_message WHERE role != ?', TITLE_ROLE)),
+    messages: number(index.value('SELECT total(messages) FROM indexed_session')),
     unindexed: changesSince(store, index).changed.length,
   }))
 }

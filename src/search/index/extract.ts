@@ -1,64 +1,131 @@
+// What the index takes from a session. This runs on any thread, and leaves the writer only the inserting.
+
 import { crc32 } from 'node:zlib'
-import type { Message } from '../../model/message.ts'
-import type { MessageVersion } from '../../opencode/reader.ts'
+import type { Role } from '../../model/message.ts'
+import { conversationIds, readMessages } from '../../opencode/messages/conversation.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
-import { isSkipped, type Passage, passagesOf, toolsUsed, touchedPaths } from '../passages.ts'
-import { normalise } from '../query.ts'
-import { INDEXED_SOURCES, TITLE_ROLE } from './file.ts'
+import { maskSecrets } from '../../support/secrets.ts'
+import { fold } from '../../support/text.ts'
+import {
+  isSearchCall,
+  isSkipped,
+  maskedText,
+  originalText,
+  type Passage,
+  passagesOf,
+  titlePassages,
+  touchedPaths,
+  withBlankMasks,
+} from '../text/passages.ts'
+import { indexedText } from '../text/words.ts'
+import { KINDS } from './schema.ts'
 
-/** What the index takes from one message. */
-export interface Extract extends MessageVersion {
+/** A message, or with an empty id and no role the session's title. */
+export interface Said {
+  id: string
+  role: Role | null
   time: number
-  role: string
-  /** Each name between line breaks. */
-  tools: string | null
   skipped: boolean
+  passages: Passage[]
+}
+
+/** What a session touched and which models replied in it: masked and folded, a line each. */
+export interface Names {
   paths: string
-  /** One for each indexed source. */
-  texts: string[]
+  models: string
+}
+
+/** Gives each message to `take`, after the title. */
+export function readSession(
+  store: Store,
+  session: SessionVersion,
+  withOutput: boolean,
+  take: (said: Said) => void,
+): Names {
+  const [paths, models] = [new Set<string>(), new Set<string>()]
+  take({ id: '', role: null, time: session.updated, skipped: false, passages: titlePassages(session) })
+  for (const message of readMessages(store, conversationIds(store, session.id))) {
+    const { id, role, created, model } = message
+    for (const path of touchedPaths(message, session)) paths.add(path)
+    if (model) models.add(model)
+    take({ id, role, time: created, skipped: isSkipped(message), passages: passagesOf(message, withOutput) })
+  }
+  const lines = (names: Set<string>): string => fold(maskSecrets([...names].join('\n')))
+  return { paths: lines(paths), models: lines(models) }
+}
+
+export interface Entry {
+  /** Its place among its message's passages. */
+  position: number
+  kind: number
+  tool: string | null
+  length: number
+  /** For the tokenizer. */
+  text: string
+}
+
+export interface MessageExtract extends Omit<Said, 'passages'> {
+  entries: Entry[]
+  /** Differs whenever anything else here does. */
   digest: number
 }
 
-/** A title is indexed as a message. Its id changes with its time, so that it is filed again among the newest. */
-const titleId = ({ id, title, updated }: SessionVersion): string => `${id}#${crc32(`${updated} ${title}`)}`
+export interface SessionExtract extends Names {
+  messages: MessageExtract[]
+  passages: number
+  /** The time of its last message. */
+  last: number
+}
 
-/** Newest first. Relative paths are resolved as they are indexed, so a move makes every message a new version. */
-export function extractSession({ reader }: Store, session: SessionVersion): Extract[] {
-  const place = crc32(session.directory)
-  const messages = reader.messageVersions(session.id).flatMap(({ id, version }) => {
-    const message = reader.message(id)
-    return message ? messageExtract(session, message, { id, version: version + place }) : []
+function kindFor(passage: Passage, role: Role | null): number {
+  if (isSearchCall(passage)) return KINDS.searchCall
+  if (passage.source === 'conversation') return role === 'user' ? KINDS.prompt : KINDS.reply
+  return { title: KINDS.title, 'tool input': KINDS.input, 'tool output': KINDS.output }[passage.source]
+}
+
+/** The texts under which a passage is indexed, by kind. */
+export function versionsOf(passage: Passage, role: Role | null): [kind: number, text: string][] {
+  const [kind, masked, original] = [kindFor(passage, role), maskedText(passage), originalText(passage)]
+  return masked === original
+    ? [[kind, original]]
+    : [
+        [kind, withBlankMasks(masked)],
+        [KINDS.secret, original],
+      ]
+}
+
+/** What to index of a passage: for each of its versions that is wanted, its kind and length and the tokenizer's text. */
+export type Indexer = (passage: Passage, said: Said) => Pick<Entry, 'kind' | 'length' | 'text'>[]
+
+const everyWord: Indexer = (passage, { role }) =>
+  versionsOf(passage, role).map(([kind, text]) => ({ kind, length: text.length, text: indexedText(text) }))
+
+export function extractSession(
+  store: Store,
+  session: SessionVersion,
+  indexer = everyWord,
+  withOutput = false,
+): SessionExtract {
+  const messages: MessageExtract[] = []
+  let [passages, last] = [0, session.created]
+  const names = readSession(store, session, withOutput, (said) => {
+    const { id, role, time, skipped } = said
+    const entries = said.passages.flatMap((passage, position) =>
+      indexer(passage, said).map((entry) => ({ ...entry, position, tool: passage.tool?.name ?? null })),
+    )
+    const described = entries.map(({ position, kind, tool, text }) => `${position} ${kind} ${tool} ${text}`)
+    passages += said.passages.length
+    if (role !== null) last = Math.max(last, time)
+    if (entries.length > 0 || skipped)
+      messages.push({
+        id,
+        role,
+        time,
+        skipped,
+        entries,
+        digest: crc32([time, role, skipped, ...described].join('\n')),
+      })
   })
-  return session.title === null ? messages : [titleExtract(session, { id: titleId(session), version: 0 }), ...messages]
-}
-
-function titleExtract({ title, updated }: SessionVersion, { id, version }: MessageVersion): Extract {
-  const texts = indexedTexts([{ source: 'title', text: title ?? '' }])
-  return { id, version, time: updated, role: TITLE_ROLE, tools: null, skipped: false, paths: '', texts, digest: 0 }
-}
-
-function messageExtract(session: SessionVersion, message: Message, { id, version }: MessageVersion): Extract {
-  const texts = indexedTexts(passagesOf(message))
-  const tools = toolsUsed(message)
-  return {
-    id,
-    version,
-    time: message.created,
-    role: message.role,
-    tools: tools.length > 0 ? `\n${tools.join('\n')}\n` : null,
-    skipped: isSkipped(message),
-    paths: touchedPaths(message, session),
-    texts,
-    digest: crc32(texts.join('\n')),
-  }
-}
-
-function indexedTexts(passages: Pick<Passage, 'source' | 'text'>[]): string[] {
-  return INDEXED_SOURCES.map((source) =>
-    passages
-      .filter((passage) => passage.source === source)
-      .map((passage) => normalise(passage.text))
-      .join(' '),
-  )
+  return { ...names, messages, passages, last }
 }

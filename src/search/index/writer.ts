@@ -1,124 +1,129 @@
 import type { Cache, Derived } from '../../cache/cache.ts'
-import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
-import { type Extract, extractSession } from './extract.ts'
-import { blockOf, INDEX_FILE, INDEXED_SOURCES, mergeSegments, TABLES, TEXT_TABLES } from './file.ts'
-import { shortestKept } from './kept-text.ts'
+import { extractSession, type MessageExtract, type SessionExtract } from './extract.ts'
+import { INDEX_FILE, inSession, MIDDLE_NUMBER, passageId, TABLES } from './schema.ts'
+import { addNewWords, isBuilt, listWords } from './vocabulary.ts'
 
-/**
- * Rowids rise with age, so that a search meets the newest matches first and can stop early. The first build counts up
- * from here as it goes back in time, and what is written later counts down.
- */
-const FIRST_ROWID = 2 ** 30
-
-/** Lets a term of one or two characters at the very end start a trigram too. */
-const PADDING = '  '
-
-const FACT_TABLES = ['indexed_message', 'indexed_files']
-const MESSAGE_TABLES = [...FACT_TABLES, ...Object.values(TEXT_TABLES).flatMap((table) => [table, `${table}_kept`])]
-
-interface Entry {
-  rowid: number
-  texts: string[]
-}
-
-function removeMessages(index: Database, rowids: readonly unknown[], tables = MESSAGE_TABLES): void {
-  for (const rowid of rowids.map(number))
-    for (const table of tables) index.run(`DELETE FROM ${table} WHERE rowid = ?`, rowid)
-}
-
-export const SEARCH_INDEX: Cache<Extract[]> = {
+export const SEARCH_INDEX: Cache<SessionExtract> = {
   file: INDEX_FILE,
-  format: 4,
+  // What masking finds decides what is indexed as a secret, so a change to its rules needs a new format too.
+  format: 11,
   tables: TABLES,
   activity: 'Indexing sessions',
   module: new URL('./extract.ts', import.meta.url).href,
   derive: extractSession,
-  save(index, batch, store) {
-    const writer = new IndexWriter(store, index)
-    for (const derived of batch) writer.update(derived)
-    writer.flush()
-  },
-  remove: (index, key) => removeMessages(index, index.column('SELECT id FROM indexed_message WHERE session = ?', key)),
-  purge: mergeSegments,
+  save: (index, batch) => saveSessions(index, batch, (updated) => freeNumber(index, updated)),
+  remove: removeSession,
+  purge: compact,
 }
 
-/** Brings sessions up to date within one write transaction of the index. */
-class IndexWriter {
-  readonly #store: Store
-  readonly #index: Database
-  readonly #newestIn = new Map<number, number>()
-  readonly #entries: Entry[] = []
-  /** Sessions last used before this belong to the first build. */
-  readonly #oldBefore: number
-  #newest: number
-  #oldest: number
+function freeNumber(index: Database, updated: number): number {
+  const isOld = updated < number(index.value('SELECT started FROM index_state'))
+  const next = isOld ? 'max(number) + 1' : 'min(number) - 1'
+  return number(index.value(`SELECT coalesce((SELECT ${next} FROM indexed_session), ${MIDDLE_NUMBER})`))
+}
 
-  constructor(store: Store, index: Database) {
-    this.#store = store
-    this.#index = index
-    this.#oldBefore = number(index.value('SELECT CASE WHEN built THEN -1e18 ELSE started END FROM index_state'))
-    this.#newest = number(index.value('SELECT coalesce(min(id), ?) FROM indexed_message', FIRST_ROWID))
-    this.#oldest = number(index.value('SELECT coalesce(max(id), ?) FROM indexed_message', FIRST_ROWID))
-  }
+type Posting = [id: number, text: string]
 
-  /** Indexes the messages that differ. */
-  update({ key, session, rows: messages }: Derived<Extract[]>): void {
-    const index = this.#index
-    const rows = index.all('SELECT message, id, version, digest FROM indexed_message WHERE session = ?', key)
-    const indexed = new Map(rows.map((row) => [text(row.message), row]))
+/** Writes the messages that differ. `numberFor` numbers a session that is new to the index. */
+export function saveSessions(
+  index: Database,
+  batch: Derived<SessionExtract>[],
+  numberFor: (updated: number) => number,
+): void {
+  const added: Posting[] = []
+  const removed: number[] = []
+  for (const { key, session, rows } of batch) {
+    const known = index.get('SELECT number, next_ordinal FROM indexed_session WHERE key = ?', key)
+    const own = known ? number(known.number) : numberFor(session.updated)
+    const saved = index.all('SELECT key, id, digest FROM indexed_message WHERE session = ?', own)
+    const outdated = new Map(saved.map((row) => [text(row.id), row]))
 
-    const old = session.updated < this.#oldBefore
-    const unseen = old ? 0 : messages.filter(({ id }) => !indexed.has(id)).length
-    this.#newest -= unseen
-    let nextNew = this.#newest
-
-    for (const message of messages) {
-      const row = indexed.get(message.id)
-      indexed.delete(message.id)
-      if (row?.version === message.version && row.digest === message.digest) continue
-      const rowid = row ? number(row.id) : old ? ++this.#oldest : nextNew++
-      this.#saveMessage(rowid, key, message, row?.digest)
-    }
-
-    removeMessages(
-      index,
-      Array.from(indexed.values(), (row) => row.id),
-    )
-  }
-
-  /** Call it once, before the transaction ends. FTS5 writes a new segment whenever a rowid falls, so they go in sorted. */
-  flush(): void {
-    const index = this.#index
-    const keptFrom = this.#entries.length > 0 ? shortestKept(this.#store, index) : Infinity
-    this.#entries.sort((a, b) => a.rowid - b.rowid)
-    for (const [column, source] of INDEXED_SOURCES.entries()) {
-      const insert = `INSERT INTO ${TEXT_TABLES[source]} (rowid, text) VALUES (?, ?)`
-      const keep = `INSERT INTO ${TEXT_TABLES[source]}_kept VALUES (?, ?)`
-      for (const { rowid, texts } of this.#entries) {
-        const text = texts[column]
-        if (text) index.run(insert, rowid, text + PADDING)
-        if (text && (text.length >= keptFrom || source === 'title')) index.run(keep, rowid, text)
+    let ordinal = number(known?.next_ordinal)
+    for (const message of rows.messages) {
+      if (outdated.get(message.id)?.digest === message.digest) outdated.delete(message.id)
+      else {
+        for (const posting of saveMessage(index, own, ordinal, message)) added.push(posting)
+        ordinal += message.entries.length
       }
     }
-    for (const [block, time] of this.#newestIn) {
-      index.run(
-        'INSERT INTO indexed_block VALUES (?, ?) ON CONFLICT DO UPDATE SET newest = max(newest, excluded.newest)',
-        block,
-        time,
-      )
-    }
+    for (const id of removeMessages(
+      index,
+      own,
+      Array.from(outdated.values(), (row) => row.key),
+    ))
+      removed.push(id)
+
+    const facts = [
+      session.id,
+      session.parentId,
+      session.rows,
+      rows.passages,
+      session.created,
+      rows.last,
+      session.updated,
+    ]
+    index.run('REPLACE INTO indexed_session VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', own, key, ...facts, ordinal)
+    index.run('REPLACE INTO indexed_names VALUES (?, ?, ?)', own, rows.models, rows.paths)
   }
 
-  #saveMessage(rowid: number, session: number, message: Extract, oldDigest: unknown): void {
-    const { id, time, role, tools, skipped, version, digest, texts, paths } = message
-    const index = this.#index
-    this.#newestIn.set(blockOf(rowid), Math.max(time, this.#newestIn.get(blockOf(rowid)) ?? time))
-    if (oldDigest !== undefined) removeMessages(index, [rowid], digest === oldDigest ? FACT_TABLES : MESSAGE_TABLES)
-    if (digest !== oldDigest) this.#entries.push({ rowid, texts })
-    const row = [rowid, session, id, time, role, tools, Number(skipped), version, digest]
-    index.run('INSERT OR FAIL INTO indexed_message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
-    if (paths) index.run('INSERT OR FAIL INTO indexed_files VALUES (?, ?, ?)', rowid, session, paths)
-  }
+  addNewWords(
+    index,
+    added.map(([, words]) => words),
+  )
+  removePostings(index, removed)
+  // FTS5 writes a new segment whenever an id falls, or another statement needs a savepoint, so these go last and in order.
+  for (const [id, words] of added.sort((a, b) => a[0] - b[0]))
+    index.run('INSERT INTO posting (rowid, text) VALUES (?, ?)', BigInt(id), words)
+}
+
+function saveMessage(index: Database, session: number, ordinal: number, message: MessageExtract): Posting[] {
+  const row = [session, message.id, message.time, message.role, Number(message.skipped), message.digest]
+  const { rowid } = index.run('INSERT OR FAIL INTO indexed_message VALUES (NULL, ?, ?, ?, ?, ?, ?)', ...row)
+  return message.entries.map(({ position, kind, tool, length, text }, at) => {
+    const id = passageId(session, ordinal + at, length, kind)
+    index.run('INSERT OR FAIL INTO passage VALUES (?, ?, ?, ?)', id, rowid, position, tool)
+    return [id, text]
+  })
+}
+
+/** Gives the ids of their passages. */
+function removeMessages(index: Database, session: number, keys: unknown[]): number[] {
+  if (keys.length === 0) return []
+  const list = JSON.stringify(keys)
+  index.run(`DELETE FROM indexed_message WHERE key IN ${JSON_LIST}`, list)
+  const sql = `DELETE FROM passage WHERE ${inSession('id', '?1')} AND message IN ${JSON_LIST} RETURNING id`
+  return index.column(sql, session, list).map(number)
+}
+
+function removePostings(index: Database, ids: number[]): void {
+  for (const id of ids.sort((a, b) => a - b)) index.run('DELETE FROM posting WHERE rowid = ?', BigInt(id))
+}
+
+function removeSession(index: Database, key: number): void {
+  const session = number(index.value('DELETE FROM indexed_session WHERE key = ? RETURNING number', key))
+  index.run('DELETE FROM indexed_names WHERE session = ?', session)
+  const messages = index.column('SELECT key FROM indexed_message WHERE session = ?', session)
+  removePostings(index, removeMessages(index, session, messages))
+}
+
+/** Merges the index into one segment and lists its words anew, which drops every trace of what was removed. */
+export function compact(index: Database): void {
+  index.write(() => {
+    index.exec(`INSERT INTO posting (posting) VALUES ('optimize')`)
+    listWords(index)
+  })
+}
+
+/** Ends the first build. From then on the index merges its segments as it grows, and keeps its list of words. */
+export function markBuilt(index: Database): void {
+  if (isBuilt(index)) return
+  index.write(() => {
+    compact(index)
+    index.exec(
+      `UPDATE index_state SET built = 1; INSERT INTO posting (posting, rank) VALUES ('automerge', 4), ('crisismerge', 16)`,
+    )
+  })
 }

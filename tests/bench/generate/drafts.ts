@@ -48,6 +48,8 @@ export type ToolDraft = { output: string; failed?: boolean } & (
   | { name: 'write'; path: string; content: string }
   | { name: 'todowrite'; todos: Todo[] }
   | { name: 'subagent'; agent: string; description: string; prompt: string; sessionId: string }
+  /** A call from a real session, as it was. */
+  | { name: 'recorded'; tool: string; input: object }
 )
 
 export interface UserDraft {

@@ -128,6 +128,8 @@ function toolPart(draft: ToolDraft, session: SessionDraft, callID: string, time:
 function describeCall(draft: ToolDraft, session: SessionDraft) {
   const filePath = 'path' in draft ? join(session.project.directory, draft.path) : undefined
   switch (draft.name) {
+    case 'recorded':
+      return { tool: draft.tool, title: '', input: draft.input }
     case 'read':
       return { tool: 'read', title: draft.path, input: { filePath } }
     case 'grep':

@@ -45,7 +45,14 @@ export const v2: Format = {
       for (const tool of tools) {
         const time = { created, ran: created + 1, completed }
         const id = `call_${random.hex(16)}`
-        content.push({ type: 'tool', id, name: tool.name, executed: false, state: toolState(tool), time })
+        content.push({
+          type: 'tool',
+          id,
+          name: tool.name === 'recorded' ? tool.tool : tool.name,
+          executed: false,
+          state: toolState(tool),
+          time,
+        })
       }
       const files = tools.flatMap((tool) => (tool.name === 'edit' || tool.name === 'write' ? [tool.path] : []))
       const id = write('assistant', created, completed, copied, {
@@ -92,7 +99,7 @@ export const v2: Format = {
 
 function toolState(tool: ToolDraft): object {
   const { name: _name, output, failed, ...fields } = tool
-  const input = { ...fields, sessionId: undefined }
+  const input = tool.name === 'recorded' ? tool.input : { ...fields, sessionId: undefined }
   if (failed) return { status: 'error', input, error: { type: 'tool.execution', message: output } }
   const metadata = { ...toolMetadata(tool), truncated: false }
   return { status: 'completed', input, content: [{ type: 'text', text: output }], metadata }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { indexPath } from '../../../src/search/index/file.ts'
+import { indexPath } from '../../../src/search/index/schema.ts'
 import { benchmarkStore, vocabulary } from '../../bench/generate.ts'
 import { median, peakMb } from '../../bench/measure.ts'
 import { home } from '../../support/home.ts'

@@ -1,11 +1,12 @@
 // What of a message can be found.
 
 import { resolve } from 'node:path'
-import type { Message, Part, ToolCall } from '../model/message.ts'
-import { touchedFiles } from '../model/tool-calls.ts'
-import type { Place } from '../opencode/sessions/activity.ts'
-import { fieldName, maskSecrets, namesSecret } from '../support/secrets.ts'
-import { fold } from '../support/text.ts'
+import type { Message, Part, ToolCall } from '../../model/message.ts'
+import type { Session } from '../../model/session.ts'
+import { touchedFiles } from '../../model/tool-calls.ts'
+import type { Place } from '../../opencode/sessions/activity.ts'
+import { fields, text } from '../../support/narrow.ts'
+import { fieldName, MASK, maskSecrets, namesSecret } from '../../support/secrets.ts'
 
 /** Best first. */
 export const SOURCES = ['title', 'conversation', 'tool input', 'tool output'] as const
@@ -16,7 +17,15 @@ export interface Passage {
   partId: string
   text: string
   tool?: ToolCall
+  /** Only its start and its end are searched. */
+  endsOnly?: boolean
 }
+
+const COMMAND_TOOLS = ['shell', 'bash']
+const END_LENGTH = 500
+/** How far from a secret the name that gives it away may stand. */
+const MASK_CONTEXT = 500
+const SEARCH_CALL = /session_archive(?:[._]|\[["'])search/
 
 const INLINE_FILE = /;base64,[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*/g
 
@@ -49,11 +58,13 @@ function passagesOfPart(part: Part, withOutput: boolean): Omit<Passage, 'partId'
       return [{ source: 'conversation', text: part.text }]
     case 'file':
       return [{ source: 'conversation', text: part.name ?? '' }]
-    case 'tool':
+    case 'tool': {
+      const output = withOutput || COMMAND_TOOLS.includes(part.name) ? part.output : ''
       return [
         { source: 'tool input', text: valuesIn([part.input, part.error]), tool: part },
-        { source: 'tool output', text: withOutput ? part.output : '', tool: part },
+        { source: 'tool output', text: output, tool: part, endsOnly: !withOutput },
       ]
+    }
     case 'other':
       return [{ source: 'tool input', text: valuesIn(part.data) }]
     case 'marker':
@@ -62,11 +73,12 @@ function passagesOfPart(part: Part, withOutput: boolean): Omit<Passage, 'partId'
   }
 }
 
+/** Without `withOutput`, the only output among them is that of commands. */
 export function passagesOf(message: Message, withOutput = false): Passage[] {
   const passages: Passage[] = []
   for (const part of message.parts) {
-    for (const { source, text, tool } of passagesOfPart(part, withOutput)) {
-      if (text !== '') passages.push({ source, partId: part.id, text: withoutInlineFiles(text), tool })
+    for (const { source, text, tool, endsOnly } of passagesOfPart(part, withOutput)) {
+      if (text !== '') passages.push({ source, partId: part.id, text: withoutInlineFiles(text), tool, endsOnly })
     }
   }
   // An end-of-turn mark repeats the error of the reply before it.
@@ -76,21 +88,49 @@ export function passagesOf(message: Message, withOutput = false): Passage[] {
   return passages
 }
 
+export function titlePassages({ id, title }: Pick<Session, 'id' | 'title'>): Passage[] {
+  return title ? [{ source: 'title', partId: id, text: title }] : []
+}
+
+export function isSearchCall({ tool }: Passage): boolean {
+  return tool !== undefined && SEARCH_CALL.test(tool.name === 'execute' ? text(fields(tool.input).code) : tool.name)
+}
+
+function ends(whole: string, length = END_LENGTH): string {
+  return whole.length > 2 * length ? `${whole.slice(0, length)}\n…\n${whole.slice(-length)}` : whole
+}
+
+/** What is searched of a passage, secrets included. */
+export function originalText({ text, endsOnly }: Passage): string {
+  return endsOnly ? ends(text) : text
+}
+
+/** The same as a model may see it. It is masked before it is cut, since half a secret is no longer recognisable. */
+export function maskedText({ text, endsOnly }: Passage): string {
+  if (!endsOnly) return maskSecrets(text)
+  // The middle of a long output is masked only if the lines near its ends hold a secret, or a key may reach into them.
+  const reach = END_LENGTH + MASK_CONTEXT
+  const [head, tail] = [text.indexOf('\n', reach), text.lastIndexOf('\n', text.length - reach)]
+  if (head < 0 || tail <= head || text.includes('PRIVATE KEY')) return ends(maskSecrets(text))
+  const near = text.slice(0, head) + text.slice(tail)
+  return ends(maskSecrets(near) === near ? text : maskSecrets(text))
+}
+
+/** Masked text in which the mask's own letters cannot be found. Nothing moves. */
+export function withBlankMasks(masked: string): string {
+  return masked.replaceAll(MASK, '\u0001'.repeat(MASK.length))
+}
+
 /** Whether some of it could not be read, so that no search can vouch for it. */
 export function isSkipped({ role, parts }: Message): boolean {
   return role === 'unreadable' || parts.some(({ type }) => type === 'unreadable')
 }
 
-export function toolsUsed({ parts }: Message): string[] {
-  return parts.flatMap((part) => (part.type === 'tool' ? [part.name] : []))
-}
-
-/** The files that a message touched: folded absolute paths, a line each. */
-export function touchedPaths({ parts, changedFiles }: Message, { directory, root }: Place): string {
+/** The absolute paths of the files that a message read or changed. */
+export function touchedPaths({ parts, changedFiles }: Message, { directory, root }: Place): string[] {
   const named = parts.flatMap((part) => (part.type === 'tool' ? touchedFiles(part) : []))
-  const paths = [
+  return [
     ...named.map(({ path }) => resolve('/', directory, path)),
     ...changedFiles.map((path) => resolve('/', root, path)),
   ]
-  return fold(maskSecrets([...new Set(paths)].join('\n')))
 }

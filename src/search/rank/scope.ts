@@ -1,0 +1,83 @@
+// The sessions that a search covers. Every count that a rank depends on is taken from these alone.
+import { filterLookups } from '../../opencode/sessions/listing.ts'
+import { headFinder } from '../../opencode/sessions/tree.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { JSON_LIST } from '../../sqlite/sql.ts'
+import { list, number, optionalText, parseJson, text } from '../../support/narrow.ts'
+import { wantedNames } from '../query/filters.ts'
+import type { SearchRequest } from '../query/request.ts'
+
+/** An index to search. */
+export interface Source {
+  index: Database
+  /** Sessions whose rows in it are out of date. */
+  outdated?: readonly string[]
+}
+
+/** A top-level session with its sub-agents. */
+export interface Family {
+  head: string
+  /** The numbers of its sessions, lowest first. */
+  sessions: number[]
+  passages: number
+  /** When it began, when its last message came, and when its row last changed. */
+  first: number
+  last: number
+  updated: number
+}
+
+export interface Scope {
+  families: Family[]
+  bySession: Map<number, Family>
+  /** Whether it leaves out any session of an index. */
+  narrowed: boolean
+}
+
+function sessionRows(store: Store, { index, outdated = [] }: Source, { project }: SearchRequest): unknown[][] {
+  const conditions: [sql: string, list: readonly unknown[]][] = []
+  if (outdated.length > 0) conditions.push([`id NOT IN ${JSON_LIST}`, outdated])
+  if (project !== undefined) {
+    const inProject = filterLookups(store).inProject(project)
+    const keys = index
+      .all('SELECT project, directory, json_group_array(key) AS keys FROM cached_session GROUP BY project, directory')
+      .filter((row) => inProject({ projectId: text(row.project), directory: text(row.directory) }))
+      .flatMap((row) => list(parseJson(row.keys)))
+    conditions.push([`+key IN ${JSON_LIST}`, keys])
+  }
+  // One text crosses from SQLite several times faster than thousands of rows do.
+  const sql = `SELECT json_group_array(json_array(number, id, parent, passages, first, last, updated))
+    FROM indexed_session WHERE ${['1', ...conditions.map(([condition]) => condition)].join(' AND ')}`
+  return list(parseJson(index.value(sql, ...conditions.map(([, values]) => JSON.stringify(values))))).map(list)
+}
+
+export function readScope(store: Store, sources: Source[], request: SearchRequest): Scope {
+  const rows = sources.flatMap((source) => sessionRows(store, source, request))
+  const known = rows.map((row) => ({ id: text(row[1]), parentId: optionalText(row[2]) }))
+  const headOf = headFinder(store, known)
+  const byHead = new Map<string, Family>()
+  const bySession = new Map<number, Family>()
+  for (const row of rows) {
+    const head = request.session ?? (row[2] === null ? text(row[1]) : headOf(text(row[1])))
+    const family = byHead.get(head) ?? { head, sessions: [], passages: 0, first: Infinity, last: 0, updated: 0 }
+    family.sessions.push(number(row[0]))
+    family.passages += number(row[3])
+    family.first = Math.min(family.first, number(row[4]))
+    family.last = Math.max(family.last, number(row[5]))
+    family.updated = Math.max(family.updated, number(row[6]))
+    byHead.set(head, family)
+    bySession.set(number(row[0]), family)
+  }
+
+  let families = [...byHead.values()]
+  const { path, model } = wantedNames(request)
+  for (const [column, wanted] of Object.entries({ paths: path, models: model })) {
+    if (wanted === '') continue
+    const sql = `SELECT session FROM indexed_names WHERE instr(${column}, ?)`
+    const having = new Set(sources.flatMap(({ index }) => index.column(sql, wanted)))
+    families = families.filter(({ sessions }) => sessions.some((session) => having.has(session)))
+  }
+  const narrowed =
+    request.project !== undefined || path + model !== '' || sources.some(({ outdated }) => outdated?.length)
+  return { families, bySession, narrowed }
+}

@@ -15,6 +15,7 @@ const KINDS: Record<StoreFile['kind'], string> = {
   channel: 'Another channel',
   other: 'Another store',
   snapshot: 'Snapshot',
+  json: 'From before OpenCode 1.2; see Stranded',
 }
 
 function storeButton(file: StoreFile, choose: () => void): Widget {
@@ -29,7 +30,7 @@ function storeButton(file: StoreFile, choose: () => void): Widget {
   const button = styled(named('Button', name), 'choice')
   button.setChild(row('roomy', wide(text), ...(file.inUse ? [centred(label('Shown now', 'badge accent'))] : [])))
   button.setTooltipText(oneLine(withTilde(file.path), 400))
-  button.setSensitive(file.problem === null)
+  button.setSensitive(file.problem === null && file.kind !== 'json')
   return button.on('clicked', choose)
 }
 

@@ -39,10 +39,14 @@ function due(moves: Move[], destinations: Destinations): Move[] {
   )
 }
 
+/** The real path of a folder that sessions are to be attached to. */
+export function requireFolder(folder: string): string {
+  if (isFolder(folder)) return fs.realpathSync(folder)
+  throw new UserError(`There is no folder ${folder}; create it, or name one that exists.`)
+}
+
 function findMoves(store: Store, request: MoveRequest): Move[] {
-  if (!isFolder(request.to))
-    throw new UserError(`There is no folder ${request.to}; create it, or name one that exists.`)
-  const to = fs.realpathSync(request.to)
+  const to = requireFolder(request.to)
   const chosen = 'ids' in request ? requireSessions(store, request.ids) : sessionsUnder(store, request.from)
 
   const moves = new Map<string, Move>()

@@ -2,7 +2,8 @@
 import { type Named, nameOf } from '../model/naming.ts'
 import type { Session } from '../model/session.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
-import { retractionSteps } from '../opencode/rows/extend.ts'
+import { writeValues } from '../opencode/rows/edit.ts'
+import { messagesWritten, retractionSteps } from '../opencode/rows/extend.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
 import { outermost, treeIds } from '../opencode/sessions/tree.ts'
 import { forgetExtension, type RecordedExtension, recordedExtensions } from '../state/extensions.ts'
@@ -23,15 +24,28 @@ export async function takeOut(workspace: Workspace, change: Change): Promise<Aff
     if (session && continuedTest(store, extension)()) throw continued(session)
     return session ? { ...extension, session } : []
   })
+  const arrived = new Set(trees.map(({ id }) => id))
+  const adopted = trees.flatMap((tree) => tree.adopted ?? []).flatMap((id) => findSession(store, id) ?? [])
+  const kept = adopted.filter(({ id }) => !arrived.has(id))
+  // What has a record of its own is judged by that.
+  const apart = new Set([...arrived, ...adopted.map(({ id }) => id)])
+  const ownMembers = (top: string): string[] => {
+    const tree = treeIds(store, top)
+    const others = new Set(tree.filter((id) => id !== top && apart.has(id)).flatMap((id) => treeIds(store, id)))
+    return tree.filter((id) => !others.has(id))
+  }
+  // One change can add a session and then extend it, from a second source.
+  const gains = new Map(extensions.map(({ id, changes }) => [id, messagesWritten(changes).length]))
+  const gained = (ids: string[]): number => ids.reduce((sum, id) => sum + (gains.get(id) ?? 0), 0)
   const added = trees.flatMap(({ id, messages }) => {
     const session = findSession(store, id)
-    if (session && countMessages(store, treeIds(store, id)) > messages) throw continued(session)
+    if (session && countMessages(store, ownMembers(id)) - gained(ownMembers(id)) > messages) throw continued(session)
     return session ?? []
   })
   if (added.length + extensions.length === 0)
     return { sessions: trees.flatMap(({ id }) => versionsInTrash(db, id).slice(0, 1)), extended: [] }
 
-  const leaving = new Set(added.flatMap(({ id }) => treeIds(store, id)))
+  const leaving = new Set(added.flatMap(({ id }) => ownMembers(id)))
   const staying = extensions.filter(({ id }) => !leaving.has(id))
   const extended = outermost(
     store,
@@ -40,12 +54,32 @@ export async function takeOut(workspace: Workspace, change: Change): Promise<Aff
   const saved = await shorten(workspace, change, extended, staying)
   if (added.length === 0) return { sessions: extended, extended }
 
-  const { ids, incomplete } = await deleteTrees(workspace, added, 'unrecorded')
+  const { ids, incomplete } = await sparing(workspace, kept, () => deleteTrees(workspace, added, 'unrecorded'))
   // A sub-agent that came with an extension is in the trash already, in the longer version of its parent.
   const savedTwice = ids.filter((id) => saved.has(id)).flatMap((id) => versionsInTrash(db, id).slice(0, 1))
   dropEntries(db, savedTwice)
   const deleted = new Set(ids).difference(saved)
   return { sessions: [...extended, ...added.filter(({ id }) => deleted.has(id))], extended, incomplete }
+}
+
+/** A delete takes a session's sub-agents, so those that are to stay stand alone for as long as it runs. */
+async function sparing<Result>(
+  { db, store }: Workspace,
+  kept: Session[],
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const setParents = (parentOf: (session: Session) => string | null): void => {
+    if (kept.length === 0) return
+    db.write(() => {
+      for (const session of kept) writeValues(store, session.id, [['parent_id', parentOf(session)]])
+    })
+  }
+  setParents(() => null)
+  try {
+    return await work()
+  } finally {
+    setParents(({ parentId }) => parentId)
+  }
 }
 
 /** Saves the trees as they are now, which may be their last copy, and gives the sessions in them. */

@@ -5,7 +5,7 @@ export const COMMAND_GROUPS = {
   Find: ['list', 'show', 'search', 'blame', 'index'],
   Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'move', 'undo'],
   Delete: ['delete', 'trash', 'undelete', 'clean'],
-  Save: ['transcript', 'export', 'backup'],
+  Save: ['transcript', 'export', 'import', 'backup'],
   Report: ['stats', 'usage', 'disk'],
   Mend: ['stores', 'stranded', 'recover', 'reclaim'],
   Install: ['setup', 'doctor', 'completions'],

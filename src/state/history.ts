@@ -1,7 +1,7 @@
 import type { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
 import { UserError } from '../support/errors.ts'
-import { number, strings, text } from '../support/narrow.ts'
+import { number, parseJson, strings, text } from '../support/narrow.ts'
 import { oneLine } from '../support/text.ts'
 
 const EDIT_KINDS = ['archive', 'restore', 'rename', 'move'] as const
@@ -44,6 +44,8 @@ export function selectChanges(db: Database, clause: string, ...parameters: numbe
 export interface ChangedTree {
   id: string
   messages: number
+  /** Its sub-agents that the store had before it came in. They are not among its messages. */
+  adopted?: string[]
 }
 
 export function recordTreeChange(db: Database, kind: ChangeKind, trees: readonly ChangedTree[]): number {
@@ -55,13 +57,14 @@ export function recordTreeChange(db: Database, kind: ChangeKind, trees: readonly
 }
 
 export function recordTrees(db: Database, changeId: number, trees: readonly ChangedTree[]): void {
-  for (const { id, messages } of trees) db.run('INSERT INTO undo.change_tree VALUES (?, ?, ?)', changeId, id, messages)
+  for (const { id, messages, adopted = [] } of trees)
+    db.run('INSERT INTO undo.change_tree VALUES (?, ?, ?, ?)', changeId, id, messages, JSON.stringify(adopted))
 }
 
 export function changedTrees(db: Database, changeId: number): ChangedTree[] {
   return db
-    .all('SELECT session, messages FROM undo.change_tree WHERE change = ? ORDER BY rowid', changeId)
-    .map((row) => ({ id: text(row.session), messages: number(row.messages) }))
+    .all('SELECT session, messages, adopted FROM undo.change_tree WHERE change = ? ORDER BY rowid', changeId)
+    .map((row) => ({ id: text(row.session), messages: number(row.messages), adopted: strings(parseJson(row.adopted)) }))
 }
 
 /** Takes a session out of the latest change that names it, after that change left it alone. */

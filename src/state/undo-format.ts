@@ -27,6 +27,7 @@ const MIGRATIONS = [
   CREATE TABLE undo.erased_copy (file TEXT, generation TEXT, session TEXT, PRIMARY KEY (file, generation, session)) WITHOUT ROWID;
   ALTER TABLE undo.trash ADD COLUMN traces TEXT;
   ALTER TABLE undo.trash ADD COLUMN change INTEGER;
+  ALTER TABLE undo.change_tree ADD COLUMN adopted TEXT;
   CREATE TABLE undo.change_row (change INTEGER NOT NULL, session TEXT NOT NULL, last_turn TEXT, written TEXT NOT NULL);
   CREATE INDEX undo.change_row_change ON change_row (change, session);
   CREATE TABLE undo.change_cell (

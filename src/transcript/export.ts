@@ -3,9 +3,10 @@ import { andSubagents } from '../model/naming.ts'
 import type { Generation, Session } from '../model/session.ts'
 import { exporterFor } from '../opencode/convert/migration.ts'
 import { type Exporter, exportVersion } from '../opencode/export/exporter.ts'
+import { withHistory } from '../opencode/import/open.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
-import { type Store, withStore } from '../opencode/store.ts'
+import type { Store } from '../opencode/store.ts'
 import { digest } from '../state/written-files.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
@@ -51,7 +52,7 @@ const SUBAGENTS = '-subagents'
 
 /** Writes sessions as files that OpenCode can import, one for each session and each sub-agent. */
 export function exportSessions(request: ExportSessionsRequest, task: Task = UNWATCHED): Promise<Saved> {
-  return withStore(request.store, (store) => save(store, request, task), { generation: request.generation })
+  return withHistory(request, (store) => save(store, request, task))
 }
 
 function save(store: Store, { ids = [], all = false, format, out }: ExportSessionsRequest, task: Task): Promise<Saved> {

@@ -1,7 +1,8 @@
 import type { Session } from '../model/session.ts'
+import { withHistory } from '../opencode/import/open.ts'
 import { requireSessions } from '../opencode/sessions/lookup.ts'
 import { family } from '../opencode/sessions/tree.ts'
-import { type Store, withStore } from '../opencode/store.ts'
+import type { Store } from '../opencode/store.ts'
 import { plural } from '../support/format.ts'
 import { text } from '../support/narrow.ts'
 import { withTilde } from '../support/paths.ts'
@@ -29,7 +30,7 @@ const membersOf = (store: Store, root: Session): Session[] => family(store, root
 
 /** Writes each session, with its sub-agents, to a Markdown file of its own. */
 export function saveTranscripts(request: TranscriptRequest, task: Task = UNWATCHED): Promise<Saved> {
-  return withStore(request.store, (store) => save(store, request, task), { generation: request.generation })
+  return withHistory(request, (store) => save(store, request, task))
 }
 
 function save(store: Store, { ids, out, reasoning = false }: TranscriptRequest, task: Task): Promise<Saved> {
@@ -97,6 +98,6 @@ export async function streamTranscripts(
       for (const piece of transcriptMarkdown(store, membersOf(store, root), options)) write(piece)
     }
   }
-  await withStore(request.store, stream, { generation: request.generation })
+  await withHistory(request, stream)
   return problemNotes(problems)
 }

@@ -6,8 +6,7 @@ import type { Session } from '../../model/session.ts'
 import { asCopy, COPY_MARK } from '../../opencode/rows/as-copy.ts'
 import { saveRows } from '../../opencode/rows/save.ts'
 import { counterSteps, type TableRow, Transfer } from '../../opencode/rows/transfer.ts'
-import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
-import { treeIds } from '../../opencode/sessions/tree.ts'
+import { childSessions, findSession, requireSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
 import { markAsExtension } from '../../state/extensions.ts'
 import { recordChange, recordTrees } from '../../state/history.ts'
@@ -21,7 +20,7 @@ import { problemNotes } from '../../transcript/saved.ts'
 import { finishUndelete } from '../trash/put-back.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import { type Find, type Source, writtenIds } from './find.ts'
-import { refusals } from './plan.ts'
+import { fateOf, refusals } from './plan.ts'
 
 /** Sessions are staged together up to this size, since every commit waits for the disk. */
 const BATCH_BYTES = 16 * 1024 * 1024
@@ -93,7 +92,8 @@ function stager(
     addEntry(db, { ...session, state: 'restoring', permanent: false }, (entryId) => saveRows(store, entryId, rows))
   const added = (session: Session, rows: Iterable<TableRow>): TrashEntry => {
     const entry = save(session, rows)
-    if (changeId !== null) recordTrees(db, changeId, [entry])
+    const adopted = entry.members.flatMap((id) => childSessions(store, id)).map(({ id }) => id)
+    if (changeId !== null) recordTrees(db, changeId, [{ ...entry, adopted }])
     return entry
   }
 
@@ -116,8 +116,8 @@ function stager(
       const here = child.directory === session.directory ? findSession(store, session.id)?.directory : undefined
       return here !== undefined && here !== child.directory ? here : source.folderFor?.(child)
     })
-    const subagents = extension.added.map((id) =>
-      added(requireSession(source.store, id), beside.rows(treeIds(source.store, id), onProblem)),
+    const subagents = extension.added.map((ids) =>
+      added(requireSession(source.store, ids[0] ?? ''), beside.rows(ids, onProblem)),
     )
     const longer = extension.longer.map((id) => {
       const entry = save(requireSession(source.store, id), transfer.rows([id], onProblem))
@@ -161,7 +161,7 @@ function arrivalNotes(store: Store, done: Arrival[]): string[] {
           ({ session, arrivesAs }) =>
             `${nameOf(session)} came in as a copy, ${arrivesAs}, marked${COPY_MARK}, since its id is taken.`,
         )
-  const extended = done.flatMap(({ session, extension }) => (extension ? session : []))
+  const extended = done.filter((arrival) => fateOf(arrival) === 'extended').map(({ session }) => session)
   if (extended.length > 0) notes.push(`The store had the start of ${subject(extended)}, so only the rest was added.`)
   if (homeless.length > 0)
     notes.push(

@@ -4,7 +4,7 @@ import { continuation } from '../../opencode/messages/continuation.ts'
 import { hasVersion } from '../../opencode/messages/conversation.ts'
 import { copiedId } from '../../opencode/rows/as-copy.ts'
 import { canTransfer, type FolderFor, isReserved } from '../../opencode/rows/transfer.ts'
-import { hasSession } from '../../opencode/sessions/lookup.ts'
+import { hasSession, requireSession } from '../../opencode/sessions/lookup.ts'
 import { ancestorIds, outermost, treeIds } from '../../opencode/sessions/tree.ts'
 import { sessionIds } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -34,12 +34,12 @@ export interface Find {
   copySeed: string | null
   /** Its id once it is in the target. */
   arrivesAs: string
-  /** Set where the target's history of it is the start of this one, so that only the rest comes in. */
+  /** Set where the target has part of the tree, and its history of that part is the start of this one. */
   extension?: {
     /** The members that gain messages. */
     longer: string[]
-    /** The sub-agents that the target lacks, each with its own. */
-    added: string[]
+    /** The members that the target lacks: each one that hangs from another there, followed by those under it. */
+    added: string[][]
   }
 }
 
@@ -82,8 +82,8 @@ export function findStranded({ target, sources, ids, task, notes }: IncomingSear
 }
 
 /** The sessions that it adds or extends under their own ids. */
-export function writtenIds({ source, members, copySeed, extension }: Find): string[] {
-  if (extension) return [...extension.longer, ...extension.added.flatMap((id) => treeIds(source.store, id))]
+export function writtenIds({ members, copySeed, extension }: Find): string[] {
+  if (extension) return [...extension.longer, ...extension.added.flat()]
   return copySeed === null ? members : []
 }
 
@@ -119,20 +119,18 @@ function findIn(
     return Boolean(last && !hasVersion(holders.get(id) ?? target, last) && isContinued(id))
   }
   const stranded = new Set(ids.filter((id) => isStranded(id) || endsLater(id)))
-  const tops = (some: Iterable<string>): string[] =>
-    outermost(
-      store,
-      Array.from(some, (id) => ({ id })),
-    ).map(({ id }) => id)
-  const extensionOf = (id: string, members: string[]): Find['extension'] => {
-    if (!isKnown(id) || !canTransfer(store, target)) return undefined
-    const due = members.filter((member) => stranded.has(member))
-    const [longer, added] = [due.filter(isKnown), tops(due.filter((member) => !isKnown(member)))]
-    const fits = longer.every(isContinued) && !added.flatMap((top) => treeIds(store, top)).some(isTaken)
-    return fits ? { longer, added } : undefined
+  const extensionOf = (members: string[]): Find['extension'] => {
+    const { known = [], lacking = [] } = Object.groupBy(members, (id) => (isKnown(id) ? 'known' : 'lacking'))
+    if (known.length === 0 || !canTransfer(store, target) || lacking.some(isTaken)) return undefined
+    const longer = known.filter((id) => stranded.has(id))
+    return longer.every(isContinued) ? { longer, added: connectedGroups(store, lacking) } : undefined
   }
 
-  return tops(stranded).flatMap((id): Find | Find[] => {
+  const tops = outermost(
+    store,
+    Array.from(stranded, (id) => ({ id })),
+  )
+  return tops.flatMap(({ id }): Find | Find[] => {
     progress()
     const members = treeIds(store, id)
     const seed = `recovered:${members.map((member) => `${member}:${Object.values(store.reader.lastSaid(member) ?? {})}`).sort()}`
@@ -143,10 +141,21 @@ function findIn(
       if (members.every((member) => covers(target, store, member, { renamed }))) return []
     }
     const copyId = copiedId(id, copySeed)
-    const extension = extensionOf(id, members)
+    const extension = extensionOf(members)
     if (extension) return { source, id, members, copySeed: null, arrivesAs: id, extension }
     return members.some(isTaken)
       ? { source, id, members, copySeed, arrivesAs: copyId }
       : { source, id, members, copySeed: null, arrivesAs: id }
   })
+}
+
+/** `ids` has each session after its parent. */
+function connectedGroups(store: Store, ids: string[]): string[][] {
+  const groups = new Map<string, string[]>()
+  for (const id of ids) {
+    const group = groups.get(requireSession(store, id).parentId ?? '') ?? []
+    group.push(id)
+    groups.set(id, group)
+  }
+  return [...new Set(groups.values())]
 }

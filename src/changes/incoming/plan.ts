@@ -40,17 +40,20 @@ export const FATE_WORDS: Record<Fate, string> = {
   refused: 'refused',
 }
 
-export const fateOf = ({ copySeed, extension }: Find): Fate =>
-  extension ? 'extended' : copySeed === null ? 'added' : 'kept-as-two'
+export function fateOf({ id, copySeed, extension }: Find): Fate {
+  if (copySeed !== null) return 'kept-as-two'
+  // The store may have only some of its sub-agents.
+  return extension && !extension.added.some(([top]) => top === id) ? 'extended' : 'added'
+}
 
 /** Why each of these cannot come in now, for those that cannot. */
 export async function refusals(target: Store, guard: Guard, finds: readonly Find[]): Promise<Map<Find, string>> {
-  const extended = finds.flatMap(({ id, extension }) => (extension ? id : []))
+  const extended = finds.flatMap(({ extension }) => extension?.longer ?? [])
   if (extended.length > 0) await guard.refresh(extended)
   const protections = guard.protections(extended)
-  const reasonFor = ({ source, id, extension }: Find): string | undefined =>
+  const reasonFor = ({ source, extension }: Find): string | undefined =>
     canTransfer(source.store, target)
-      ? extension && protections.get(id)?.reason
+      ? extension?.longer.map((id) => protections.get(id)?.reason).find(Boolean)
       : 'it is an OpenCode 2 session, which this OpenCode 1 store cannot hold; start OpenCode 2 once, then try again'
   return new Map(finds.flatMap((find) => [reasonFor(find)].flatMap((reason) => (reason ? [[find, reason]] : []))))
 }

@@ -2,15 +2,28 @@ import type { Source } from '../../changes/incoming/find.ts'
 import { passedOverNote } from '../../changes/incoming/find.ts'
 import { openV1Tables } from '../../opencode/convert/migration.ts'
 import { describeFormat } from '../../opencode/describe.ts'
+import { openJsonHistory } from '../../opencode/import/open.ts'
+import { holdsJsonHistory, type StoredSession, storageFolder, storedSessions } from '../../opencode/import/storage.ts'
 import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
-import { openStore, type Store } from '../../opencode/store.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { absolutePath } from '../../support/paths.ts'
 
 /** A snapshot that was not asked for by name comes in only by its sessions' ids. */
 export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
 
-/** Opens the v1 tables of `target`, the other stores and its snapshots, or else only the file `from`. */
+export const jsonHistories = (): string[] => [storageFolder()].filter(holdsJsonHistory)
+
+/** Release 1.2 copied the JSON files into the store and kept them, and reading them all again would take minutes. */
+function notCarriedOver(target: Store, folder: string): StoredSession[] {
+  const holders = generationsOf(target)
+  return storedSessions(folder).filter(
+    ({ id, updated }) => !holders.some((holder) => (findSession(holder, id)?.updated ?? -1) >= updated),
+  )
+}
+
+/** Opens the v1 tables of `target`, the other stores, the JSON history and its snapshots, or else only `from`. */
 export async function withSources<Result>(
   target: Store,
   from: string | undefined,
@@ -19,7 +32,10 @@ export async function withSources<Result>(
 ): Promise<Result> {
   const oldFiles = listOldFiles(target.path).map(({ path }) => path)
   const snapshots = [...oldFiles, ...listSnapshots(target.path).map(({ path }) => path)]
-  const paths = from === undefined ? new Set([target.path, ...dataFolderStores(), ...snapshots]) : [absolutePath(from)]
+  const paths =
+    from === undefined
+      ? new Set([target.path, ...dataFolderStores(), ...jsonHistories(), ...snapshots])
+      : [absolutePath(from)]
   const sources: Source[] = []
   try {
     for (const path of paths) {
@@ -27,13 +43,17 @@ export async function withSources<Result>(
       const kind = oldFiles.includes(path) ? 'old file' : isSnapshot ? 'snapshot' : 'store'
       const add = (store: Store): number => sources.push({ store, kind, named: from !== undefined })
       try {
+        if (holdsJsonHistory(path)) {
+          add(openJsonHistory(path, from === undefined ? notCarriedOver(target, path) : undefined))
+          continue
+        }
         const store = openStore(path)
         if (store.path === target.path) store.close()
         else add(store)
         if (describeFormat(store).migrated) add(openV1Tables(path))
       } catch (error) {
         if (from !== undefined) throw error
-        if (isSnapshot || hostStores().includes(path)) notes.push(passedOverNote(path, error))
+        if (isSnapshot || [...hostStores(), storageFolder()].includes(path)) notes.push(passedOverNote(path, error))
       }
     }
     return await work(sources)

@@ -1,6 +1,7 @@
 import { basename } from 'node:path'
 import type { Generation } from '../../model/session.ts'
 import { describeFormat } from '../../opencode/describe.ts'
+import { historyBytes, storedSessions } from '../../opencode/import/storage.ts'
 import { dataFolderStores, hostStores, realPaths } from '../../opencode/locate.ts'
 import { sessionPlaces } from '../../opencode/projects/projects.ts'
 import { withStore } from '../../opencode/store.ts'
@@ -8,11 +9,12 @@ import { listSnapshots } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
 import { describeError } from '../../support/errors.ts'
 import { fileSize } from '../../support/private-files.ts'
+import { jsonHistories } from './sources.ts'
 
 export interface StoreFile {
   path: string
-  /** `other` is a file that only `OPENCODE_DB` or `--db` leads to. */
-  kind: 'release' | 'channel' | 'other' | 'snapshot'
+  /** `other` is a file that only `OPENCODE_DB` or `--db` leads to, and `json` the folder of an OpenCode before 1.2. */
+  kind: 'release' | 'channel' | 'other' | 'snapshot' | 'json'
   inUse: boolean
   /** Null where it cannot be read; `problem` says why. */
   generation: Generation | null
@@ -42,7 +44,23 @@ export async function listStores({ store }: { store: string }): Promise<StoreFil
     // Other programs keep databases in that folder too.
     if (file.problem === null || kind !== 'other' || file.inUse) found.push(file)
   }
-  return found
+  const { snapshot = [], other = [] } = Object.groupBy(found, ({ kind }) => (kind === 'snapshot' ? kind : 'other'))
+  return [...other, ...jsonHistories().map(describeJsonHistory), ...snapshot]
+}
+
+function describeJsonHistory(path: string): StoreFile {
+  const sessions = storedSessions(path)
+  return {
+    path,
+    kind: 'json',
+    inUse: false,
+    generation: 'v1',
+    migrated: false,
+    sessions: sessions.filter(({ parentId }) => parentId === null).length,
+    bytes: historyBytes(path),
+    modified: sessions.reduce((latest, { updated }) => Math.max(latest, updated), 0),
+    problem: null,
+  }
 }
 
 function footprint(path: string): Pick<StoreFile, 'bytes' | 'modified'> {

@@ -3,6 +3,7 @@ import { type Find, findStranded } from '../../changes/incoming/find.ts'
 import type { Generation, Session } from '../../model/session.ts'
 import { openV1Tables } from '../../opencode/convert/migration.ts'
 import { describeFormat } from '../../opencode/describe.ts'
+import { holdsJsonHistory } from '../../opencode/import/storage.ts'
 import { countMessages } from '../../opencode/messages/conversation.ts'
 import { canTransfer } from '../../opencode/rows/transfer.ts'
 import { withCost } from '../../opencode/sessions/cost.ts'
@@ -26,7 +27,7 @@ export interface StrandedRequest {
 export interface StrandedSession extends Session {
   /** Where to read it. */
   source: { store: string; generation: Generation }
-  reason: 'v1-only' | 'continued' | 'other-store' | 'snapshot'
+  reason: 'v1-only' | 'continued' | 'other-store' | 'snapshot' | 'json-files'
   /** The reason in words. */
   why: string
   /** With those of its sub-agents. */
@@ -90,6 +91,8 @@ function cause(target: Store, { source, id }: Find): Pick<StrandedSession, 'reas
       ? { reason: 'continued', why: 'continued in OpenCode 1' }
       : { reason: 'v1-only', why: 'only in the v1 tables' }
   }
+  if (holdsJsonHistory(source.store.path))
+    return { reason: 'json-files', why: `${present ? 'continued in' : 'in'} the JSON files of an OpenCode before 1.2` }
   if (source.kind !== 'store') return { reason: 'snapshot', why: `in the snapshot ${file}` }
   return { reason: 'other-store', why: `${present ? 'continued in' : 'in'} ${file}` }
 }

@@ -14,8 +14,7 @@ import type { LastSaid } from '../reader.ts'
 import { treeIds } from '../sessions/tree.ts'
 import { generationsOf, openStore, type Store } from '../store.ts'
 import { documentEnd, exporter as v2Exporter, v2Info } from '../v2/exporter.ts'
-import { parseV2Message } from '../v2/message.ts'
-import { Conversion, type ConvertedMessage } from './conversion.ts'
+import { Conversion, type ConvertedMessage, convertedMessages } from './conversion.ts'
 
 /** The old tables of a migrated store, on a connection of their own. */
 export const openV1Tables = (path: string): Store => openStore(path, { generation: 'v1' })
@@ -57,11 +56,8 @@ export function storedMessageCount(store: Store, ids: readonly string[]): number
 export function* messagesAsIn(holder: Store, source: Store, sessionId: string): Generator<Message> {
   if (internals(source).generation !== 'v1' || internals(holder).generation === 'v1')
     return yield* readMessages(source, conversationIds(source, sessionId))
-  for (const { id, type, created, data } of new Conversion(source, sessionId).messages()) {
-    // The note on renamed tools is the migration's own.
-    if (type !== 'system')
-      yield parseV2Message({ id, session_id: sessionId, type, time_created: created, data: JSON.stringify(data) })
-  }
+  // The note on renamed tools is the migration's own.
+  yield* convertedMessages(source, sessionId).filter(({ kind }) => kind !== 'system')
 }
 
 /** Whether another generation's tables have a session up to its last message. What lies before that is not read. */

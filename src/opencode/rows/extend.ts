@@ -185,7 +185,9 @@ function ownRowChange(store: Store, longer: Store, id: string): RowChange {
 
 /** The ids of the messages, stored or queued, that these changes write. */
 export function messagesWritten(changes: readonly RowChange[]): string[] {
-  return changes.flatMap(({ key }) => (typeof key.id === 'string' ? key.id : []))
+  return changes.flatMap(({ key, table, set }) =>
+    typeof key.id === 'string' && !set && table !== 'part' ? key.id : [],
+  )
 }
 
 /** Puts back what was there, the newest first. A value of the session's row that has changed again stays. */

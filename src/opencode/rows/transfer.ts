@@ -95,6 +95,8 @@ export class Transfer {
   *#converted(members: readonly string[], onProblem: (description: string) => void): Generator<TableRow> {
     for (const session_id of members) {
       const conversion = new Conversion(this.#source, session_id, onProblem)
+      if (internals(this.#source).reader.queue.ids(session_id).length > 0)
+        onProblem(`The queued input of ${session_id} was left out, as OpenCode's own migration leaves it.`)
       let seq = -1
       for (const { id, type, created, updated, data } of conversion.messages()) {
         const row = {

@@ -99,6 +99,9 @@ export async function start(options: StartOptions, ready: () => void): Promise<C
   if (!server && (await handOver(options.db, options.current))) process.exit(0)
   state.watch(['db'], ({ db }, before) => db !== before.db && answerFor(db))
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, quit)
+  // Left alone, V8 keeps 50 MB of garbage, and does not see what a discarded widget holds. Set any sooner, the flag
+  // would make it reject the code that Node ships ready compiled.
+  process.getBuiltinModule('node:v8').setFlagsFromString('--optimize-for-size')
   await follower.start()
   // Saved now, in case the window stays open until the desktop is shut down.
   process.getBuiltinModule('node:module').flushCompileCache()

@@ -77,6 +77,8 @@ export async function showStats(context: Context, [item]: Item[]): Promise<void>
 }
 
 export async function showDatabase(context: Context): Promise<void> {
+  // No other job takes as much memory.
+  context.threads.endIdle()
   const thread = context.threads.get<typeof ReportingJobs>('reporting')
   const request = { store: context.state.now.db }
   await showReport(context, 'Database', withTilde(request.store), [

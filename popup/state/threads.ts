@@ -14,9 +14,12 @@ export function startThread<Jobs>(name: string): Background<Jobs> {
 export class Threads {
   readonly #running = new Map<Promise<unknown>, AbortController>()
   readonly #threads = new Map<string, Background<unknown>>()
-  readonly #rest = setTimeout(() => {
+  readonly #rest = setTimeout(() => this.endIdle(), THREAD_IDLE_TIME).unref()
+
+  /** Frees the memory of the threads that have no work. Their next job starts them again. */
+  endIdle(): void {
     for (const thread of this.#threads.values()) if (thread.idle) thread.stop()
-  }, THREAD_IDLE_TIME).unref()
+  }
 
   /** The thread for one module of jobs/, so that one kind of work never waits behind another. */
   get<Jobs>(name: string): Background<Jobs> {

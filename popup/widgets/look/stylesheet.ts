@@ -34,6 +34,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     button.suggested-action:hover, button.destructive-action:hover { opacity: 0.88; }
     button:not(.flat):disabled { background: ${ink(0.05)}; }
     button, entry:focus-within, checkbutton { outline-color: ${tint(accent, 0.6)}; }
+    check, radio { background: none; border-color: ${ink(0.35)}; box-shadow: none; }
     check:checked, radio:checked, progressbar progress { background: ${accent}; border-color: ${accent}; color: ${background}; }
     popover check:checked, popover radio:checked { background: none; border-color: transparent; color: ${accent}; }
     progressbar trough { background: ${ink(0.12)}; border-color: transparent; }

@@ -14,6 +14,7 @@ DESKTOP = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 IN_WINDOW = GLib.Variant("(u)", (1,))
 SENSITIVE = 1 << 24
 FOCUSED = 1 << 12
+WIDEST_PADDING = 22
 
 CHILDREN = (ACCESSIBLE, "GetChildren", None)
 NAME = ("org.freedesktop.DBus.Properties", "Get", GLib.Variant("(ss)", (ACCESSIBLE, "Name")))
@@ -78,10 +79,27 @@ def label_of(address):
     return "".join(text or "" for [text] in ask(dict(relations or []).get(LABELLED_BY, []), TEXT))
 
 
-def describe(tree, address, window, in_menu, to_press):
+def padding(tree, address):
+    """GTK 4.22 leaves a box's padding out of the positions of all that is in it, so the room shows up at the far end."""
+    children, _, role, _, box = tree[address]
+    places = [tree[child][4] for child in children if tree[child][4][2] > 0]
+    # GTK 4.8, whose positions are right, has no "generic" role.
+    if not places or (role != "generic" and not (role == "dialog" and any(n[2] == "generic" for n in tree.values()))):
+        return 0, 0
+
+    def along(axis):
+        before = min(place[axis] for place in places) - box[axis]
+        after = box[axis] + box[axis + 2] - max(place[axis] + place[axis + 2] for place in places)
+        return (after - before) // 2 if 0 < after - before <= 2 * WIDEST_PADDING else 0
+
+    return along(0), along(1)
+
+
+def describe(tree, address, window, in_menu, to_press, shift=(0, 0)):
     children, name, role, states, (x, y, width, height) = tree[address]
+    x, y = x + shift[0], y + shift[1]
     # A tooltip repeats the name of its button, at a position that is not on the screen.
-    if width <= 0 or height <= 0 or role == "tooltip" or name == "GtkTooltipWindow":
+    if width <= 0 or height <= 0 or role in ("tooltip", "tool tip") or name == "GtkTooltipWindow":
         return
     # GTK has its own names for roles, and changed some after 4.8.
     role = {"push button": "button", "window": "frame"}.get(role, role)
@@ -91,8 +109,9 @@ def describe(tree, address, window, in_menu, to_press):
         ask([address], PRESS)
     state = {"enabled": bool(states[0] & SENSITIVE), "focused": bool(states[0] & FOCUSED)}
     yield {"name": name, "role": role, "window": window, "x": x, "y": y, "width": width, "height": height, **state}
+    shift = [outer + inner for outer, inner in zip(shift, padding(tree, address))]
     for child in children:
-        yield from describe(tree, child, window, in_menu or role == "menu", to_press)
+        yield from describe(tree, child, window, in_menu or role == "menu", to_press, shift)
 
 
 def shown(to_press):

@@ -129,7 +129,9 @@ export async function openWindow(display: Display, args: string[], env: Env) {
     })
     const [x, y] = [node.x + (atEnd ? node.width - 10 : Math.min(node.width / 2, 40)), node.y + node.height / 2 + below]
     const point = [x, y].map((n) => String(Math.round(n)))
-    await display.xdotool('mousemove', '--window', await focus(node.window), ...point)
+    // In two steps, since after a menu GTK learns where the pointer is only once it moves.
+    const move = ['mousemove', '--window', await focus(node.window)]
+    await display.xdotool(...move, String(Math.round(x) + 1), point[1]!, ...move, ...point)
   }
 
   await focus()
@@ -162,7 +164,7 @@ export async function openWindow(display: Display, args: string[], env: Env) {
     },
     /** Opens a menu and takes one of its items. */
     async choose(menu: string, item: string) {
-      await this.click(menu)
+      await this.click(menu, { where: ({ role }) => role === 'button' })
       await find(/.*/, (node) => node.role === 'menu')
       await shown(item)
       await until('the menu to close', async () => !(await shown()).some((node) => node.role === 'menu'))

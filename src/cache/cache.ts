@@ -17,7 +17,7 @@ export interface Derived<Rows> {
   rows: Rows
 }
 
-export interface Cache<Rows = unknown> {
+export interface Cache<Rows = unknown, Held = unknown> {
   file: string
   /** Raise it whenever a session would give other rows. A file of another format is built anew. */
   format: number
@@ -27,7 +27,9 @@ export interface Cache<Rows = unknown> {
   activity: string
   /** The URL of a module that exports `derive` under its own name, since it runs on other threads too. */
   module: string
-  derive(store: Store, session: SessionVersion): Rows
+  derive(store: Store, session: SessionVersion, held?: Held): Rows
+  /** What the cache has of a session that has changed, for a `derive` that can then read less of it. */
+  held?(db: Database, id: string): Held
   /** Replaces the rows of these sessions. */
   save(db: Database, batch: Derived<Rows>[], store: Store): void
   remove(db: Database, key: number): void

@@ -4,7 +4,7 @@ import { type SessionVersion, sessionIds, sessionVersions } from '../opencode/se
 import { type Store, settledFileVersion } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
-import { number, text } from '../support/narrow.ts'
+import { list, number, parseJson, text } from '../support/narrow.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { type Cache, isCacheUnavailable, removeSessions, withCache, withCacheInMemory } from './cache.ts'
 import { inBatches, spread } from './threads.ts'
@@ -27,12 +27,18 @@ export interface Changes {
 
 /** How the store differs from what the cache holds. */
 export function changesSince(store: Store, db: Database, { only, reread }: CatchUpOptions = {}): Changes {
-  const select = 'SELECT id, version FROM cached_session'
-  const rows = only ? db.all(`${select} WHERE id IN ${JSON_LIST}`, JSON.stringify(only)) : db.all(select)
-  const cached = new Map(rows.map(({ id, version }) => [text(id), version]))
-  const sessions = sessionVersions(store, only)
-  const changed = sessions.filter(({ id, version }) => reread || cached.get(id) !== version)
-  for (const { id } of sessions) cached.delete(id)
+  const select = 'SELECT json_group_array(id) AS ids, json_group_array(version) AS versions FROM cached_session'
+  const row = only ? db.get(`${select} WHERE id IN ${JSON_LIST}`, JSON.stringify(only)) : db.get(select)
+  const versions = list(parseJson(row?.versions))
+  const cached = new Map<string, unknown>()
+  for (const id of list(parseJson(row?.ids))) cached.set(text(id), versions[cached.size])
+  const changed = sessionVersions(store, only, {
+    wanted(id, version) {
+      const known = cached.get(id)
+      cached.delete(id)
+      return reread === true || known !== version
+    },
+  })
   return { changed: changed.sort((a, b) => b.updated - a.updated), gone: [...cached.keys()] }
 }
 
@@ -40,14 +46,15 @@ interface Batch {
   module: string
   name: string
   sessions: SessionVersion[]
+  held: unknown[]
 }
 
 /** What each thread runs. */
-export async function deriveBatch(store: Store, { module, name, sessions }: Batch, tick: () => void) {
+export async function deriveBatch(store: Store, { module, name, sessions, held }: Batch, tick: () => void) {
   const derive: Cache['derive'] = (await import(module))[name]
-  return sessions.map((session) => {
+  return sessions.map((session, at) => {
     tick()
-    return { session, rows: store.transaction(() => derive(store, session)) }
+    return { session, rows: store.transaction(() => derive(store, session, held[at])) }
   })
 }
 
@@ -95,7 +102,12 @@ export async function catchUp(
   const deadline = Date.now() + withinMs
   const job = { module: import.meta.url, work: deriveBatch, mostThreads: isHurried ? 1 : undefined }
   const { module, derive } = cache
-  const batches = inBatches(changed, ({ rows }) => rows).map((sessions) => ({ module, name: derive.name, sessions }))
+  const batches = inBatches(changed, ({ rows }) => rows).map((sessions) => ({
+    module,
+    name: derive.name,
+    sessions,
+    held: reread ? [] : sessions.map(({ id }) => cache.held?.(db, id)),
+  }))
   let done = 0
   const report = (): void => task.progress(cache.activity, done, changed.length)
   try {

@@ -72,8 +72,11 @@ export function checkQueryLength(query: string): void {
   )
 }
 
-export const isOlder = (version: string, than: string): boolean =>
-  version.localeCompare(than, 'en', { numeric: true }) < 0
+/** Not `localeCompare`, whose tables take a third of a start to load. */
+export function isOlder(version: string, than: string): boolean {
+  const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(20, '0'))
+  return padded(version) < padded(than)
+}
 
 /** Without their line breaks. An empty text has none. */
 export function linesOf(text: string): string[] {

@@ -98,7 +98,16 @@ describe.each(generations)('permissions in OpenCode %s', { timeout: 180_000 }, (
     expect(await finds('list_sessions', { search: 'rotate' })).toBe(true)
     expect(await finds('search', { query: 'ghp_[N-Z]', regex: true })).toBe(false)
     expect(await finds('search', { query: 'ghp_Q7' })).toBe(false)
-    expect(await finds('search', { query: 'deploy Q7x', tool_output: true })).toBe(false)
+    for (const tool_output of [false, true]) {
+      expect(await finds('search', { query: 'deploy Q7x', tool_output, exact: true })).toBe(false)
+      // One word makes a close result, and it is the same for a right guess at the other as for a wrong one.
+      const guess = async (word) =>
+        (await host.callTool(me, 'search', { query: `deploy ${word}`, tool_output })).replace(
+          /\d+\w* ago|just now/g,
+          '',
+        )
+      expect(await guess('Q7x')).toBe((await guess('Z9z')).replace('z9z', 'q7x'))
+    }
     expect(await finds('list_sessions', { search: 'ghp_Q7' })).toBe(false)
     expect(await finds('read_transcript', { search: 'ghp_Q7' })).toBe(false)
   })

@@ -233,3 +233,16 @@ test('filters are typed among the words', () => {
   for (const typed of ['since:soon', 'role:boss', 'project:gamma'])
     expect(() => parseTypedSearch(typed)).toThrow(typed.split(':')[1])
 })
+
+test('of a session that has grown, only the new messages are read', async () => {
+  const store = storeOf({})
+  using host = hostWriter(store)
+  host.say(host.session('long', ''), { text: 'first alpha' })
+  await buildIndex({ store })
+  // This leaves the message's version as it is, so only reading it again would show it.
+  sql(store, `UPDATE session_message SET data = replace(data, 'alpha', 'omega') WHERE session_id = 'long'`)
+  const second = host.say('long', { text: 'second' })
+  expect(await verdicts(store, 'first second omega')).toEqual(['long close -omega'])
+  host.remove(second)
+  expect(await verdicts(store, 'first second omega')).toEqual(['long close -second'])
+})

@@ -34,6 +34,12 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
   version: number
 }
 
+interface VersionOptions {
+  thorough?: boolean
+  /** Is asked once about each session. */
+  wanted?(id: string, version: number): boolean
+}
+
 export function sessionIds(store: Store): string[] {
   const { db, reader } = internals(store)
   return strings(db.column(`SELECT id FROM ${reader.sessionTable}`))
@@ -48,7 +54,11 @@ export function messageRowCount(store: Store): number {
  * These sessions, or all, in the order in which they were stored. OpenCode's counter of writes tells that a
  * conversation changed. `thorough` visits every message's row as well, and so notices other programs' edits to them.
  */
-export function sessionVersions(store: Store, ids?: readonly string[], { thorough = false } = {}): SessionVersion[] {
+export function sessionVersions(
+  store: Store,
+  ids?: readonly string[],
+  { thorough = false, wanted }: VersionOptions = {},
+): SessionVersion[] {
   const { db, schema, generation, adapter, reader } = internals(store)
   const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
@@ -72,14 +82,17 @@ export function sessionVersions(store: Store, ids?: readonly string[], { thoroug
      FROM ${reader.sessionTable} s ${chosen}`,
     ...(ids ? [JSON.stringify(ids)] : []),
   )
-  return typeof lines === 'string' ? lines.split('\n').flatMap(parseVersion) : []
+  return typeof lines === 'string' ? lines.split('\n').flatMap((line) => parseVersion(line, wanted)) : []
 }
 
-function parseVersion(line: string): SessionVersion | [] {
-  const [id, project, parent, directory, path, title, created, updated, archived, , rows] = list(parseJson(line))
-  if (typeof id !== 'string') return []
+function parseVersion(line: string, wanted: VersionOptions['wanted']): SessionVersion | [] {
+  const version = crc32(line)
+  // Nearly every line is of an unchanged session, and is ruled out by its id without being parsed.
+  const key = /^\["([^"\\]*)"/.exec(line)?.[1] ?? list(parseJson(line))[0]
+  if (typeof key !== 'string' || wanted?.(key, version) === false) return []
+  const [, project, parent, directory, path, title, created, updated, archived, , rows] = list(parseJson(line))
   return {
-    id,
+    id: key,
     title: realTitle(title),
     projectId: text(project),
     parentId: optionalText(parent),
@@ -89,6 +102,6 @@ function parseVersion(line: string): SessionVersion | [] {
     updated: number(updated),
     archived: archived !== null,
     rows: number(rows),
-    version: crc32(line),
+    version,
   }
 }

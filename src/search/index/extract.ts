@@ -2,7 +2,7 @@
 
 import { crc32 } from 'node:zlib'
 import type { Role } from '../../model/message.ts'
-import { conversationIds, readMessages } from '../../opencode/messages/conversation.ts'
+import { readMessages } from '../../opencode/messages/conversation.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { maskSecrets } from '../../support/secrets.ts'
@@ -30,22 +30,37 @@ export interface Said {
   passages: Passage[]
 }
 
+/** By the id of a message. */
+export type Versions = Map<string, number>
+
 /** What a session touched and which models replied in it: masked and folded, a line each. */
 export interface Names {
   paths: string
   models: string
 }
 
-/** Gives each message to `take`, after the title. */
+/** In the order of the conversation. Relative paths are resolved as they are read, so a move makes each a new version. */
+export function messageVersions({ reader }: Store, { id, directory, root }: SessionVersion): Versions {
+  const place = crc32(`${directory}\n${root}`)
+  return new Map(
+    reader
+      .messageVersions(id)
+      .reverse()
+      .map(({ id, version }) => [id, version + place]),
+  )
+}
+
+/** Gives the title to `take`, and then each of these messages. */
 export function readSession(
   store: Store,
   session: SessionVersion,
+  ids: Iterable<string>,
   withOutput: boolean,
   take: (said: Said) => void,
 ): Names {
   const [paths, models] = [new Set<string>(), new Set<string>()]
   take({ id: '', role: null, time: session.updated, skipped: false, passages: titlePassages(session) })
-  for (const message of readMessages(store, conversationIds(store, session.id))) {
+  for (const message of readMessages(store, ids)) {
     const { id, role, created, model } = message
     for (const path of touchedPaths(message, session)) paths.add(path)
     if (model) models.add(model)
@@ -66,13 +81,18 @@ export interface Entry {
 }
 
 export interface MessageExtract extends Omit<Said, 'passages'> {
+  passages: number
   entries: Entry[]
+  version: number
   /** Differs whenever anything else here does. */
   digest: number
 }
 
+/** Its names and figures are those of the messages that were read. */
 export interface SessionExtract extends Names {
   messages: MessageExtract[]
+  /** The ids of those that were not. */
+  unchanged: string[]
   passages: number
   /** The time of its last message. */
   last: number
@@ -101,31 +121,33 @@ export type Indexer = (passage: Passage, said: Said) => Pick<Entry, 'kind' | 'le
 const everyWord: Indexer = (passage, { role }) =>
   versionsOf(passage, role).map(([kind, text]) => ({ kind, length: text.length, text: indexedText(text) }))
 
+/** Reads only the messages that differ from those that the index holds, unless one of those is gone. */
 export function extractSession(
   store: Store,
   session: SessionVersion,
-  indexer = everyWord,
-  withOutput = false,
+  held: Versions = new Map(),
+  { indexer = everyWord, withOutput = false } = {},
 ): SessionExtract {
+  const versions = messageVersions(store, session)
+  // The files that a removed message touched can be dropped only by reading the others.
+  const isGrown = held.keys().every((id) => versions.has(id))
+  const { unchanged = [], changed = [] } = Object.groupBy(versions.keys(), (id) =>
+    isGrown && held.get(id) === versions.get(id) ? 'unchanged' : 'changed',
+  )
+
   const messages: MessageExtract[] = []
   let [passages, last] = [0, session.created]
-  const names = readSession(store, session, withOutput, (said) => {
+  const names = readSession(store, session, changed, withOutput, (said) => {
     const { id, role, time, skipped } = said
     const entries = said.passages.flatMap((passage, position) =>
       indexer(passage, said).map((entry) => ({ ...entry, position, tool: passage.tool?.name ?? null })),
     )
+    const version = versions.get(id) ?? 0
     const described = entries.map(({ position, kind, tool, text }) => `${position} ${kind} ${tool} ${text}`)
+    const digest = crc32([version, time, role, skipped, ...described].join('\n'))
+    messages.push({ id, role, time, skipped, passages: said.passages.length, entries, version, digest })
     passages += said.passages.length
     if (role !== null) last = Math.max(last, time)
-    if (entries.length > 0 || skipped)
-      messages.push({
-        id,
-        role,
-        time,
-        skipped,
-        entries,
-        digest: crc32([time, role, skipped, ...described].join('\n')),
-      })
   })
-  return { ...names, messages, passages, last }
+  return { ...names, messages, unchanged, passages, last }
 }

@@ -46,7 +46,7 @@ export const TABLES = `
   CREATE TABLE indexed_names (session INTEGER PRIMARY KEY, models TEXT NOT NULL, paths TEXT NOT NULL);
   CREATE TABLE indexed_message (
     key INTEGER PRIMARY KEY, session INTEGER NOT NULL, id TEXT NOT NULL, time INTEGER NOT NULL, role TEXT,
-    skipped INTEGER, digest INTEGER NOT NULL);
+    skipped INTEGER, passages INTEGER NOT NULL, version NOT NULL, digest INTEGER NOT NULL);
   CREATE INDEX indexed_message_session ON indexed_message (session);
   CREATE INDEX indexed_message_skipped ON indexed_message (session) WHERE skipped;
   CREATE TABLE passage (id INTEGER PRIMARY KEY, message INTEGER NOT NULL, position INTEGER NOT NULL, tool TEXT);

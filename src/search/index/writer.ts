@@ -2,21 +2,28 @@ import type { Cache, Derived } from '../../cache/cache.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
-import { extractSession, type MessageExtract, type SessionExtract } from './extract.ts'
+import { extractSession, type MessageExtract, type SessionExtract, type Versions } from './extract.ts'
 import { INDEX_FILE, inSession, MIDDLE_NUMBER, passageId, TABLES } from './schema.ts'
 import { addNewWords, isBuilt, listWords } from './vocabulary.ts'
 
-export const SEARCH_INDEX: Cache<SessionExtract> = {
+export const SEARCH_INDEX: Cache<SessionExtract, Versions> = {
   file: INDEX_FILE,
   // What masking finds decides what is indexed as a secret, so a change to its rules needs a new format too.
-  format: 11,
+  format: 12,
   tables: TABLES,
   activity: 'Indexing sessions',
   module: new URL('./extract.ts', import.meta.url).href,
   derive: extractSession,
+  held: heldVersions,
   save: (index, batch) => saveSessions(index, batch, (updated) => freeNumber(index, updated)),
   remove: removeSession,
   purge: compact,
+}
+
+function heldVersions(index: Database, sessionId: string): Versions {
+  const sql = `SELECT m.id, m.version FROM cached_session c JOIN indexed_session s ON s.key = c.key
+    JOIN indexed_message m ON m.session = s.number WHERE c.id = ? AND m.id != ''`
+  return new Map(index.all(sql, sessionId).map(({ id, version }) => [text(id), number(version)]))
 }
 
 function freeNumber(index: Database, updated: number): number {
@@ -35,39 +42,7 @@ export function saveSessions(
 ): void {
   const added: Posting[] = []
   const removed: number[] = []
-  for (const { key, session, rows } of batch) {
-    const known = index.get('SELECT number, next_ordinal FROM indexed_session WHERE key = ?', key)
-    const own = known ? number(known.number) : numberFor(session.updated)
-    const saved = index.all('SELECT key, id, digest FROM indexed_message WHERE session = ?', own)
-    const outdated = new Map(saved.map((row) => [text(row.id), row]))
-
-    let ordinal = number(known?.next_ordinal)
-    for (const message of rows.messages) {
-      if (outdated.get(message.id)?.digest === message.digest) outdated.delete(message.id)
-      else {
-        for (const posting of saveMessage(index, own, ordinal, message)) added.push(posting)
-        ordinal += message.entries.length
-      }
-    }
-    for (const id of removeMessages(
-      index,
-      own,
-      Array.from(outdated.values(), (row) => row.key),
-    ))
-      removed.push(id)
-
-    const facts = [
-      session.id,
-      session.parentId,
-      session.rows,
-      rows.passages,
-      session.created,
-      rows.last,
-      session.updated,
-    ]
-    index.run('REPLACE INTO indexed_session VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', own, key, ...facts, ordinal)
-    index.run('REPLACE INTO indexed_names VALUES (?, ?, ?)', own, rows.models, rows.paths)
-  }
+  for (const derived of batch) saveSession(index, derived, numberFor, { added, removed })
 
   addNewWords(
     index,
@@ -79,9 +54,59 @@ export function saveSessions(
     index.run('INSERT INTO posting (rowid, text) VALUES (?, ?)', BigInt(id), words)
 }
 
+/** Writes all but the postings, of which it adds the changes to `postings`. */
+function saveSession(
+  index: Database,
+  { key, session, rows }: Derived<SessionExtract>,
+  numberFor: (updated: number) => number,
+  postings: { added: Posting[]; removed: number[] },
+): void {
+  const known = index.get('SELECT number, next_ordinal FROM indexed_session WHERE key = ?', key)
+  const own = known ? number(known.number) : numberFor(session.updated)
+  const saved = index.all('SELECT key, id, time, passages, digest FROM indexed_message WHERE session = ?', own)
+  const outdated = new Map(saved.map((row) => [text(row.id), row]))
+
+  let { passages, last } = rows
+  for (const id of rows.unchanged) {
+    const row = outdated.get(id)
+    // Another process has erased it since, so the session has to be read again.
+    if (!outdated.delete(id)) index.run('UPDATE cached_session SET version = -1 WHERE key = ?', key)
+    passages += number(row?.passages)
+    last = Math.max(last, number(row?.time))
+  }
+
+  let ordinal = number(known?.next_ordinal)
+  for (const message of rows.messages) {
+    if (outdated.get(message.id)?.digest === message.digest) outdated.delete(message.id)
+    else {
+      for (const posting of saveMessage(index, own, ordinal, message)) postings.added.push(posting)
+      ordinal += message.entries.length
+    }
+  }
+  const keys = Array.from(outdated.values(), (row) => row.key)
+  for (const id of removeMessages(index, own, keys)) postings.removed.push(id)
+
+  const facts = [session.id, session.parentId, session.rows, passages, session.created, last, session.updated]
+  index.run('REPLACE INTO indexed_session VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', own, key, ...facts, ordinal)
+  saveNames(index, own, rows)
+}
+
+function saveNames(index: Database, session: number, { models, paths, unchanged }: SessionExtract): void {
+  const earlier = unchanged.length > 0 ? index.get('SELECT * FROM indexed_names WHERE session = ?', session) : undefined
+  const joined = (lines: string, others: unknown): string =>
+    [...new Set(`${text(others)}\n${lines}`.split('\n'))].join('\n')
+  index.run(
+    'REPLACE INTO indexed_names VALUES (?, ?, ?)',
+    session,
+    joined(models, earlier?.models),
+    joined(paths, earlier?.paths),
+  )
+}
+
 function saveMessage(index: Database, session: number, ordinal: number, message: MessageExtract): Posting[] {
-  const row = [session, message.id, message.time, message.role, Number(message.skipped), message.digest]
-  const { rowid } = index.run('INSERT OR FAIL INTO indexed_message VALUES (NULL, ?, ?, ?, ?, ?, ?)', ...row)
+  const { id, time, role, skipped, passages, version, digest } = message
+  const row = [session, id, time, role, Number(skipped), passages, version, digest]
+  const { rowid } = index.run('INSERT OR FAIL INTO indexed_message VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
   return message.entries.map(({ position, kind, tool, length, text }, at) => {
     const id = passageId(session, ordinal + at, length, kind)
     index.run('INSERT OR FAIL INTO passage VALUES (?, ?, ?, ?)', id, rowid, position, tool)

@@ -113,7 +113,13 @@ export function excerptBatch(
       tick()
       return excerpt(passage, said)
     }
-    return { session, rows: store.transaction(() => extractSession(store, session, indexer, request.toolOutput)) }
+    const rows = store.transaction(() =>
+      extractSession(store, session, undefined, { indexer, withOutput: request.toolOutput }),
+    )
+    return {
+      session,
+      rows: { ...rows, messages: rows.messages.filter(({ entries, skipped }) => entries.length > 0 || skipped) },
+    }
   })
 }
 

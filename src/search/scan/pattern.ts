@@ -1,5 +1,6 @@
 // A search for a regular expression, which reads the store itself.
 import type { Tick } from '../../cache/threads.ts'
+import { conversationIds } from '../../opencode/messages/conversation.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
 import type { SessionVersion } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -77,7 +78,7 @@ function scanSession(store: Store, request: SearchRequest, session: SessionVersi
   let found: (Omit<Found, 'snippet'> & { passage: Passage })[] = []
   const best = (): typeof found => found.sort(orderFor(request)).slice(0, kept)
 
-  const names = readSession(store, session, request.toolOutput === true, (said) => {
+  const names = readSession(store, session, conversationIds(store, session.id), request.toolOutput === true, (said) => {
     if (said.skipped) skipped.push(said.id)
     for (const passage of said.passages) {
       if (!admits(request, said, passage)) continue

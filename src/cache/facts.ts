@@ -61,7 +61,7 @@ export function deriveFacts(store: Store, session: SessionVersion): Facts {
 
     const entry = spendOf(message)
     if (!entry) continue
-    const key = [entry.time, entry.compaction, entry.model, entry.agent].join('\n')
+    const key = [entry.time, entry.compaction, entry.model, entry.agent, entry.cost === 0].join('\n')
     const earlier = spend.get(key)
     if (earlier) addSpend(earlier, entry)
     else spend.set(key, entry)
@@ -80,7 +80,7 @@ export function insertRow(db: Database, table: string, row: SqlValue[]): void {
 
 export const FACTS: Cache<Facts> = {
   file: 'reports.db',
-  format: 7,
+  format: 8,
   tables: TABLES,
   activity: 'Reading sessions',
   module: import.meta.url,

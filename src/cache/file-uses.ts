@@ -30,3 +30,10 @@ export function usesOfFiles(db: Database, suffix: string): FileUseRow[] {
     copied: row.copied === 1,
   }))
 }
+
+/** Each file that each session changed from `since` up to, but not at, `until`. */
+export function filesChangedBetween(db: Database, since: number, until: number): { sessionId: string; path: string }[] {
+  const sql = `SELECT DISTINCT id, path FROM file_use JOIN cached_session ON key = session
+    WHERE changes > 0 AND time >= ? AND time < ?`
+  return db.all(sql, since, until).map((row) => ({ sessionId: text(row.id), path: text(row.path) }))
+}

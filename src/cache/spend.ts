@@ -9,14 +9,16 @@ import { JSON_LIST } from '../sqlite/sql.ts'
 import { list, number, parseJson, text } from '../support/narrow.ts'
 import { insertRow, SPEND_FIGURES, spendRow } from './facts.ts'
 
+const DAY_KEY = `date(time / 1000, 'unixepoch', 'localtime')`
+const SESSION_KEY = '(SELECT id FROM cached_session WHERE key = session)'
 const KEYS = {
-  day: `date(time / 1000, 'unixepoch', 'localtime')`,
-  model: 'model',
+  day: DAY_KEY,
   agent: 'agent',
-  session: '(SELECT id FROM cached_session WHERE key = session)',
+  session: SESSION_KEY,
   /** `placeOf` reads it. */
   place: '(SELECT json_array(project, directory) FROM cached_session WHERE key = session)',
-  all: `''`,
+  /** The day, a space and the session's id. */
+  sessionDay: `${DAY_KEY} || ' ' || ${SESSION_KEY}`,
 }
 export type SpendKey = keyof typeof KEYS
 
@@ -32,21 +34,28 @@ export interface SpendFilter {
   place?: (placed: Placed) => boolean
 }
 
-/** Gives a function that groups the chosen spend: that of conversation, or else that of compaction. */
+/** What one model did for one key. Either all of its steps were paid for, or none was. */
+export interface SpendCell extends SpendRow {
+  model: string
+  compaction: boolean
+}
+
+/** Gives a function that groups the chosen spend. */
 export function selectSpend(
   store: Store,
   db: Database,
   { since = -Infinity, until = Infinity, place }: SpendFilter = {},
-): (key: SpendKey, kind?: 'conversation' | 'compaction') => SpendRow[] {
+): (key: SpendKey) => SpendCell[] {
   readCutQuarters(store, db, since, until)
-  const inPlace = place ? `AND session IN ${JSON_LIST}` : ''
+  const inPlace = place ? `WHERE session IN ${JSON_LIST}` : ''
   const sessions = place ? [JSON.stringify(sessionKeys(db, place))] : []
   // Rounding keeps a sum from depending on the order in which sessions were read.
   const sums = SPEND_FIGURES.map((name) => `round(total(${name}), 12) AS ${name}`).join(', ')
   const rows = `SELECT * FROM spend WHERE time >= ? AND time + ${QUARTER} <= ? UNION ALL SELECT * FROM cut_spend`
-  return (key, kind) => {
-    const sql = `SELECT ${KEYS[key]} AS name, ${sums} FROM (${rows}) WHERE compaction = ? ${inPlace} GROUP BY name`
-    return db.all(sql, since, until, Number(kind === 'compaction'), ...sessions).map(parseSpend)
+  return (key) => {
+    const sql = `SELECT ${KEYS[key]} AS name, model, compaction, ${sums} FROM (${rows}) ${inPlace}
+      GROUP BY name, model, compaction, cost = 0`
+    return db.all(sql, since, until, ...sessions).map(parseSpend)
   }
 }
 
@@ -73,7 +82,7 @@ function readCutQuarters(store: Store, db: Database, since: number, until: numbe
   }
 }
 
-function parseSpend(row: Row): SpendRow {
+function parseSpend(row: Row): SpendCell {
   const tokens = {
     input: number(row.input),
     output: number(row.output),
@@ -81,5 +90,6 @@ function parseSpend(row: Row): SpendRow {
     cacheRead: number(row.cache_read),
     cacheWrite: number(row.cache_write),
   }
-  return { key: text(row.name), steps: number(row.steps), cost: number(row.cost), tokens }
+  const kind = { model: text(row.model), compaction: row.compaction === 1 }
+  return { key: text(row.name), ...kind, steps: number(row.steps), cost: number(row.cost), tokens }
 }

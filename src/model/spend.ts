@@ -104,7 +104,7 @@ export function byDay(entries: SpendEntry[]): SpendRow[] {
   return oldestFirst(groupSpend(entries, ({ time }) => dayOf(time)))
 }
 
-export function oldestFirst(days: SpendRow[]): SpendRow[] {
+export function oldestFirst<Row extends SpendRow>(days: Row[]): Row[] {
   return days.toSorted((a, b) => (a.key < b.key ? -1 : 1))
 }
 

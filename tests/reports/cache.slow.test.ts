@@ -5,6 +5,7 @@ import { cachePath, forgetSessions } from '../../src/cache/cache.ts'
 import { readCache } from '../../src/cache/catch-up.ts'
 import { FACTS } from '../../src/cache/facts.ts'
 import { selectSpend } from '../../src/cache/spend.ts'
+import { groupSpend } from '../../src/model/spend.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { databaseReport } from '../../src/reports/database/database.ts'
 import { usageReport } from '../../src/reports/usage/usage.ts'
@@ -177,7 +178,11 @@ test('spend in a range of time is that of exactly its messages', async () => {
     replies.filter(({ time }) => time >= since && time < until),
     ({ id }) => id,
   )
-  expect(new Map(rows.map(({ key, steps }) => [key, steps]))).toEqual(
+  const replied = groupSpend(
+    rows.filter(({ compaction }) => !compaction),
+    ({ key }) => key,
+  )
+  expect(new Map(replied.map(({ key, steps }) => [key, steps]))).toEqual(
     new Map([...expected].map(([id, all]) => [id, all.length])),
   )
 })

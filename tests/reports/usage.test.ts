@@ -28,6 +28,8 @@ test("without compaction, v2's figures are the host's own", async () => {
   expect(spend.conversation).toEqual({
     steps: host.steps,
     cost: expect.closeTo(host.cost, 9),
+    estimatedCost: 0,
+    unpricedTokens: 0,
     tokens: { ...tokens, cacheRead: cache.read, cacheWrite: cache.write },
   })
   expect(spend.compaction).toMatchObject({ steps: 1, cost: STEP })

@@ -14,7 +14,8 @@ import { hostProcesses } from '../../support/processes.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { type HostProcess, type Machine, readMachine, readProcess } from '../machine/machine.ts'
 import { labelled, RANKED } from '../summaries.ts'
-import { GROUPINGS, type Grouping, readUsage, type UsageTotals } from '../usage/usage.ts'
+import type { UsageRow } from '../usage/estimates.ts'
+import { readUsage, SUMMARY_GROUPINGS, type UsageTotals } from '../usage/usage.ts'
 
 /** A top-level session together with its sub-agents. */
 interface Family {
@@ -36,7 +37,7 @@ export interface DatabaseReport extends StoreFormat, FileUsage, Breakdown {
   messages: number
   span: { first: number; last: number } | null
   spend: UsageTotals
-  usage: Record<Grouping, SpendRow[]>
+  usage: Record<(typeof SUMMARY_GROUPINGS)[number], UsageRow[]>
   providers: SpendRow[]
   largest: RankedSession[]
   costliest: RankedSession[]
@@ -82,7 +83,7 @@ function contents(store: Store, db: Database): Omit<DatabaseReport, OfTheMoment>
   }
 
   const { totals, rowsBy } = readUsage(store, db)
-  const usage = Object.fromEntries(GROUPINGS.map((by) => [by, rowsBy(by)])) as DatabaseReport['usage']
+  const usage = Object.fromEntries(SUMMARY_GROUPINGS.map((by) => [by, rowsBy(by)])) as DatabaseReport['usage']
   const { files, fileCount } = busiestFiles(db, BUSIEST_FILES)
   return {
     sessions: {

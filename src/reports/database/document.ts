@@ -6,7 +6,6 @@ import type { ReportDocument, Section } from '../document/document.ts'
 import { kindsSection, problemsSection, spendSection, spendTable, toolsSection } from '../document/sections.ts'
 import { machineSections } from '../machine/sections.ts'
 import { dayCharts, HEADINGS, shownRows, totalRows } from '../usage/document.ts'
-import type { Grouping } from '../usage/usage.ts'
 import type { DatabaseReport, RankedSession } from './database.ts'
 
 /** `periods` is how many of the latest days, weeks and months to list, for a display that cannot fold. */
@@ -59,7 +58,7 @@ function contentsSection({ sessions, messages, spend, span }: DatabaseReport): S
   ])
 }
 
-function periodSection({ usage }: DatabaseReport, by: Grouping, limit: number): Section {
+function periodSection({ usage }: DatabaseReport, by: keyof DatabaseReport['usage'], limit: number): Section {
   const rows = usage[by]
   return section(
     `By ${by}`,

@@ -1,75 +1,146 @@
 import { readCache } from '../../cache/catch-up.ts'
 import { FACTS } from '../../cache/facts.ts'
-import { placeOf, type SpendFilter, selectSpend } from '../../cache/spend.ts'
-import { readProblems } from '../../cache/totals.ts'
-import { costliestFirst, groupSpend, oldestFirst, type Spend, type SpendRow, totalSpend } from '../../model/spend.ts'
-import { inScope, type Placed, type ProjectScope, readProjects, scopeOf } from '../../opencode/projects/projects.ts'
+import { listPrices } from '../../cache/prices.ts'
+import { placeOf, type SpendCell, type SpendFilter, type SpendKey, selectSpend } from '../../cache/spend.ts'
+import { readProblems, sessionTotals } from '../../cache/totals.ts'
+import type { ListPrice } from '../../model/prices.ts'
+import { oldestFirst } from '../../model/spend.ts'
+import {
+  inScope,
+  type Placed,
+  type ProjectScope,
+  projectMatcher,
+  readProjects,
+  scopeOf,
+} from '../../opencode/projects/projects.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import { headFinder } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
-import { formatDate } from '../../support/format.ts'
+import { UsageError } from '../../support/errors.ts'
+import { formatDate, formatTime } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import {
+  groupUsage,
+  heaviestFirst,
+  isUnpaid,
+  totalUsage,
+  type Usage,
+  type UsageRow,
+  withEstimate,
+} from './estimates.ts'
 
-export const GROUPINGS = ['day', 'week', 'month', 'project', 'model', 'agent'] as const
+/** Those that give few enough rows for the report on the whole store to have them all. */
+export const SUMMARY_GROUPINGS = ['day', 'week', 'month', 'project', 'model', 'agent'] as const
+export const GROUPINGS = [...SUMMARY_GROUPINGS, 'session'] as const
 export type Grouping = (typeof GROUPINGS)[number]
 
 export interface UsageRequest {
   store: string
   by?: Grouping
   since?: number
-  scope?: ProjectScope
+  /** The first moment that is left out. */
+  until?: number
+  /** One project, or an absolute path to a folder of it. */
+  scope?: ProjectScope | string
 }
 
 export interface UsageTotals {
   /** What the rows add up to: all but compaction. */
-  conversation: Spend
-  compaction: Spend
-  total: Spend
+  conversation: Usage
+  compaction: Usage
+  total: Usage
 }
+
+/** By `provider/model`, the prices behind the estimates. Null for a model that has none. */
+export type UsedPrices = Record<string, ListPrice | null>
 
 export interface UsageReport extends UsageTotals {
   by: Grouping
   since: number | null
+  until: number | null
   /** The directory of the one project that it covers. */
   project: string | null
   /** Periods run oldest first, keyed by local date (a week by its Monday); the rest run costliest first. */
-  rows: SpendRow[]
+  rows: UsageRow[]
+  listPrices: UsedPrices
   /** Messages that could not be counted. */
   problems: string[]
 }
 
-export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
-  const { by = 'day', since, scope } = request
-  const place = scope && ((placed: Placed): boolean => inScope(scope, placed))
-  return withStore(request.store, (store) =>
-    readCache(store, FACTS, { task }, (db) => {
-      const { rowsBy, totals } = readUsage(store, db, { since, place })
-      const project = scope?.directory ?? null
-      return { by, since: since ?? null, project, rows: rowsBy(by), ...totals, problems: readProblems(db, place) }
-    }),
-  )
+function placeTest(store: Store, scope: UsageRequest['scope']): SpendFilter['place'] {
+  if (typeof scope === 'string') return projectMatcher(store, scope)
+  return scope && ((placed: Placed): boolean => inScope(scope, placed))
 }
 
-export function readUsage(
-  store: Store,
-  db: Database,
-  filter?: SpendFilter,
-): { totals: UsageTotals; rowsBy: (grouping: Grouping) => SpendRow[] } {
+export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
+  const { by = 'day', since, until, scope } = request
+  if (since !== undefined && until !== undefined && since >= until)
+    throw new UsageError(
+      `No time lies between ${formatTime(since)} and ${formatTime(until)}; --since is the earlier end.`,
+    )
+  return withStore(request.store, (store) => {
+    const place = placeTest(store, scope)
+    return readCache(store, FACTS, { task }, (db) => {
+      const { rowsBy, totals, prices } = readUsage(store, db, { since, until, place })
+      return {
+        by,
+        since: since ?? null,
+        until: until ?? null,
+        project: typeof scope === 'string' ? scope : (scope?.directory ?? null),
+        rows: rowsBy(by),
+        ...totals,
+        listPrices: prices,
+        problems: readProblems(db, place),
+      }
+    })
+  })
+}
+
+export interface UsageReading {
+  totals: UsageTotals
+  prices: UsedPrices
+  /** Of conversation and compaction both. */
+  cellsBy(key: SpendKey): (SpendCell & Usage)[]
+  /** Of conversation alone. */
+  rowsBy(grouping: Grouping): UsageRow[]
+}
+
+export function readUsage(store: Store, db: Database, filter?: SpendFilter): UsageReading {
   const spendBy = selectSpend(store, db, filter)
-  const days = oldestFirst(spendBy('day'))
-  const groupings: Record<Grouping, () => SpendRow[]> = {
+  const dated = spendBy('day')
+  const unpaidModels = [...new Set(dated.filter(isUnpaid).map(({ model }) => model))].sort()
+  const prices = listPrices(store, unpaidModels)
+  const cellsBy: UsageReading['cellsBy'] = (key) =>
+    (key === 'day' ? dated : spendBy(key)).map((cell) => withEstimate(cell, prices))
+  const rows = (key: SpendKey, keyOf = (cell: SpendCell): string => cell.key): UsageRow[] =>
+    groupUsage(
+      cellsBy(key).filter(({ compaction }) => !compaction),
+      keyOf,
+    )
+
+  const days = oldestFirst(rows('day'))
+  const groupings: Record<Grouping, () => UsageRow[]> = {
     day: () => days,
-    week: () => groupSpend(days, ({ key }) => mondayOf(key)),
-    month: () => groupSpend(days, ({ key }) => key.replace(/-\d\d$/, '')),
+    week: () => groupUsage(days, ({ key }) => mondayOf(key)),
+    month: () => groupUsage(days, ({ key }) => key.replace(/-\d\d$/, '')),
     project() {
       const projects = readProjects(store)
-      return costliestFirst(groupSpend(spendBy('place'), ({ key }) => scopeOf(projects, placeOf(key)).directory))
+      return heaviestFirst(rows('place', ({ key }) => scopeOf(projects, placeOf(key)).directory))
     },
-    model: () => costliestFirst(spendBy('model')),
-    agent: () => costliestFirst(spendBy('agent')),
+    model: () => heaviestFirst(rows('day', ({ model }) => model)),
+    agent: () => heaviestFirst(rows('agent')),
+    session() {
+      const headOf = headFinder(store, sessionTotals(db))
+      const families = heaviestFirst(rows('session', ({ key }) => headOf(key)))
+      return families.map((row) => ({ ...row, label: findSession(store, row.key)?.label ?? '' }))
+    },
   }
-  const [conversation, compaction] = [totalSpend(days), totalSpend(spendBy('all', 'compaction'))]
+  const [conversation, compaction] = [totalUsage(days), totalUsage(cellsBy('day').filter((cell) => cell.compaction))]
   return {
-    totals: { conversation, compaction, total: totalSpend([conversation, compaction]) },
+    totals: { conversation, compaction, total: totalUsage([conversation, compaction]) },
+    prices: Object.fromEntries(unpaidModels.map((model) => [model, prices.get(model) ?? null])),
+    cellsBy,
     rowsBy: (grouping) => groupings[grouping](),
   }
 }

@@ -61,6 +61,7 @@ const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
   recover: undoRecover,
   import: undoRecover,
   repair: undoRewrite,
+  fork: takeOut,
   pin: undoPins,
   unpin: undoPins,
 }

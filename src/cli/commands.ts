@@ -3,6 +3,7 @@ import type { Command } from './command.ts'
 /** In the order of the help. Each is the default export of `commands/<name>.ts`, loaded only when it is run. */
 export const COMMAND_GROUPS = {
   Find: ['list', 'show', 'search', 'blame', 'index'],
+  'Carry on': ['status', 'resume', 'fork'],
   Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'move', 'undo'],
   Delete: ['delete', 'trash', 'undelete', 'clean'],
   Save: ['transcript', 'export', 'import', 'backup'],

@@ -7,6 +7,7 @@ import type { Exporter } from './export/exporter.ts'
 import type { QueueTable } from './messages/queued.ts'
 import type { StoredReader } from './reader.ts'
 import type { Claim } from './sessions/live-work.ts'
+import type { StatusSource } from './status/source.ts'
 import type { Store } from './store.ts'
 import { v1 } from './v1/adapter.ts'
 import { v2 } from './v2/adapter.ts'
@@ -34,6 +35,7 @@ export interface Adapter {
   reader(db: Database, schema: Schema): StoredReader
   exporter(store: Store): Exporter
   connect: Connect
+  status: StatusSource
   /** Makes the `opencode` command use the store that it is given, and not join a running server. */
   ownServerFlags: string[]
   knowsMercurial: boolean

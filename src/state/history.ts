@@ -5,7 +5,17 @@ import { number, parseJson, strings, text } from '../support/narrow.ts'
 import { oneLine } from '../support/text.ts'
 
 const EDIT_KINDS = ['archive', 'restore', 'rename', 'move'] as const
-const CHANGE_KINDS = [...EDIT_KINDS, 'pin', 'unpin', 'delete', 'undelete', 'recover', 'repair', 'import'] as const
+const CHANGE_KINDS = [
+  ...EDIT_KINDS,
+  'pin',
+  'unpin',
+  'delete',
+  'undelete',
+  'recover',
+  'fork',
+  'repair',
+  'import',
+] as const
 export type EditKind = (typeof EDIT_KINDS)[number]
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
 

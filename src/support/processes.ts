@@ -92,3 +92,16 @@ export function processesHolding(file: Inode, name: string): number[] | undefine
     openFiles(pid).some(({ descriptor, target }) => target.includes(name) && leadsTo(descriptor, file)),
   )
 }
+
+/** Tells the folders that a process works in or watches for changes. */
+export function foldersInUse(pid: number): (folder: string) => boolean {
+  const watches = openFiles(pid)
+    .filter(({ target }) => target === 'anon_inode:inotify')
+    .map(({ descriptor }) => inspect(() => fs.readFileSync(descriptor.replace('/fd/', '/fdinfo/'), 'utf8')))
+    .join('')
+  return (folder) => {
+    const stats = inspect(() => fs.statSync(folder))
+    if (!stats) return false
+    return leadsTo(`/proc/${pid}/cwd`, stats) || watches.includes(` ino:${stats.ino.toString(16)} `)
+  }
+}

@@ -31,6 +31,7 @@ test('errors', () => {
     ...['archve', '--colour', '-n many', '--sort height', '--project nowhere', '-s ( --regex', '-s a --since soon'],
     ...['archive', `archive ${id} ses_missing`, `rename ${id}`, `undelete ${id}`, `delete ${id}`, 'clean --archive'],
     ...[`move ${id} --to nowhere`, 'transcript ses_missing', 'export', 'usage --by colour', 'recover ses_missing'],
+    ...['fork ses_missing', `fork ${id} --at msg_missing`, `resume ${id}`, 'usage --since today --until yesterday'],
     ...['completions csh', 'setup --now', ['--db', join(REPO, 'LICENSE')]],
   ])
 })
@@ -55,7 +56,16 @@ describe.each(KINDS)('on the %s fixture', (kind) => {
   test('reports', () => {
     const { tools } = sessions()
     // `disk` comes first, since it would list the caches that the others leave, in order of their size.
-    const commands = ['disk', 'stats', `stats ${tools}`, 'usage', 'usage --by model', 'doctor']
+    const commands = [
+      'disk',
+      'stats',
+      `stats ${tools}`,
+      'usage',
+      'usage --by model',
+      'usage --by session',
+      'status',
+      'doctor',
+    ]
     return matches(`${kind}-reports`, inBothForms(commands))
   })
 

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http'
 import { join } from 'node:path'
 import { fs } from '../../support/builtins.ts'
 import { fields, number, optionalText, parseJson, text } from '../../support/narrow.ts'
@@ -50,29 +51,57 @@ export interface Call {
 
 const TIMEOUT_MS = 3000
 
-/** The reply's JSON; null if it has none. Undefined if the host refuses, fails or does not answer in time. */
-function callHost({ url, user, password }: Endpoint, path: string, call: Call = {}): Promise<unknown> {
+/** Undefined if the host refuses or cannot be reached. */
+function send(
+  { url, user, password }: Endpoint,
+  path: string,
+  { method = 'GET', body }: Call,
+  signal: AbortSignal,
+): Promise<IncomingMessage | undefined> {
   // node:http loads in a fraction of the time that fetch takes.
   const http = process.getBuiltinModule('node:http')
+  const auth = password === null ? null : `${user}:${password}`
+  const options = { method, auth, headers: { 'content-type': 'application/json' }, signal }
   return new Promise((resolve) => {
-    const options = {
-      method: call.method ?? 'GET',
-      auth: password === null ? null : `${user}:${password}`,
-      headers: { 'content-type': 'application/json' },
-      signal: AbortSignal.timeout(call.timeout ?? TIMEOUT_MS),
-    }
     const request = http.request(new URL(path, url), options, (response) => {
       const succeeded = (response.statusCode ?? 500) < 300
-      process
-        .getBuiltinModule('node:stream/consumers')
-        .text(response)
-        .then(
-          (body) => resolve(succeeded ? (parseJson(body) ?? null) : undefined),
-          () => resolve(undefined),
-        )
+      if (!succeeded) response.resume()
+      resolve(succeeded ? response : undefined)
     })
     request.on('error', () => resolve(undefined))
-    request.end(call.body === undefined ? undefined : JSON.stringify(call.body))
+    request.end(body === undefined ? undefined : JSON.stringify(body))
+  })
+}
+
+/** The reply's JSON; null if it has none. Undefined if the host refuses, fails or does not answer in time. */
+async function callHost(endpoint: Endpoint, path: string, call: Call): Promise<unknown> {
+  const response = await send(endpoint, path, call, AbortSignal.timeout(call.timeout ?? TIMEOUT_MS))
+  if (!response) return undefined
+  return process
+    .getBuiltinModule('node:stream/consumers')
+    .text(response)
+    .then(
+      (body) => parseJson(body) ?? null,
+      () => undefined,
+    )
+}
+
+/** Passes on the JSON of each server-sent event. Settles when the stream ends, for whatever reason. */
+export async function followEvents(
+  endpoint: Endpoint,
+  path: string,
+  signal: AbortSignal,
+  onEvent: (event: unknown) => void,
+): Promise<void> {
+  const response = await send(endpoint, path, {}, signal)
+  if (!response) return
+  await new Promise((resolve) => {
+    response.on('close', resolve)
+    process
+      .getBuiltinModule('node:readline')
+      .createInterface(response)
+      .on('line', (line) => line.startsWith('data:') && onEvent(parseJson(line.slice('data:'.length))))
+      .on('error', resolve)
   })
 }
 
@@ -80,10 +109,10 @@ function callHost({ url, user, password }: Endpoint, path: string, call: Call = 
 export type Ask = (path: string, call?: Call & { optional?: true }) => Promise<unknown>
 
 /** A hung host costs a batch one time-out, not one for each session. */
-export function askUntilItFails(endpoint: Endpoint): Ask {
+export function askUntilItFails(endpoint: Endpoint, timeout?: number): Ask {
   let failed = false
   return async (path, call) => {
-    const reply = failed ? undefined : await callHost(endpoint, path, call)
+    const reply = failed ? undefined : await callHost(endpoint, path, { timeout, ...call })
     failed ||= reply === undefined && !call?.optional
     return reply
   }

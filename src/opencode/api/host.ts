@@ -15,6 +15,8 @@ export interface Host {
   /** Each of these is false where the API cannot do it or did not. */
   update(id: string, values: ColumnValues): Promise<boolean>
   remove(id: string, treeSize: number): Promise<boolean>
+  /** The id of a new session with all that comes before the message `before`. Null where the API did not make one. */
+  fork(id: string, before?: string): Promise<string | null>
   /** Has the host tell its clients of a row that SQL has changed. */
   announce(id: string): Promise<boolean>
 }

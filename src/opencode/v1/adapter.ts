@@ -4,6 +4,7 @@ import type { Adapter } from '../adapter.ts'
 import { connect } from './api.ts'
 import { exporter } from './exporter.ts'
 import { reader } from './reader.ts'
+import { status } from './status.ts'
 import { tables } from './tables.ts'
 
 const FIRST_TO_NAME_BY_REMOTE = '1.15.13'
@@ -13,6 +14,7 @@ export const v1: Adapter = {
   reader,
   exporter,
   connect,
+  status,
   ownServerFlags: [],
   knowsMercurial: false,
   recordsMainCheckout: false,

@@ -29,6 +29,8 @@ export const connect: Connect = async (ask, pid, store) => {
       return optionalText(title) !== null && patch(id, { title })
     },
     remove: (id, treeSize) => succeeds(ask(route(id), removal(treeSize))),
+    // Its own fork counts the cost of the copied messages again, and copies tool calls that have no result.
+    fork: async () => null,
     // Setting the title that it already has makes v1 publish the whole row.
     announce: (id) => patch(id, { title: storedTitle(id) }),
   }

@@ -3,6 +3,7 @@ import { folderProjectId } from '../projects/projects.ts'
 import { connect } from './api.ts'
 import { exporter } from './exporter.ts'
 import { reader } from './reader.ts'
+import { status } from './status.ts'
 import { tables } from './tables.ts'
 
 export const v2: Adapter = {
@@ -10,6 +11,7 @@ export const v2: Adapter = {
   reader,
   exporter,
   connect,
+  status,
   ownServerFlags: ['--standalone'],
   knowsMercurial: true,
   recordsMainCheckout: true,

@@ -49,6 +49,15 @@ export const connect: Connect = async (ask, pid, store) => {
       return Boolean(optionalText(title)?.trim()) && patch(id, { title })
     },
     remove: (id, treeSize) => succeeds(ask(route(id), removal(treeSize))),
+    async fork(id, before) {
+      const reply = await ask(`${route(id)}/fork`, {
+        method: 'POST',
+        body: { before },
+        optional: true,
+        timeout: 120_000,
+      })
+      return optionalText(fields(fields(reply).data).id)
+    },
     announce: async () => false,
   }
 }

@@ -31,6 +31,7 @@ export function commands(bench: Bench) {
   row('Archive', ['archive', id], first('undo'))
   bench.time(['undo'], ONCE)
   row('Undo', ['undo'], first('archive', id))
+  row('Status', ['status'])
   for (const sort of ['created', 'name', 'size', 'cost']) row(`List by ${sort}`, ['--sort', sort])
   const file = changedFile(bench)
   row('Blame of a file', ['blame', file], { before: () => bench.write() })

@@ -35,3 +35,18 @@ export function assertShownAreWhole(now: Fingerprints, states: Fingerprints[], e
     )
   }
 }
+
+/** A digest of each message of each shown session, in order. How they are numbered makes no difference. */
+export function conversations(store: string): Map<unknown, string[]> {
+  using db = new DatabaseSync(store, { timeout: 10_000 })
+  db.exec('BEGIN')
+  const isV2 = db.prepare(`SELECT 1 FROM sqlite_schema WHERE name = 'session_v2'`).get()
+  const messages = db.prepare(
+    isV2
+      ? 'SELECT id || type || data AS whole FROM session_message WHERE session_id = ? ORDER BY seq'
+      : `SELECT id || data || coalesce((SELECT group_concat(id || data ORDER BY id) FROM part WHERE message_id = message.id), '')
+         AS whole FROM message WHERE session_id = ? ORDER BY time_created, id`,
+  )
+  const sessions = db.prepare(`SELECT id FROM ${isV2 ? 'session_v2' : 'session'}`).all()
+  return new Map(sessions.map(({ id }) => [id, messages.all(id).map(({ whole }) => hash('sha1', String(whole)))]))
+}

@@ -1,11 +1,12 @@
 // The jobs that get interrupted, and what must hold afterwards.
 import assert from 'node:assert/strict'
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { deleteSessions, emptyTrash } from '../../src/changes/delete.ts'
 import { move } from '../../src/changes/move.ts'
 import { undelete } from '../../src/changes/undelete.ts'
 import { undo } from '../../src/changes/undo.ts'
+import { importSessions } from '../../src/maintenance/import/import.ts'
 import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
 import { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
@@ -17,11 +18,12 @@ import { backup, listSnapshots, snapshotDir } from '../../src/state/snapshots.ts
 import { listTrash } from '../../src/state/trash.ts'
 import { cacheDir, stateDir } from '../../src/support/paths.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
+import { exportSessions } from '../../src/transcript/export.ts'
 import { generateStore, vocabulary } from '../bench/generate.ts'
 import { addFreePages, strays } from '../reclaim/litter.ts'
 import { home } from '../support/home.ts'
 import { startHost } from '../support/host.ts'
-import { assertShownAreWhole, fingerprints } from './fingerprints.ts'
+import { assertShownAreWhole, conversations, fingerprints } from './fingerprints.ts'
 
 export interface Job extends Partial<AsyncDisposable> {
   /** The command line. */
@@ -163,6 +165,38 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
         await recover(request)
         assert.deepEqual(fingerprints(request.store), after)
         assert.deepEqual(await trashedIds(request.store), [])
+      },
+    }
+  },
+
+  /** The largest session is extended, and all others are added. */
+  async import(generation) {
+    const { file, largest } = original(generation)
+    const out = join(dirname(file), 'exports')
+    const { files } = await exportSessions({ store: file, all: true, out })
+    const whole = JSON.parse(readFileSync(files.find(({ id }) => id === largest)!.path, 'utf8'))
+    const early = join(dirname(file), 'early.json')
+    writeFileSync(early, JSON.stringify({ ...whole, messages: whole.messages.slice(0, 2) }))
+    const start = generateStore(newFile(), generation, { sessions: 5, projects: 1 }).file
+    await importSessions({ store: start, paths: [early] })
+
+    const request = { store: restore(start), paths: [out] }
+    const before = conversations(start)
+    await importSessions(request)
+    const after = conversations(request.store)
+    return {
+      args: ['import', out],
+      prepare: () => restore(start),
+      async check() {
+        for (const [id, messages] of conversations(request.store))
+          assert.deepEqual(messages, after.get(id)!.slice(0, id === largest ? messages.length : undefined))
+        await importSessions(request)
+        assert.deepEqual(conversations(request.store), after)
+        assert.deepEqual(await trashedIds(request.store), [])
+        // The interrupted import and the one that went on are a change each.
+        while (conversations(request.store).size > before.size || conversations(request.store).get(largest)!.length > 2)
+          await undo(request)
+        assert.deepEqual(conversations(request.store), before)
       },
     }
   },

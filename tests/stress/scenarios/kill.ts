@@ -1,4 +1,4 @@
-// kill -9 at 200 points: a random step of a job, and a random time into that step.
+// kill -9 at many points: a random step of a job, and a random time into that step.
 import assert from 'node:assert/strict'
 import { JOBS } from '../jobs.ts'
 import { rehearse, runProbed } from '../probed.ts'
@@ -12,6 +12,7 @@ const KILLS = {
   undelete: 28,
   move: 20,
   recover: 20,
+  import: 20,
   reclaim: 18,
   snapshot: 12,
   index: 18,

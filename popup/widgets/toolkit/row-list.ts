@@ -26,7 +26,7 @@ export class RowList<Shown extends Row = Row> {
       this.#rows.set(item, row)
       this.#bound.set(item, row)
       item.setActivatable(false)
-      item.setChild(row.widget)
+      if (!item.getChild()) item.setChild(row.widget)
       // Tab would stop at every row of the list.
       row.widget.getParent()?.setFocusable(false)
       row.show(item.getPosition())

@@ -14,7 +14,7 @@ DESKTOP = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 IN_WINDOW = GLib.Variant("(u)", (1,))
 SENSITIVE = 1 << 24
 FOCUSED = 1 << 12
-WIDEST_PADDING = 22
+WIDEST_PADDING = 24
 
 CHILDREN = (ACCESSIBLE, "GetChildren", None)
 NAME = ("org.freedesktop.DBus.Properties", "Get", GLib.Variant("(ss)", (ACCESSIBLE, "Name")))

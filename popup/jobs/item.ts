@@ -16,6 +16,10 @@ export interface Hit {
   sessionId: string
   messageId: string | undefined
   markup: string
+  /** Whether nothing but the session's own title matches. */
+  onlyTitle: boolean
+  /** What to mark in the conversation: the words that were typed, and those that stood for them. */
+  words: string
 }
 
 type Basics = Pick<Session, 'id' | 'label' | 'directory' | 'created' | 'updated'>

@@ -1,9 +1,12 @@
 import './save-code.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
-import { hitKind, skippedNote } from '../../src/search/notes.ts'
+import { differences, hitBesideTitle, hitKind, otherStoresNote, skippedNote } from '../../src/search/notes.ts'
 import type { Group, Snippet } from '../../src/search/query/request.ts'
-import { search } from '../../src/search/search.ts'
+import { fromFirstMatch } from '../../src/search/query/snippet.ts'
+import { searchTyped } from '../../src/search/search-box.ts'
+import { commandLine } from '../../src/setup/programs.mjs'
 import type { Task } from '../../src/support/task.ts'
+import { oneLine, QUERY_LIMIT, truncate } from '../../src/support/text.ts'
 import type { Hit } from './item.ts'
 import { escapeMarkup } from './markup.ts'
 import { highlighted } from './reader/highlight.ts'
@@ -15,7 +18,7 @@ export interface Found {
   hits: Hit[]
   more: boolean
   unindexed: number
-  skipped: string | undefined
+  notes: string[]
 }
 
 const MOST_SESSIONS = 40
@@ -23,23 +26,38 @@ const MOST_SESSIONS = 40
 const LEAD_IN = 16
 
 function snippetMarkup(snippet: Snippet): string {
-  const pieces = snippet.map(({ text, match }, index) => {
-    if (match) return highlighted(text)
-    const tooLong = index === 0 && snippet.length > 1 && text.length > LEAD_IN
-    return escapeMarkup(tooLong ? `…${[...text].slice(-LEAD_IN).join('').replace(/^\S* /, '')}` : text)
-  })
-  return pieces.join('')
+  return fromFirstMatch(snippet, LEAD_IN)
+    .map(({ text, match }) => (match ? highlighted(text) : escapeMarkup(text)))
+    .join('')
 }
 
-function bestHit({ session, hits: [hit] }: Group): Hit[] {
+function bestHit(group: Group, words: string): Hit[] {
+  const { session, changed } = group
+  const hit = hitBesideTitle(group) ?? group.hits[0]
   if (!hit) return []
-  const kind = hit.sessionId === session.id ? hitKind(hit) : 'sub-agent'
-  const markup = `<span alpha="65%">${escapeMarkup(kind)}:</span> ${snippetMarkup(hit.snippet)}`
-  return [{ id: session.id, sessionId: hit.sessionId, messageId: hit.messageId ?? undefined, markup }]
+  const isOwn = hit.sessionId === session.id
+  const close = differences(group)
+  const markup = [
+    close && `<i>${escapeMarkup(`close, ${close}`)}</i> ·`,
+    `<span alpha="65%">${escapeMarkup(isOwn ? hitKind(hit) : 'sub-agent')}:</span>`,
+    snippetMarkup(hit.snippet),
+  ]
+  return [
+    {
+      ...{ id: session.id, sessionId: hit.sessionId, messageId: hit.messageId ?? undefined },
+      markup: markup.filter(Boolean).join(' '),
+      onlyTitle: isOwn && hit.source === 'title',
+      words: truncate([words, ...changed.map(({ found }) => found)].join(' '), QUERY_LIMIT),
+    },
+  ]
 }
 
 export async function find(request: { store: string; query: string; project?: string }, task: Task): Promise<Found> {
-  const options = { limit: MOST_SESSIONS, skipTitles: true, indexedOnly: true, raw: true }
-  const { groups, more, unindexed, skipped } = await search({ ...request, ...options }, task)
-  return { hits: groups.flatMap(bestHit), more, unindexed, skipped: skippedNote(skipped) }
+  const options = { limit: MOST_SESSIONS, indexedOnly: true, raw: true }
+  const { groups, words, more, unindexed, skipped, otherStores } = await searchTyped({ ...request, ...options }, task)
+  const commands = otherStores.map((store) => commandLine(['opencode-session', '--db', store, '-s', words]))
+  const notes = [skippedNote(skipped), words && otherStoresNote(commands)]
+    .filter(Boolean)
+    .map((note) => oneLine(note ?? '', 1000))
+  return { hits: groups.flatMap((group) => bestHit(group, words)), more, unindexed, notes }
 }

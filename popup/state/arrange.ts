@@ -55,7 +55,8 @@ export function arrange(items: Item[], facts: Facts, complete: boolean): Entry[]
   const withHits = items.filter((item) => hitIds.has(item.id) && passes(filter, item))
   for (const hit of hits) {
     const item = withHits.find(({ id }) => id === hit.id)
-    if (item) entries.push({ key: `hit:${hit.id}`, item, depth: 0, hit })
+    if (item && !(hit.onlyTitle && matchesText(item, typed)))
+      entries.push({ key: `hit:${hit.id}`, item, depth: 0, hit })
   }
   head(firstHit, 'In conversations', entries.length - firstHit)
   return entries

@@ -56,16 +56,12 @@ export class ContentSearch {
       .catch((error) => report({ searching: false, status: describeError(error) }))
   }
 
-  #describe({ unindexed, more, hits, skipped }: SearchingJobs.Found): string {
+  #describe({ unindexed, more, hits, notes }: SearchingJobs.Found): string {
     if (unindexed > 0) {
       return this.#indexFailure ?? `Indexing conversations, newest first: ${Math.floor(this.#indexing?.done ?? 0)}%`
     }
-    const notes = [
-      more && `Only the best ${hits.length} conversations are shown.`,
-      'Tool output is not searched.',
-      skipped,
-    ]
-    return notes.filter(Boolean).join(' ')
+    const cut = more && `Only the best ${hits.length} conversations are shown.`
+    return [cut, 'Files that were read are not searched.', ...notes].filter(Boolean).join(' ')
   }
 
   async #buildIndex(): Promise<void> {

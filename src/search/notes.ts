@@ -1,6 +1,6 @@
 import { plural } from '../support/format.ts'
 import { oneLine, printable } from '../support/text.ts'
-import type { Closeness, Hit } from './query/request.ts'
+import type { Closeness, Group, Hit } from './query/request.ts'
 
 const NAMED = 5
 
@@ -9,6 +9,11 @@ export function hitKind({ source, role, tool, reverted, queued }: Hit): string {
   const kind = tool ? source.replace('tool', oneLine(tool, 40)) : (role ?? source)
   if (queued) return `${kind}, queued`
   return reverted ? `${kind}, reverted` : kind
+}
+
+/** For a list that shows a session's title anyway: its best hit besides that. */
+export function hitBesideTitle({ session, hits }: Group): Hit | undefined {
+  return hits.find(({ source, sessionId }) => source !== 'title' || sessionId !== session.id)
 }
 
 export function skippedNote(skipped: string[]): string | undefined {

@@ -63,7 +63,7 @@ export function escapeMarkdown(line: string): string {
   return line.replace(/[\\`*_[\]<>|~&#]/g, '\\$&')
 }
 
-const QUERY_LIMIT = 1000
+export const QUERY_LIMIT = 1000
 
 export function checkQueryLength(query: string): void {
   if (query.length <= QUERY_LIMIT) return

@@ -1,12 +1,9 @@
 // What the picker runs on its worker thread.
 import { basename } from 'node:path'
-import { listSessions } from '../opencode/sessions/listing.ts'
 import { withStore } from '../opencode/store.ts'
-import { differences } from '../search/notes.ts'
-import { hasFilters } from '../search/query/filters.ts'
+import { differences, hitBesideTitle } from '../search/notes.ts'
 import { fromFirstMatch, snippetText } from '../search/query/snippet.ts'
-import { parseTypedSearch } from '../search/query/typed.ts'
-import { search } from '../search/search.ts'
+import { searchTyped } from '../search/search-box.ts'
 import { listPinnedFirst } from '../state/pins.ts'
 import { relativeTime } from '../support/format.ts'
 import { isFolder } from '../support/paths.ts'
@@ -31,14 +28,9 @@ export async function searchConversations(
   { store, typed }: { store: string; typed: string },
   task: Task,
 ): Promise<Conversations> {
-  const folders = /project:/i.test(typed)
-    ? await withStore(store, (opened) => listSessions(opened).sessions.map(({ directory }) => directory))
-    : []
-  const { query, filters } = parseTypedSearch(typed, folders)
-  if (query === '' && !hasFilters(filters)) return { found: [], unindexed: 0 }
-  const { groups, unindexed } = await search({ store, query, ...filters, limit: MOST_FOUND }, task)
+  const { groups, unindexed } = await searchTyped({ store, query: typed, limit: MOST_FOUND }, task)
   const found = groups.map((group) => {
-    const [hit] = group.hits.filter(({ source, sessionId }) => source !== 'title' || sessionId !== group.session.id)
+    const hit = hitBesideTitle(group)
     const close = differences(group)
     const snippet = hit && snippetText(fromFirstMatch(hit.snippet, LEAD_IN), (match) => `«${match}»`)
     return { id: group.session.id, details: [snippet ?? [], close ? `close: ${close}` : []].flat() }

@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { generateStore } from '../bench/generate.ts'
+import { hostWriter } from '../search/writing.ts'
 import { home } from '../support/home.ts'
-import { idOf, KINDS, sql } from '../support/stores.ts'
+import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 import { open, openFixture } from './setup.ts'
 
 const say = (db, messageId, text) =>
@@ -14,7 +15,7 @@ describe.each(KINDS)('on a %s store', (kind) => {
     await window.type('HELP readers')
     await window.find(/^In conversations +· +\d$/)
     await window.find(/^user: .*help readers/)
-    await window.find('Tool output is not searched.')
+    await window.find('Files that were read are not searched.')
     await window.click(idOf(db, 'Plain chat'))
     await window.find('And why does it help readers?')
     await window.find('Show earlier messages')
@@ -51,4 +52,27 @@ test('a store that was never indexed fills in by itself, down to its oldest sess
   await window.type('lophonic')
   await window.find(oldest.session_id)
   await window.find('The password is xylophonic.')
+})
+
+test('conversations are ranked, close ones are marked, and filters can be typed', async () => {
+  const db = copyFixture('v2')
+  {
+    using host = hostWriter(db)
+    host.say(host.session('ses_decision', 'Queue'), { text: 'The retry policy is five tries; no retry after that.' })
+    host.say(host.session('ses_chore', 'Lint'), { text: 'Moved a helper.', command: 'git mv retry.ts policy.ts' })
+    host.say(host.session('ses_partial', 'Uploads'), { text: 'We keep retrying.' })
+  }
+  const window = await open(db)
+  await window.find('ses_decision')
+  await window.type('retry polcy')
+  const best = await window.find(/^close, has "policy" for "polcy" · assistant: The retry policy/)
+  const chore = await window.find(/^close, .* shell input: git mv retry/)
+  const partial = await window.find(/^close, lacks "polcy" · assistant: We keep retrying/)
+  expect([chore.y > best.y, partial.y > chore.y]).toEqual([true, true])
+
+  await window.type(' tool:shell')
+  await window.gone(/assistant: The retry policy/)
+  await window.find(/shell input: git mv retry/)
+  await window.type(' since:soon')
+  await window.find(/Cannot read "soon" as a time/)
 })

@@ -218,7 +218,7 @@ test('matches are found in a text as the search finds them', () => {
 test('filters are typed among the words', () => {
   const { query, filters } = parseTypedSearch(
     'pool file:src/db until:"2027-1-5" "role:x y" file:///a role:us tool:edit model:opus project:Bet since:',
-    ['/work/alpha', '/work/beta'],
+    () => ['/work/alpha', '/work/beta'],
   )
   expect(query.split(/ +/).join(' ')).toBe('pool "role:x y" file:///a')
   expect(filters).toEqual({

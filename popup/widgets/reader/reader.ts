@@ -119,12 +119,12 @@ export class Reader {
   }
 
   async #contentAt(at: PageRequest['at']): Promise<() => ConversationView | Status | undefined> {
-    const { db, filter } = this.#state.now
+    const { db } = this.#state.now
     if (!this.#entry) return () => undefined
     const { item, hit } = this.#entry
     if (item.place === 'trash') return () => IN_TRASH
     const source = item.source ?? { db }
-    const request = { source, sessionId: hit?.sessionId ?? item.id, query: hit ? filter.query : '' }
+    const request = { source, sessionId: hit?.sessionId ?? item.id, query: hit?.words ?? '' }
     const read = async (at: PageRequest['at']): Promise<Page> =>
       (await this.#thread()).run('readPage', { ...request, at })
     try {

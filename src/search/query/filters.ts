@@ -26,5 +26,5 @@ export function admits(
   const { since = -Infinity, until = Infinity, tool } = request
   if (time < since || time >= until || (request.role && request.role !== role)) return false
   if ((tool && passage.tool?.name !== tool) || id === request.skipMessage?.messageId) return false
-  return passage.source === 'title' ? !request.skipTitles : !(request.skipSearchCalls && isSearchCall(passage))
+  return !(request.skipSearchCalls && isSearchCall(passage))
 }

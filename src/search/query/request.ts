@@ -36,8 +36,6 @@ export interface SearchRequest extends SearchFilters {
   sort?: (typeof SEARCH_SORTS)[number] | 'conversation'
   /** Only this session and its sub-agents. */
   session?: string
-  /** Leaves titles out, for a door that matches them itself. */
-  skipTitles?: boolean
   /** Leaves out calls of the search tool, each of which would match its own query. */
   skipSearchCalls?: boolean
   /** Leaves out this message: the prompt that an agent is answering, which would match best. */

@@ -24,10 +24,10 @@ function parseRole(typed: string): SearchFilters['role'] {
   throw new UsageError(`"${oneLine(typed, 40)}" is not a role; write one of ${SEARCH_ROLES.join(', ')}.`)
 }
 
-function parseProject(typed: string, folders: readonly string[]): string {
+function parseProject(typed: string, folders: () => string[]): string {
   if (/^[~/]/.test(typed)) return absolutePath(typed)
   const name = fold(typed)
-  const named = folders.filter((folder) => fold(basename(folder)).startsWith(name))
+  const named = folders().filter((folder) => fold(basename(folder)).startsWith(name))
   const folder = named.find((one) => fold(basename(one)) === name) ?? named[0]
   if (folder !== undefined) return folder
   throw new UsageError(`No session is in a folder called "${oneLine(typed, 40)}"; write its name, or its whole path.`)
@@ -37,7 +37,7 @@ function parseProject(typed: string, folders: readonly string[]): string {
  * A filter that has no value yet is left out, and one whose value cannot be read throws a `UsageError`.
  * `project:` takes a path, or the name of one of `folders`.
  */
-export function parseTypedSearch(typed: string, folders: readonly string[] = []): TypedSearch {
+export function parseTypedSearch(typed: string, folders: () => string[] = () => []): TypedSearch {
   const filters: TypedSearch['filters'] = {}
   const rest = typed.replace(FILTER, (whole, typedName?: string, quoted?: string, bare?: string) => {
     const name = FILTER_NAMES.find((known) => known === typedName?.toLowerCase())

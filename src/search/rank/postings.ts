@@ -45,7 +45,7 @@ export class Postings {
       index.run('INSERT INTO in_scope SELECT value FROM json_each(?)', sessions ?? '')
     }
 
-    const { since, until, role, tool, matchMasked, skipSearchCalls, skipTitles, skipMessage } = request
+    const { since, until, role, tool, matchMasked, skipSearchCalls, skipMessage } = request
     const skippedIds = skipMessage ? this.#passagesOf(skipMessage) : []
     const facts = Object.entries({
       'time >= ?': since,
@@ -59,7 +59,6 @@ export class Postings {
       sessions && `$id >> ${SESSION_SHIFT} IN in_scope`,
       matchMasked && `$id & 7 != ${KINDS.secret}`,
       skipSearchCalls && `$id & 7 != ${KINDS.searchCall}`,
-      skipTitles && `$id & 7 != ${KINDS.title}`,
       skippedIds.length > 0 && `+$id NOT IN (${skippedIds})`,
       facts.length > 0 &&
         `EXISTS (SELECT 1 FROM passage p JOIN indexed_message m ON m.key = p.message

@@ -24,6 +24,7 @@ export interface Found {
 const MOST_SESSIONS = 40
 /** A row shows one short line, in which the match must be in sight. */
 const LEAD_IN = 16
+const LONGEST_MARK = 40
 
 function snippetMarkup(snippet: Snippet): string {
   return fromFirstMatch(snippet, LEAD_IN)
@@ -38,7 +39,7 @@ function bestHit(group: Group, words: string): Hit[] {
   const isOwn = hit.sessionId === session.id
   const close = differences(group)
   const markup = [
-    close && `<i>${escapeMarkup(`close, ${close}`)}</i> ·`,
+    close && `<i>${escapeMarkup(truncate(`close, ${close}`, LONGEST_MARK))}</i> ·`,
     `<span alpha="65%">${escapeMarkup(isOwn ? hitKind(hit) : 'sub-agent')}:</span>`,
     snippetMarkup(hit.snippet),
   ]

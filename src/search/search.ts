@@ -1,7 +1,8 @@
 import { isCacheUnavailable, withCache } from '../cache/cache.ts'
 import { catchUp } from '../cache/catch-up.ts'
 import { hostStores, realPaths } from '../opencode/locate.ts'
-import { withStore } from '../opencode/store.ts'
+import { type Store, withStore } from '../opencode/store.ts'
+import type { Database } from '../sqlite/database.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { groupsOf } from './groups.ts'
 import { markBuilt, SEARCH_INDEX } from './index/writer.ts'
@@ -59,7 +60,7 @@ async function searchIndexed(job: RankJob): Promise<Ranked & Coverage> {
   try {
     return await withCache(store, SEARCH_INDEX, async (index) => {
       const outdated = await catchUp(store, index, SEARCH_INDEX, { withinMs: CATCH_UP_MS })
-      if (outdated.length === 0) markBuilt(index)
+      if (outdated.length === 0) finishBuild(store, index)
       const source = { index, outdated }
       const ranked =
         outdated.length === 0 || request.indexedOnly ? rank(job, [source]) : await rankWithScan(job, source)
@@ -69,6 +70,15 @@ async function searchIndexed(job: RankJob): Promise<Ranked & Coverage> {
     // On a full or read-only disk there is no index, and everything is scanned.
     if (!isCacheUnavailable(error, store)) throw error
     return rankWithScan(job)
+  }
+}
+
+/** Where the builder is doing the same just now, or the disk is full, the index serves as it is. */
+function finishBuild(store: Store, index: Database): void {
+  try {
+    markBuilt(index)
+  } catch (error) {
+    if (!isCacheUnavailable(error, store)) throw error
   }
 }
 

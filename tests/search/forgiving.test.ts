@@ -2,6 +2,8 @@ import { copyFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { spread } from '../../src/cache/threads.ts'
+import { withStore } from '../../src/opencode/store.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { findMatches } from '../../src/search/query/matches.ts'
 import { snippetText } from '../../src/search/query/snippet.ts'
@@ -11,6 +13,7 @@ import { generateStore } from '../bench/generate.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, sql } from '../support/stores.ts'
+import { dawdle } from './dawdle.ts'
 import { hostWriter } from './writing.ts'
 
 /** A store with only these sessions, oldest first. `a/b` is a sub-agent of `a`. */
@@ -173,6 +176,7 @@ test('a person finds a secret, though the snippet masks it', async () => {
 test('a word that is too common to count still finds its old exact matches', async () => {
   const store = storeOf({ old: 'common rare', crowd: Array(21).fill('common '.repeat(500)) })
   expect(await verdicts(store, 'common rare')).toEqual(['old exact', 'crowd close -rare'])
+  expect(await verdicts(store, 'ommo rare quokka')).toEqual(['old close -quokka'])
   expect((await ids(store, 'ommo', { exact: true })).sort()).toEqual(['crowd', 'old'])
 })
 
@@ -245,4 +249,13 @@ test('of a session that has grown, only the new messages are read', async () => 
   expect(await verdicts(store, 'first second omega')).toEqual(['long close -omega'])
   host.remove(second)
   expect(await verdicts(store, 'first second omega')).toEqual(['long close -second'])
+})
+
+test("a pattern's watchdog times only the steps that it is told to, and so not masking", async () => {
+  const store = copyFixture('v2')
+  const watchdog = { limitMs: 100, error: () => new Error('too slow') }
+  const job = { module: new URL('./dawdle.ts', import.meta.url).href, work: dawdle, watchdog }
+  const run = (isWatched) => withStore(store, (opened) => Array.fromAsync(spread(opened, job, [isWatched], () => {})))
+  expect(await run(false)).toEqual(['done'])
+  await expect(run(true)).rejects.toThrow('too slow')
 })

@@ -63,8 +63,8 @@ export class Judge {
     const { changed, missing } = closeness
     for (const word of this.#words.values()) {
       const variant = this.#variantIn(family, word)
-      if (!variant) missing.push(word.text.replace(' ', ''))
-      else if (variant.instead) changed.push({ typed: word.text, found: variant.instead })
+      if (variant?.instead) changed.push({ typed: word.text, found: variant.instead })
+      else if (!variant && !this.#holdsAsPart(family, word)) missing.push(word.text.replace(' ', ''))
     }
     if (changed.length + missing.length > 0) return closeness
 
@@ -93,6 +93,11 @@ export class Judge {
     const word = term.plain ? this.#words.get(term.text) : undefined
     if (word && this.#holdsAsTyped(family, word)) return true
     return (!word || word.broad) && !this.passagesWith(family, term).next().done
+  }
+
+  /** Part of a word that is too common to look up has no variants, and may be there all the same. */
+  #holdsAsPart(family: Family, { text, broad, variants }: Word): boolean {
+    return broad && variants.length === 0 && this.#terms.some((term) => term.text === text && this.#holds(family, term))
   }
 
   #holdsAsTyped(family: Family, { variants }: Word): boolean {

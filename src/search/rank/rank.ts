@@ -116,7 +116,8 @@ class Ranking {
 
   #bestHits({ family, passages }: Scored, closeness: Closeness): Found[] {
     const hits = this.#hitsIn(passages.slice(0, PASSAGES_TRIED), closeness).take(HITS_PER_SESSION).toArray()
-    if (hits.length > 0) return hits
+    // Every door shows the title anyway, so it comes after what was said.
+    if (hits.length > 0) return hits.sort((a, b) => Number(a.source === 'title') - Number(b.source === 'title'))
     return this.#hitsIn(this.#passagesWithTerms(family), closeness).take(HITS_PER_SESSION).toArray()
   }
 

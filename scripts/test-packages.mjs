@@ -29,6 +29,12 @@ const NAMES = /** @type {const} */ ([
   ['zsh', 'zsh'],
   ['fish', 'fish'],
   ['desktop-file-utils', 'desktop-file-utils'],
+  // Carrying a backup folder, reading one by hand, checking its timer, and the backup's baseline.
+  ['rsync', 'rsync'],
+  ['zstd', 'zstd'],
+  ['jq', 'jq'],
+  ['systemd', 'systemd'],
+  ['restic', 'restic'],
   // Peak memory in the benchmarks.
   ['time', 'time'],
 ])

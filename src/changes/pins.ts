@@ -2,6 +2,7 @@
 
 import { subject } from '../model/naming.ts'
 import { findSession, requireSessions } from '../opencode/sessions/lookup.ts'
+import type { Database } from '../sqlite/database.ts'
 import { type Change, changedTrees, recordTreeChange } from '../state/history.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
@@ -16,7 +17,7 @@ export function unpin(request: SessionsRequest, task: Task = UNWATCHED): Promise
 }
 
 /** Whether it changed anything. */
-function setPinned({ db }: Workspace, id: string, pinned: boolean): boolean {
+export function setPinned(db: Database, id: string, pinned: boolean): boolean {
   return (
     db.run(pinned ? 'INSERT OR IGNORE INTO undo.pin VALUES (?)' : 'DELETE FROM undo.pin WHERE session = ?', id)
       .changes > 0
@@ -27,7 +28,7 @@ function changePins(request: SessionsRequest, kind: 'pin' | 'unpin', task: Task)
   return runChange(request, task, async (workspace) =>
     workspace.db.transaction(() => {
       const sessions = requireSessions(workspace.store, request.ids)
-      const changed = sessions.filter(({ id }) => setPinned(workspace, id, kind === 'pin'))
+      const changed = sessions.filter(({ id }) => setPinned(workspace.db, id, kind === 'pin'))
       if (changed.length === 0) {
         return { changeId: null, summary: `Nothing changed: ${kind === 'pin' ? 'already' : 'not'} pinned.`, ids: [] }
       }
@@ -47,7 +48,7 @@ function changePins(request: SessionsRequest, kind: 'pin' | 'unpin', task: Task)
 export async function undoPins(workspace: Workspace, change: Change): Promise<Affected> {
   const sessions = workspace.db.transaction(() =>
     changedTrees(workspace.db, change.id).flatMap(({ id }) => {
-      setPinned(workspace, id, change.kind === 'unpin')
+      setPinned(workspace.db, id, change.kind === 'unpin')
       return findSession(workspace.store, id) ?? []
     }),
   )

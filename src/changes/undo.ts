@@ -1,13 +1,16 @@
 import { subject } from '../model/naming.ts'
-import { findSession } from '../opencode/sessions/lookup.ts'
+import { findSession, hasSession, missingIds } from '../opencode/sessions/lookup.ts'
+import { treeIds } from '../opencode/sessions/tree.ts'
 import type { ChangedTree, ChangeKind } from '../state/history.ts'
 import { type Change, changedTrees, HAS_CONTENT, selectChanges, setChangeState } from '../state/history.ts'
+import { forgetSynced } from '../state/marks.ts'
 import { type TrashEntry, versionsInTrash } from '../state/trash.ts'
 import { UserError } from '../support/errors.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { runChange } from './change.ts'
 import { undoProjects } from './edits/projects.ts'
 import { undoEdits } from './edits/undo.ts'
+import { markReversal } from './marks.ts'
 import { undoPins } from './pins.ts'
 import { undoRewrite } from './rewrite.ts'
 import { takeOut } from './take-out.ts'
@@ -45,6 +48,16 @@ const undoRecover: Reversal = async (workspace, change) => {
   return reversed
 }
 
+const undoSync: Reversal = async (workspace, change) => {
+  const { db, store } = workspace
+  const putMarksBack = markReversal(workspace, change)
+  const added = changedTrees(db, change.id).flatMap(({ id }) => (hasSession(store, id) ? treeIds(store, id) : []))
+  const reversed = await undoRecover(workspace, change)
+  forgetSynced(db, change.id, missingIds(store, added))
+  const sessions = [...reversed.sessions, ...(await putMarksBack())]
+  return { ...reversed, sessions: [...new Map(sessions.map((session) => [session.id, session])).values()] }
+}
+
 const undoMove: Reversal<'move'> = async (workspace, change) => {
   const reversed = await undoEdits(workspace, change)
   undoProjects(workspace, change.id)
@@ -62,6 +75,7 @@ const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
   import: undoRecover,
   repair: undoRewrite,
   fork: takeOut,
+  sync: undoSync,
   pin: undoPins,
   unpin: undoPins,
 }

@@ -7,6 +7,8 @@ export interface Option {
   value?: string
   /** All the values that it may take. */
   choices?: readonly string[]
+  /** It may be given several times, and its value is the list. */
+  multiple?: true
   short?: string
   help: string
 }
@@ -15,9 +17,11 @@ export type Options = Record<string, Option>
 
 type ValueOf<One> = One extends { choices: readonly (infer Choice)[] }
   ? Choice
-  : One extends { value: string }
-    ? string
-    : boolean
+  : One extends { multiple: true }
+    ? string[]
+    : One extends { value: string }
+      ? string
+      : boolean
 export type Values<Declared extends Options> = { [Name in keyof Declared]?: ValueOf<Declared[Name]> }
 
 export interface Invocation<Declared extends Options = Options> {
@@ -55,6 +59,10 @@ export const COMMON_OPTIONS = {
 
 export const RAW_OPTION = { raw: { help: 'Leave keys, tokens and passwords unmasked' } } as const satisfies Options
 
+export const AS_OF_OPTION = {
+  'as-of': { value: 'WHEN', help: 'Take a backup folder as it was then' },
+} as const satisfies Options
+
 export function takesValue({ value, choices }: Option): boolean {
   return value !== undefined || choices !== undefined
 }
@@ -63,7 +71,11 @@ export function parserOptions(options: Options): ParseArgsOptionsConfig {
   return Object.fromEntries(
     Object.entries(options).map(([name, option]) => [
       name,
-      { type: takesValue(option) ? 'string' : 'boolean', ...(option.short ? { short: option.short } : {}) },
+      {
+        type: takesValue(option) ? 'string' : 'boolean',
+        multiple: option.multiple === true,
+        ...(option.short ? { short: option.short } : {}),
+      },
     ]),
   )
 }

@@ -6,7 +6,7 @@ export const COMMAND_GROUPS = {
   'Carry on': ['status', 'resume', 'fork'],
   Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'move', 'undo'],
   Delete: ['delete', 'trash', 'undelete', 'clean'],
-  Save: ['transcript', 'export', 'import', 'backup'],
+  Save: ['transcript', 'export', 'import', 'backup', 'sync'],
   Report: ['stats', 'usage', 'disk'],
   Mend: ['stores', 'stranded', 'recover', 'reclaim'],
   Install: ['setup', 'doctor', 'completions'],

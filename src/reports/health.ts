@@ -11,8 +11,9 @@ import { type Store, withStore } from '../opencode/store.ts'
 import { describeIndex, type IndexState } from '../search/index/build.ts'
 import { indexPath } from '../search/index/schema.ts'
 import { Database, sqliteVersion } from '../sqlite/database.ts'
+import { readRecord } from '../state/backup/record.ts'
 import { describeError } from '../support/errors.ts'
-import { formatBytes, formatCount, plural } from '../support/format.ts'
+import { formatBytes, formatCount, plural, relativeTime } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { fileSize } from '../support/private-files.ts'
 import { document, facts, numeric, section, table } from './document/blocks.ts'
@@ -28,6 +29,8 @@ export interface Health extends StoreFormat {
   sqlite: { version: string; runtime: string; journalMode: string; features: Record<string, boolean> }
   /** Null before the first search, and a sentence if it cannot be opened. */
   index: IndexState | string | null
+  /** `time` is when a backup to the folder last ran to its end. */
+  backups: { folder: string; time: number | null }[]
 }
 
 const FEATURE_PROBES = {
@@ -72,6 +75,7 @@ export function healthReport(request: { store: string }): Promise<Health> {
         features: sqliteFeatures(),
       },
       index: await indexState(store),
+      backups: Object.entries(readRecord(store.name).folders).map(([folder, time]) => ({ folder, time: time || null })),
     }
   })
 }
@@ -88,6 +92,12 @@ function indexFacts(index: Health['index']): Record<string, string> {
     Size: formatBytes(index.bytes),
     Covers: `${plural(index.messages, 'message')} of ${plural(index.sessions, 'session')}`,
   }
+}
+
+function backupFacts(backups: Health['backups']): Record<string, string> {
+  if (backups.length === 0) return { 'Last backup': 'never; opencode-session backup --to DIR makes one' }
+  const when = (time: number | null): string => (time === null ? 'none has finished' : `last ran ${relativeTime(time)}`)
+  return Object.fromEntries(backups.map(({ folder, time }) => [withTilde(folder), when(time)]))
 }
 
 /** Without `amounts`, it holds nothing that depends on the sessions in the store. */
@@ -116,6 +126,8 @@ export function healthDocument(health: Health, { amounts = true } = {}): ReportD
         ...Object.fromEntries(features),
       }),
     ]),
-    ...(amounts ? [section('Search index', [facts(indexFacts(index))])] : []),
+    ...(amounts
+      ? [section('Search index', [facts(indexFacts(index))]), section('Backups', [facts(backupFacts(health.backups))])]
+      : []),
   ])
 }

@@ -1,15 +1,20 @@
 // The extras that set-up adds only when asked to, since they touch the user's own files.
+
 import { existsSync } from 'node:fs'
-import { delimiter } from 'node:path'
-import { withTilde } from '../support/paths.ts'
+import { delimiter, join } from 'node:path'
+import { homeDir, withTilde } from '../support/paths.ts'
 import { addHyprlandRule, hyprlandRule } from './hyprland.ts'
 import { addLauncher, launcherFile } from './launcher.ts'
 import { linkPrograms, linksFolder } from './links.ts'
 import { programsOnPath } from './programs.mjs'
+import { addTimer, timerFile } from './timer.ts'
+
+/** Outside OpenCode's data folder, which people remove when it misbehaves. */
+const defaultBackupFolder = (): string => join(homeDir(), 'opencode-backup')
 
 export interface Offer {
   /** The option of `setup` that accepts it. */
-  option: 'link' | 'launcher' | 'hyprland-rule'
+  option: 'link' | 'launcher' | 'hyprland-rule' | 'backup-timer'
   /** Follows "Add" and "Added". */
   what: string
   /** The text that it would write into a file of the user's. */
@@ -18,7 +23,8 @@ export interface Offer {
   add(): void
 }
 
-export function offers(): Offer[] {
+/** `backupFolder` is where the daily backup would go. */
+export function offers(backupFolder = defaultBackupFolder()): Offer[] {
   const onPath = process.env.PATH?.split(delimiter).includes(linksFolder())
   const all: Offer[] = [
     {
@@ -43,6 +49,14 @@ export function offers(): Offer[] {
       text: rule.text,
       present: rule.present,
       add: () => addHyprlandRule(rule),
+    })
+  }
+  if (programsOnPath('systemctl').length > 0) {
+    all.push({
+      option: 'backup-timer',
+      what: `a systemd timer that backs your sessions up to ${withTilde(backupFolder)} every day`,
+      present: existsSync(timerFile()),
+      add: () => addTimer(backupFolder),
     })
   }
   return all

@@ -10,6 +10,7 @@ import { fs } from '../support/builtins.ts'
 import { UserError } from '../support/errors.ts'
 import { fields, parseJson, strings, text } from '../support/narrow.ts'
 import {
+  BACKUPS,
   cacheRoot,
   hostDataDir,
   realPath,
@@ -73,7 +74,8 @@ function readLabel(folder: string): Label {
 function formerFolders(storeName: string, storePath: string): string[] {
   const others = listFolder(stateRoot()).filter(
     (folder) =>
-      folder !== stateDir(storePath) && [UNDO_FILE, SNAPSHOTS].some((name) => fs.existsSync(join(folder, name))),
+      folder !== stateDir(storePath) &&
+      [UNDO_FILE, SNAPSHOTS, BACKUPS].some((name) => fs.existsSync(join(folder, name))),
   )
   if (others.length === 0) return others
   const keys = new Set(formerPaths(storePath, storeName).map(storeKey))

@@ -15,6 +15,7 @@ const CHANGE_KINDS = [
   'fork',
   'repair',
   'import',
+  'sync',
 ] as const
 export type EditKind = (typeof EDIT_KINDS)[number]
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
@@ -88,6 +89,7 @@ export function retractTree(db: Database, sessionId: string): void {
 /** True of a row of `change` that still has something to undo. */
 export const HAS_CONTENT = `(EXISTS (SELECT 1 FROM undo.change_value v WHERE v.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_cell c WHERE c.change = change.id)
+  OR EXISTS (SELECT 1 FROM undo.change_mark m WHERE m.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_tree t WHERE t.change = change.id)
   OR EXISTS (SELECT 1 FROM undo.change_row r WHERE r.change = change.id))`
 

@@ -6,7 +6,7 @@ import { Schema } from '../sqlite/schema.ts'
 import { columnList, quote } from '../sqlite/sql.ts'
 import { fs } from '../support/builtins.ts'
 import { number } from '../support/narrow.ts'
-import { SNAPSHOTS, UNDO_FILE } from '../support/paths.ts'
+import { BACKUPS, SNAPSHOTS, UNDO_FILE } from '../support/paths.ts'
 import { fileSize, listFolder, makePrivateDir } from '../support/private-files.ts'
 import { attachMigrated } from './undo-format.ts'
 
@@ -15,6 +15,8 @@ export function mergeFolders(folder: string, former: string): void {
   for (const snapshot of listFolder(join(former, SNAPSHOTS)))
     fs.renameSync(snapshot, join(makePrivateDir(join(folder, SNAPSHOTS)), basename(snapshot)))
   if (fileSize(join(former, UNDO_FILE)) > 0) mergeUndoFiles(join(folder, UNDO_FILE), join(former, UNDO_FILE))
+  if (fs.existsSync(join(former, BACKUPS)) && !fs.existsSync(join(folder, BACKUPS)))
+    fs.renameSync(join(former, BACKUPS), join(folder, BACKUPS))
   fs.rmSync(former, { recursive: true })
 }
 

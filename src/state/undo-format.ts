@@ -34,6 +34,11 @@ const MIGRATIONS = [
     id INTEGER PRIMARY KEY, change INTEGER NOT NULL, session TEXT NOT NULL, "table" TEXT NOT NULL, key TEXT NOT NULL,
     name TEXT NOT NULL, new, old);
   CREATE INDEX undo.change_cell_change ON change_cell (change);
+  CREATE TABLE undo.change_mark (change INTEGER NOT NULL, session TEXT NOT NULL, name TEXT NOT NULL, old TEXT, new TEXT);
+  CREATE INDEX undo.change_mark_change ON change_mark (change);
+  CREATE TABLE undo.synced (
+    own TEXT, writer TEXT, theirs TEXT, session TEXT NOT NULL, compared TEXT NOT NULL, marks TEXT NOT NULL,
+    change INTEGER, state TEXT NOT NULL, PRIMARY KEY (own, writer, theirs)) WITHOUT ROWID;
   DELETE FROM undo.held WHERE session NOT IN (SELECT session FROM undo.trash) AND session IN (
     SELECT session FROM undo.change_tree JOIN undo.change ON change.id = change_tree.change
     GROUP BY session HAVING max(kind = 'delete') AND NOT max(kind = 'recover'));`,

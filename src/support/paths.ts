@@ -31,6 +31,7 @@ export function stateDir(storePath: string): string {
 }
 
 export const UNDO_FILE = 'undo.db'
+export const BACKUPS = 'backups.json'
 export const SNAPSHOTS = 'snapshots'
 
 export function undoPath(storePath: string): string {

@@ -82,10 +82,18 @@ async function saveOne(
 }
 
 /** Hands over transcripts piece by piece, and writes no files. Returns notes on what could not be read. */
-export async function streamTranscripts(
+export function streamTranscripts(
   request: TranscriptRequest & { masked?: boolean },
   write: (piece: string) => void,
 ): Promise<string[]> {
+  return withHistory(request, (store) => streamFrom(store, request, write))
+}
+
+export function streamFrom(
+  store: Store,
+  request: Pick<TranscriptRequest, 'ids' | 'reasoning'> & { masked?: boolean },
+  write: (piece: string) => void,
+): string[] {
   const problems: string[] = []
   const options: MarkdownOptions = {
     reasoning: request.reasoning ?? false,
@@ -93,11 +101,8 @@ export async function streamTranscripts(
     onMessage() {},
     onProblem: (problem) => problems.push(problem),
   }
-  const stream = (store: Store): void => {
-    for (const root of requireSessions(store, request.ids)) {
-      for (const piece of transcriptMarkdown(store, membersOf(store, root), options)) write(piece)
-    }
+  for (const root of requireSessions(store, request.ids)) {
+    for (const piece of transcriptMarkdown(store, membersOf(store, root), options)) write(piece)
   }
-  await withHistory(request, stream)
   return problemNotes(problems)
 }

@@ -55,6 +55,7 @@ export async function bringIn(
 
   try {
     for (const batch of batches) {
+      for (const arrival of batch) arrival.source.beforeArrival?.(workspace, arrival)
       const keepingIds = batch.filter(({ copySeed }) => copySeed === null)
       await workspace.writer.run(keepingIds.flatMap((find) => counterSteps(find.source.store, store, newIds(find))))
       const staged = db.transaction(() =>

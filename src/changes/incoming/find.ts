@@ -11,14 +11,19 @@ import type { Store } from '../../opencode/store.ts'
 import { describeError, isSqliteFault } from '../../support/errors.ts'
 import { withTilde } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 
 /** One set of session tables in which stranded history may lie. */
 export interface Source {
   store: Store
-  kind: 'store' | 'snapshot' | 'old file'
+  kind: 'store' | 'snapshot' | 'old file' | 'backup'
   /** Asked for by name, and so compared by content. */
   named: boolean
   folderFor?: FolderFor
+  /** For a source that knows more of deletes than we do. `seen` is what our own record says. */
+  isDeleted?(id: string, seen: boolean): boolean
+  /** Brings what lies outside the rows. It comes first, so that a kill leaves no session without it. */
+  beforeArrival?(workspace: Workspace, find: Find): void
 }
 
 export function passedOverNote(path: string, error: unknown): string {

@@ -7,8 +7,8 @@ import { TODO_COUNTS } from '../../cache/todo-counts.ts'
 import { sharedHostFiles } from '../../opencode/files.ts'
 import { hasSession, missingIds } from '../../opencode/sessions/lookup.ts'
 import { SEARCH_INDEX } from '../../search/index/writer.ts'
-
 import { JSON_LIST } from '../../sqlite/sql.ts'
+import { foldersHolding } from '../../state/backup/record.ts'
 import { eraseFromLogs } from '../../state/report-log.ts'
 import { isSnapshotCache, listOldFiles, removeAutomaticSnapshots } from '../../state/snapshots.ts'
 import { dropEntries, RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
@@ -39,6 +39,7 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
   const holders = [
     ...traces.flatMap((trace) => trace.holders).filter(({ kind, name }) => kind !== 'output' || fs.existsSync(name)),
     ...listedIn.filter((id) => hasSession(store, id)).map((name) => ({ kind: 'list', name })),
+    ...foldersHolding(store.path, members).map((name) => ({ kind: 'folder', name })),
     ...sharedHostFiles().map((name) => ({ kind: 'log', name })),
   ]
   for (const [kind, what] of Object.entries(STILL_HELD)) {
@@ -52,6 +53,7 @@ const STILL_HELD = {
   list: 'These sessions show its title in the output of /list_sessions, until they are erased too',
   reclaim: 'Still held by these old files, which reclaim --drop-backup drops',
   backup: 'Still held by these backups, which you can remove',
+  folder: 'Still held by these backup folders, until backup --to DIR --keep 0d prunes it on each machine that wrote it',
   store: 'Still held by these stores or their trash, where you can erase it with --db FILE',
   output: 'These files may hold the output of its commands, and you can remove them',
   log: "OpenCode's own logs can quote its commands and prompts, and you can remove them",
@@ -71,7 +73,7 @@ function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone
   const ids = JSON.stringify([...new Set(gone).difference(new Set(others.flatMap(({ members }) => members)))])
   const oldFiles = JSON.stringify(listOldFiles(store.path).map(({ path }) => basename(path)))
   db.transaction(() => {
-    for (const table of ['change_value', 'change_tree', 'change_row', 'change_cell', 'pin'])
+    for (const table of ['change_value', 'change_tree', 'change_row', 'change_mark', 'synced', 'change_cell', 'pin'])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
     db.run(`DELETE FROM undo.change_project
       WHERE change NOT IN (SELECT change FROM undo.change_value UNION SELECT change FROM undo.change_cell)`)

@@ -1,14 +1,84 @@
-import { backup } from '../../state/snapshots.ts'
-import { formatBytes } from '../../support/format.ts'
+import { type BackupRequest, type BackupResult, backUp } from '../../maintenance/backup/backup.ts'
+import type { PrunedSession, PrunePlan } from '../../maintenance/backup/prune.ts'
+import { UsageError } from '../../support/errors.ts'
+import { formatBytes, plural } from '../../support/format.ts'
 import { printable } from '../../support/text.ts'
-import { defineCommand } from '../command.ts'
+import { confirm, YES_OPTION } from '../asking.ts'
+import { defineCommand, type Invocation, type Options, RAW_OPTION } from '../command.ts'
+import { warn } from '../terminal.ts'
+
+const OPTIONS = {
+  to: { value: 'DIR', help: 'Add what has changed to the compressed backup in this folder' },
+  verify: { help: 'Read all of it, name what is damaged, and mend that from the store' },
+  keep: { value: 'AGE', help: 'Then prune the versions that were replaced or deleted longer ago than this' },
+  'dry-run': { help: 'With --keep, only show what would be pruned' },
+  ...YES_OPTION,
+  ...RAW_OPTION,
+} as const satisfies Options
+
+function describeLoss({ id, label, versions, whole, lastCopies }: PrunedSession): string {
+  const what = whole ? 'the whole deleted session' : plural(versions.length, 'old version')
+  const loss =
+    lastCopies === null ? 'damaged, so it may hold last copies' : `the last copy of ${plural(lastCopies, 'message')}`
+  return `  ${printable(id)}  ${label}: ${what}, ${loss}`
+}
+
+const losesSomething = ({ whole, lastCopies }: PrunedSession): boolean => whole || lastCopies !== 0
+
+function describe({ sessions }: PrunePlan): string {
+  if (sessions.length === 0) return 'There is nothing to prune.'
+  const versions = plural(sessions.flatMap((session) => session.versions).length, 'old version')
+  const heading = `To prune: ${versions} of ${plural(sessions.length, 'session')}.`
+  const losses = sessions.filter(losesSomething).map(describeLoss)
+  return [
+    `${heading} ${losses.length > 0 ? 'These go for good:' : 'Later versions hold all their messages.'}`,
+    ...losses,
+  ].join('\n')
+}
+
+async function backUpAndPrune(invocation: Invocation<typeof OPTIONS>, request: BackupRequest): Promise<void> {
+  const { options, task, output } = invocation
+  const write = async (): Promise<BackupResult> => {
+    const run = options.verify ? (await import('../../maintenance/backup/verify.ts')).verifyBackup : backUp
+    const result = await run(request, task)
+    for (const note of result.notes) warn(note)
+    if (result.incomplete) process.exitCode = 1
+    return result
+  }
+  if (options.keep === undefined) {
+    const result = await write()
+    return output(result, () => printable(result.summary))
+  }
+
+  const { planPrune, prune } = await import('../../maintenance/backup/prune.ts')
+  const { parseWhen } = await import('../../support/when.ts')
+  // An age that cannot be read is refused first, but it counts from the end of the backup, so that 0d covers that too.
+  parseWhen(options.keep)
+  const result = options['dry-run'] ? undefined : await write()
+  const before = parseWhen(options.keep)
+  const shown = await planPrune({ ...request, before }, task)
+  if (!result) return output(shown, () => describe(shown))
+  if (shown.sessions.some(losesSomething)) {
+    const text = `${printable(result.summary)}\n${describe(shown)}`
+    await confirm(invocation, { value: { ...result, plan: shown }, text, question: 'Prune them?' })
+  }
+  const pruned = await prune({ ...request, before, shown }, task)
+  const lines = [result.summary, ...(shown.sessions.length > 0 ? [describe(shown)] : []), pruned.summary]
+  output({ ...result, pruned }, () => printable(lines.join('\n')))
+}
 
 export default defineCommand({
-  usage: ['backup'],
-  summary: 'Take a snapshot of the whole store that is never pruned.',
-  options: {},
-  async run({ store, task, output }) {
-    const snapshot = await backup({ store }, task)
+  usage: ['backup', 'backup --to DIR [--verify] [--keep AGE]'],
+  summary: 'Back sessions up to a folder, or without --to take a snapshot of the whole store that is never pruned.',
+  options: OPTIONS,
+  async run(invocation) {
+    const { options, task, output } = invocation
+    if (options['dry-run'] && options.keep === undefined) throw new UsageError('--dry-run goes with --keep AGE.')
+    if (options.to !== undefined) return backUpAndPrune(invocation, { store: invocation.store, folder: options.to })
+    if (options.verify || options.keep !== undefined) throw new UsageError('--verify and --keep go with --to DIR.')
+
+    const { backup } = await import('../../state/snapshots.ts')
+    const snapshot = await backup({ store: invocation.store }, task)
     output(snapshot, () => `Saved a snapshot of ${formatBytes(snapshot.bytes)} to ${printable(snapshot.path)}`)
   },
 })

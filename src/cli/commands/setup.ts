@@ -4,7 +4,8 @@ import { type NodeFacts, rememberNode } from '../../setup/node.mjs'
 import { type Offer, offers } from '../../setup/offers.ts'
 import { installLibraries, isPackageWritable, missingLibraries } from '../../setup/package.mjs'
 import { installPackages, missingPackages, TO_BUILD_ADDON } from '../../setup/system-packages.mjs'
-import { UserError } from '../../support/errors.ts'
+import { UsageError, UserError } from '../../support/errors.ts'
+import { absolutePath } from '../../support/paths.ts'
 import { ask, canAsk } from '../asking.ts'
 import { defineCommand } from '../command.ts'
 import { warn } from '../terminal.ts'
@@ -34,16 +35,21 @@ function describe({ what, text }: Offer): string {
 }
 
 export default defineCommand({
-  usage: ['setup [--link] [--launcher] [--hyprland-rule]'],
+  usage: ['setup [--link] [--launcher] [--hyprland-rule] [--backup-timer [--to DIR]]'],
   summary: 'Get the window working: find Node, name missing system packages and build the GTK addon.',
   options: {
     link: { help: 'Link both programs into ~/.local/bin' },
     launcher: { help: 'Add the window to the application launcher' },
     'hyprland-rule': { help: 'Append a rule that floats the window to your Hyprland config' },
+    'backup-timer': { help: 'Add a systemd user timer that backs sessions up every day' },
+    to: { value: 'DIR', help: 'The folder for that backup, in the place of ~/opencode-backup' },
     rebuild: { help: 'Compile the addon even if it is there' },
   },
   async run({ options, output }) {
-    const extras = offers()
+    const extras = offers(options.to && absolutePath(options.to))
+    if (options.to && !options['backup-timer']) throw new UsageError('--to goes with --backup-timer.')
+    if (options['backup-timer'] && !extras.some(({ option }) => option === 'backup-timer'))
+      throw new UserError('This machine has no systemd; run opencode-session backup --to DIR from cron instead.')
     if (options['hyprland-rule'] && !extras.some(({ option }) => option === 'hyprland-rule')) {
       throw new UserError('There is no hyprland.lua or hyprland.conf in ~/.config/hypr to add the rule to.')
     }

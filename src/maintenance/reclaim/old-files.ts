@@ -50,7 +50,7 @@ async function requireRedundant({ path }: Snapshot, storePath: string, task: Tas
   if (!opens) return
   const notes: string[] = []
   const onlyThere = await withStore(storePath, (target) =>
-    withSources(target, path, notes, (sources) =>
+    withSources(target, { from: path }, notes, (sources) =>
       findStranded({ target, sources, task, notes }).filter(onlyCopyTest(target)),
     ),
   )

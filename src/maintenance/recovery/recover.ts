@@ -10,7 +10,9 @@ import { recordChange, recordSeen } from '../../state/history.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import { describeError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
+import { absolutePath } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import { recoverOutputs } from '../backup/sources.ts'
 import { type Choice, choose, NOTHING_REMOVED, readRemoved } from './choose.ts'
 import { withSources } from './sources.ts'
 import type { StrandedRequest, StrandedSession } from './stranded.ts'
@@ -32,7 +34,7 @@ export function planRecovery(request: RecoverRequest, task: Task = UNWATCHED): P
   return withStore(request.store, (target) => {
     const notes: string[] = []
     const removed = readUndoFile(target, readRemoved) ?? NOTHING_REMOVED
-    return withSources(target, request.from, notes, async (sources) => {
+    return withSources(target, { ...request, ids: wantedIds(request), task }, notes, async (sources) => {
       const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, removed)
       const refused = await refusals(target, await openGuard(target, request), chosen)
       const sessions = chosen.map((choice) => ({ ...choice.session, ...planned(target, choice, refused.get(choice)) }))
@@ -45,8 +47,10 @@ export function planRecovery(request: RecoverRequest, task: Task = UNWATCHED): P
 export function recover(request: RecoverRequest, task: Task = UNWATCHED): Promise<ChangeResult> {
   return runChange(request, task, (workspace) => {
     const { store: target, db, notes } = workspace
-    return withSources(target, request.from, notes, async (sources) => {
+    return withSources(target, { ...request, ids: wantedIds(request), task }, notes, async (sources) => {
       const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, readRemoved(db))
+      const outputs = request.from ? recoverOutputs(target, absolutePath(request.from), wantedIds(request) ?? []) : 0
+      if (outputs > 0) notes.push(`Put back ${plural(outputs, 'long output')} that OpenCode had pruned.`)
       if (chosen.length > 0) return recoverChosen(workspace, chosen)
       const summary = request.all
         ? 'There is nothing to recover.'

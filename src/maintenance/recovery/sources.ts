@@ -8,7 +8,10 @@ import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
-import { absolutePath } from '../../support/paths.ts'
+import { UsageError } from '../../support/errors.ts'
+import { absolutePath, isFolder } from '../../support/paths.ts'
+import { UNWATCHED } from '../../support/task.ts'
+import { type BackupSearch, backupSources } from '../backup/sources.ts'
 
 /** A snapshot that was not asked for by name comes in only by its sessions' ids. */
 export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
@@ -23,10 +26,14 @@ function notCarriedOver(target: Store, folder: string): StoredSession[] {
   )
 }
 
+export interface SourceRequest extends Partial<Pick<BackupSearch, 'asOf' | 'ids' | 'task'>> {
+  from?: string
+}
+
 /** Opens the v1 tables of `target`, the other stores, the JSON history and its snapshots, or else only `from`. */
 export async function withSources<Result>(
   target: Store,
-  from: string | undefined,
+  { from, asOf, ids, task = UNWATCHED }: SourceRequest,
   notes: string[],
   work: (sources: Source[]) => Result | Promise<Result>,
 ): Promise<Result> {
@@ -38,7 +45,13 @@ export async function withSources<Result>(
       : [absolutePath(from)]
   const sources: Source[] = []
   try {
+    if (asOf !== undefined && (from === undefined || !isFolder(absolutePath(from))))
+      throw new UsageError('--as-of goes with --from and a backup folder.')
     for (const path of paths) {
+      if (from !== undefined && isFolder(path) && !holdsJsonHistory(path)) {
+        for (const source of backupSources({ target, folder: path, asOf, ids, task, notes })) sources.push(source)
+        continue
+      }
       const isSnapshot = snapshots.includes(path)
       const kind = oldFiles.includes(path) ? 'old file' : isSnapshot ? 'snapshot' : 'store'
       const add = (store: Store): number => sources.push({ store, kind, named: from !== undefined })

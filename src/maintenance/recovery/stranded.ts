@@ -20,14 +20,16 @@ import { isLastResort, withSources } from './sources.ts'
 export interface StrandedRequest {
   /** The store in use. */
   store: string
-  /** Looks in this file only. */
+  /** Looks in this file or backup folder only. */
   from?: string
+  /** Looks at a backup folder as it was at this time. */
+  asOf?: number
 }
 
 export interface StrandedSession extends Session {
   /** Where to read it. */
   source: { store: string; generation: Generation }
-  reason: 'v1-only' | 'continued' | 'other-store' | 'snapshot' | 'json-files'
+  reason: 'v1-only' | 'continued' | 'other-store' | 'snapshot' | 'json-files' | 'backup'
   /** The reason in words. */
   why: string
   /** With those of its sub-agents. */
@@ -59,7 +61,7 @@ export function listStranded(
     // Every delete leaves the session in a snapshot, which is no reason to go on showing it.
     const isWorthShowing = (find: Find): boolean =>
       !isLastResort(find.source) || (find.source.kind === 'old file' ? isOnlyCopy(find) : !seen.has(find.arrivesAs))
-    return withSources(target, request.from, notes, (sources) => {
+    return withSources(target, { ...request, task }, notes, (sources) => {
       const sessions = findStranded({ target, sources, ids: request.ids, task, notes })
         .filter(isWorthShowing)
         .map((find) => describeFind(target, find, seen))
@@ -70,6 +72,7 @@ export function listStranded(
 
 export function describeFind(target: Store, find: Find, seen: ReadonlySet<string>): StrandedSession {
   const { store } = find.source
+  const isSeen = seen.has(find.arrivesAs)
   return {
     ...withCost(store, requireSession(store, find.id)),
     source: { store: store.path, generation: describeFormat(store).generation },
@@ -78,7 +81,7 @@ export function describeFind(target: Store, find: Find, seen: ReadonlySet<string
     subagents: find.members.length - 1,
     copy: find.copySeed !== null,
     extends: find.extension !== undefined,
-    deleted: !find.extension && seen.has(find.arrivesAs),
+    deleted: !find.extension && (find.source.isDeleted?.(find.id, isSeen) ?? isSeen),
     recoverable: canTransfer(store, target),
   }
 }
@@ -93,6 +96,7 @@ function cause(target: Store, { source, id }: Find): Pick<StrandedSession, 'reas
   }
   if (holdsJsonHistory(source.store.path))
     return { reason: 'json-files', why: `${present ? 'continued in' : 'in'} the JSON files of an OpenCode before 1.2` }
+  if (source.kind === 'backup') return { reason: 'backup', why: `in the backup ${file}` }
   if (source.kind !== 'store') return { reason: 'snapshot', why: `in the snapshot ${file}` }
   return { reason: 'other-store', why: `${present ? 'continued in' : 'in'} ${file}` }
 }
@@ -110,6 +114,8 @@ export async function locateStranded(
   const { sessions } = await listStranded(request)
   const places = request.ids.map((id) => {
     const session = sessions.find((stranded) => stranded.id === id)
+    if (session?.reason === 'backup')
+      throw new UserError(`${id} is in a backup folder; read it with stranded ID --from DIR, or recover it to save it.`)
     if (session) return session.source
     throw notStranded(id)
   })
@@ -117,6 +123,21 @@ export async function locateStranded(
   if (place && places.every(({ store, generation }) => store === place.store && generation === place.generation))
     return place
   throw new UserError('These sessions are stranded in different stores; name them one at a time.')
+}
+
+/** Runs `work` on the store in which a stranded session can be read, which for a backup exists only meanwhile. */
+export function withStranded<Result>(
+  request: StrandedRequest & { id: string },
+  work: (store: Store, source: StrandedSession['source']) => Result | Promise<Result>,
+): Promise<Result> {
+  const search = { ids: [request.id], task: UNWATCHED, notes: [] }
+  return withStore(request.store, (target) =>
+    withSources(target, { ...request, ...search }, search.notes, (sources) => {
+      const find = findStranded({ target, sources, ...search }).find(({ id }) => id === request.id)
+      if (!find) throw notStranded(request.id)
+      return work(find.source.store, describeFind(target, find, new Set()).source)
+    }),
+  )
 }
 
 /** The sessions of a migrated store, sub-agents included, whose v1 rows hold something that its v2 tables do not. */

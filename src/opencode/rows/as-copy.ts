@@ -1,14 +1,14 @@
 import type { Row } from '../../sqlite/database.ts'
 import { number, text } from '../../support/narrow.ts'
 import { derivedId } from '../convert/ids.ts'
-import { internals } from '../internals.ts'
 import { divergedAt } from '../messages/compare.ts'
 import { conversationIds } from '../messages/conversation.ts'
 import type { Store } from '../store.ts'
+import { SESSION_TABLES } from './ownership.ts'
 import type { TableRow } from './transfer.ts'
 
 /** What a conversation consists of. Its share link, schedules and jobs stay with the original. */
-const COPIED_TABLES =
+export const COPIED_TABLES =
   /^(session|session_v2|message|part|todo|session_message|session_part|session_inbox|blob_ref|event_sequence|instruction_entry)$/
 const SHARED_TABLES = /^(project|blob)$/
 const ID_COLUMN = /^(id|session_id|message_id|parent_id|aggregate_id)$/
@@ -33,13 +33,9 @@ export function* asCopy(
   for (const { table, row } of rows) {
     if (SHARED_TABLES.test(table)) yield { table, row }
     if (!COPIED_TABLES.test(table)) continue
-    const copy: Row = { ...row }
-    for (const [column, value] of Object.entries(row)) {
-      if (typeof value !== 'string') continue
-      if (ID_COLUMN.test(column)) copy[column] = column === 'id' ? copiedId(value, copySeed) : renamed(value)
-      if (JSON_COLUMNS.includes(column)) copy[column] = value.replace(JSON_ID, (_, id: string) => `"${renamed(id)}"`)
-    }
-    if (table === internals(target).reader.sessionTable) {
+    const copy = renamedRow(row, renamed)
+    if (typeof row.id === 'string') copy.id = copiedId(row.id, copySeed)
+    if (SESSION_TABLES.includes(table)) {
       copy.share_url = null
       if (row.id === tree.id) copy.title = tree.title + COPY_MARK
       // As in a fork, messages older than the session are copies, whose cost is not counted again.
@@ -47,6 +43,17 @@ export function* asCopy(
     }
     yield { table, row: copy }
   }
+}
+
+/** A row with other ids in the place of those of sessions and messages. */
+export function renamedRow(row: Row, renamed: (id: string) => string): Row {
+  const copy: Row = { ...row }
+  for (const [column, value] of Object.entries(row)) {
+    if (typeof value !== 'string') continue
+    if (ID_COLUMN.test(column)) copy[column] = renamed(value)
+    if (JSON_COLUMNS.includes(column)) copy[column] = value.replace(JSON_ID, (_, id: string) => `"${renamed(id)}"`)
+  }
+  return copy
 }
 
 /** Few enough digits change that the ids of a session's messages and parts keep their order. */

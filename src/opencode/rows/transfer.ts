@@ -33,6 +33,18 @@ export function canTransfer(source: Store, target: Store): boolean {
 /** The folder that an arriving session is to have. Undefined leaves it, and its project, as its source has them. */
 export type FolderFor = (session: Pick<Session, 'id' | 'directory' | 'projectId'>) => string | undefined
 
+/** The rows that go with a session wherever it goes, apart from its project's. */
+export function carriedRows(source: Store): TableRows[] {
+  const inGeneration = (table: string): boolean =>
+    !internals(source).migrated ||
+    table === 'event_sequence' ||
+    V1_ONLY_TABLES.includes(table) === (internals(source).generation === 'v1')
+  const owned = ownedRows(internals(source).schema).filter(
+    ({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table),
+  )
+  return [...owned, ...sharedRows(internals(source).schema, owned).filter(({ table }) => table !== 'project')]
+}
+
 export class Transfer {
   readonly #source: Store
   readonly #target: Store
@@ -44,14 +56,7 @@ export class Transfer {
     this.#folderFor = folderFor
     this.#source = source
     this.#target = target
-    const inGeneration = (table: string): boolean =>
-      !internals(source).migrated ||
-      table === 'event_sequence' ||
-      V1_ONLY_TABLES.includes(table) === (internals(source).generation === 'v1')
-    const owned = ownedRows(internals(source).schema).filter(
-      ({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table),
-    )
-    this.#tables = [...owned, ...sharedRows(internals(source).schema, owned).filter(({ table }) => table !== 'project')]
+    this.#tables = carriedRows(source)
   }
 
   /** Sessions in the target's own form, with the projects and images that they need. */

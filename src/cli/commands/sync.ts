@@ -1,0 +1,59 @@
+import { isAbsolute, resolve } from 'node:path'
+import { type PlannedMark, planSync, type SyncPlan, sync } from '../../maintenance/sync/sync.ts'
+import { nameOf, quoted } from '../../model/naming.ts'
+import type { MarkName } from '../../state/marks.ts'
+import { UsageError, UserError } from '../../support/errors.ts'
+import { absolutePath, isFolder } from '../../support/paths.ts'
+import { oneLine } from '../../support/text.ts'
+import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
+import { defineCommand, RAW_OPTION } from '../command.ts'
+import { incomingTable } from '../incoming-table.ts'
+import { warn } from '../terminal.ts'
+
+function parseRule(rule: string): [string, string] {
+  const [, from = '', to = ''] = /^(.+?)=(.+)$/s.exec(rule) ?? []
+  if (!isAbsolute(from))
+    throw new UsageError(`--map takes OLD=NEW, where OLD is a full path on the other machine, not "${oneLine(rule)}".`)
+  if (!isFolder(absolutePath(to))) throw new UserError(`There is no folder ${oneLine(to)} to map to; create it first.`)
+  return [resolve(from), absolutePath(to)]
+}
+
+const MARK_WORDS: Record<MarkName, (value: unknown) => string> = {
+  title: (title) => `renamed to ${quoted(oneLine(String(title)))}`,
+  archived: (archived) => (archived ? 'archived' : 'restored'),
+  pinned: (pinned) => (pinned ? 'pinned' : 'unpinned'),
+}
+
+const describeMark = (mark: PlannedMark): string => `${nameOf(mark)} would be ${MARK_WORDS[mark.name](mark.value)}.`
+
+function describe({ sessions, marks }: SyncPlan): string {
+  const lines = [...(sessions.length > 0 ? [incomingTable(sessions)] : []), ...marks.map(describeMark)]
+  return lines.join('\n') || 'A sync would change nothing in this store.'
+}
+
+export default defineCommand({
+  usage: ['sync DIR [--map OLD=NEW] [--dry-run]'],
+  summary: 'Keep this store in step with other machines, through a backup folder that they share.',
+  arity: [1, 1],
+  options: {
+    map: { value: 'OLD=NEW', multiple: true, help: "Another machine's folder and what it is here; it is remembered" },
+    ...DRY_RUN_OPTION,
+    ...GUARD_OPTIONS,
+    ...RAW_OPTION,
+  },
+  async run(invocation) {
+    const { args, options, task } = invocation
+    const [folder = ''] = args
+    if (folder === '') throw new UsageError('The folder is empty; name the one that the machines share.')
+    const request = {
+      ...guardedRequest(invocation),
+      folder,
+      map: Object.fromEntries(options.map?.map(parseRule) ?? []),
+    }
+    if (!options['dry-run']) return changeAndReport(invocation, (task) => sync(request, task))
+
+    const plan = await planSync(request, task)
+    invocation.output(plan, () => describe(plan))
+    for (const note of plan.notes) warn(note)
+  },
+})

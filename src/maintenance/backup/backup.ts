@@ -1,0 +1,212 @@
+// Brings a backup folder up to date with a store, which it only reads.
+
+import { dirname, join } from 'node:path'
+import { inBatches, spread } from '../../cache/threads.ts'
+import { describeFormat } from '../../opencode/describe.ts'
+import { type SessionVersion, sessionVersions } from '../../opencode/sessions/versions.ts'
+import { type Store, withStore } from '../../opencode/store.ts'
+import { Catalogue, isHeld, packsOf, type Version } from '../../state/backup/catalogue.ts'
+import { backupRoot, flushStaged, namesIn, packPath, readWhole } from '../../state/backup/files.ts'
+import { updateRecord, writerName } from '../../state/backup/record.ts'
+import { lockBackups } from '../../state/lock.ts'
+import { isSame, type StampedMarks } from '../../state/marks.ts'
+import { readUndoFile } from '../../state/undo-file.ts'
+import { fs } from '../../support/builtins.ts'
+import { UserError } from '../../support/errors.ts'
+import { formatBytes, plural } from '../../support/format.ts'
+import { absolutePath, homeDir, isFolder, withTilde } from '../../support/paths.ts'
+import { makePrivateDir } from '../../support/private-files.ts'
+import { type Task, UNWATCHED } from '../../support/task.ts'
+import { stampMarks } from './stamps.ts'
+import { MODULE, type WrittenSession, writeSessions } from './write-sessions.ts'
+
+export interface BackupRequest {
+  store: string
+  folder: string
+}
+
+export interface BackupResult {
+  summary: string
+  folder: string
+  /** In the store, sub-agents included. */
+  sessions: number
+  /** How many of them were new or changed. */
+  written: number
+  /** By how much the folder grew. */
+  bytes: number
+  notes: string[]
+  /** Set where something was left out; a note says what. */
+  incomplete?: true
+}
+
+/** A store, and its own part of a backup folder. */
+export interface Backup {
+  store: Store
+  folder: string
+  own: Catalogue
+  task: Task
+}
+
+/** For work that changes nothing. */
+export function readBackup<Result>(
+  request: BackupRequest,
+  task: Task,
+  work: (backup: Backup) => Result | Promise<Result>,
+): Promise<Result> {
+  const folder = absolutePath(request.folder)
+  if (fs.existsSync(folder) && !isFolder(folder)) throw new UserError(`${withTilde(folder)} is a file; name a folder.`)
+  // Making the folders above it would fill the place where a disk should have been mounted.
+  if (!isFolder(dirname(folder)))
+    throw new UserError(`There is no folder ${withTilde(dirname(folder))}; create it, or mount its disk.`)
+  return withStore(request.store, (store) => {
+    const own = new Catalogue(join(backupRoot(folder), writerName(store)))
+    return work({ store, folder, own, task })
+  })
+}
+
+/** Runs `work` as the only one that writes a backup of this store. */
+export async function withBackup<Result>(
+  request: BackupRequest,
+  task: Task,
+  work: (backup: Backup) => Promise<Result>,
+): Promise<Result> {
+  const release = await lockBackups(request.store, task)
+  try {
+    // The store's name is made on first use, and is needed to find its part.
+    updateRecord(request.store, () => {})
+    return await readBackup(request, task, (backup) => {
+      makePrivateDir(backup.own.path)
+      updateRecord(request.store, ({ folders }) => {
+        folders[backup.folder] ??= 0
+      })
+      backup.own.tidy()
+      return work(backup)
+    })
+  } finally {
+    release()
+  }
+}
+
+export function backUp(request: BackupRequest, task: Task = UNWATCHED): Promise<BackupResult> {
+  return withBackup(request, task, (backup) => writeChanges(backup))
+}
+
+/** Each session with its sub-agents, so that no index file lists a part of a tree. */
+export function inTrees<Item extends { id: string }>(
+  items: readonly Item[],
+  parents: ReadonlyMap<string, string | null>,
+): Map<string, Item[]> {
+  return Map.groupBy(items, ({ id }) => {
+    const line = new Set([id])
+    for (let above = parents.get(id); above && parents.has(above) && !line.has(above); above = parents.get(above))
+      line.add(above)
+    return [...line].at(-1) ?? id
+  })
+}
+
+export function currentMarks({ store, own }: Backup, sessions: SessionVersion[]): Map<string, StampedMarks> {
+  return readUndoFile(store, (db) => stampMarks(db, own, sessions)) ?? stampMarks(undefined, own, sessions)
+}
+
+/** So much may have to be written again after a kill. */
+const PUBLISH_BYTES = 64 * 1024 * 1024
+
+/** `reread` compares unchanged sessions too, which mends their damaged lines, and catches other programs' edits. */
+export async function writeChanges(backup: Backup, { reread = false } = {}): Promise<BackupResult> {
+  const { store, folder, own, task } = backup
+  const sessions = sessionVersions(store)
+  const byId = new Map(sessions.map((session) => [session.id, session]))
+  const marks = currentMarks(backup, sessions)
+  const [{ generation }, home] = [describeFormat(store), homeDir()]
+  const nextTime = (id: string): number => Math.max(Date.now(), (own.latest(id)?.time ?? 0) + 1)
+
+  const present = new Set(namesIn(own.path, 'packs'))
+  const isUnchanged = ({ id, version }: SessionVersion): boolean => {
+    const content = own.latest(id)?.content
+    return content?.checksum === version && isSame(content.marks, marks.get(id))
+  }
+  const hasPacks = (version: Version | undefined): boolean =>
+    !version || packsOf(version).every((one) => present.has(one))
+  const due = sessions.filter((session) => reread || !isUnchanged(session) || !hasPacks(own.latest(session.id)))
+
+  const versionOf = ({ id, kin, lines, outputs }: WrittenSession): Version | [] => {
+    const [session, before] = [byId.get(id), own.latest(id)]
+    if (!session || lines.length === 0) return []
+    const { parentId: parent, projectId: project, directory, root, updated, version: checksum } = session
+    if (isUnchanged(session) && isSame(before?.content?.lines, lines)) return []
+    const time = before && isUnchanged(session) && !isReadable(own, before) ? before.time : nextTime(id)
+    const place = { parent, project, directory, root, home }
+    const content = { generation, ...place, updated, checksum, marks: marks.get(id) ?? {}, outputs, lines }
+    return { id, time, kin, content }
+  }
+
+  const trees = [...inTrees(due, new Map(sessions.map(({ id, parentId }) => [id, parentId]))).values()]
+  const batches = inBatches(trees, (tree) => tree.reduce((sum, { rows }) => sum + rows, 0)).map((batch) => ({
+    writer: own.path,
+    sessions: batch
+      .flat()
+      .map(({ id }) => ({ id, before: own.versions.get(id)?.findLast(isHeld)?.content.lines ?? [] })),
+  }))
+
+  const notes: string[] = []
+  const totals = { read: 0, written: 0, bytes: 0 }
+  const staged = { versions: [] as Version[], packs: [] as string[], bytes: 0 }
+  let published = Promise.resolve()
+  // The disk is waited for while the next sessions are compressed.
+  const publishStaged = (): void => {
+    const [versions, packs] = [staged.versions.splice(0), staged.packs.splice(0)]
+    staged.bytes = 0
+    published = published.then(async () => {
+      await Promise.all(packs.map((name) => flushStaged(packPath(own.path, name))))
+      const bytes = versions.length > 0 ? await own.append(versions, packs) : 0
+      totals.bytes += bytes
+    })
+    published.catch(() => {})
+  }
+
+  const report = (): void => task.progress('Backing up', totals.read, due.length)
+  try {
+    for await (const batch of spread(store, { module: MODULE, work: writeSessions }, batches, report)) {
+      const versions = batch.sessions.flatMap(versionOf)
+      staged.versions.push(...versions)
+      staged.packs.push(...batch.packs)
+      staged.bytes += batch.bytes
+      totals.read += batch.sessions.length
+      totals.written += versions.length
+      totals.bytes += batch.bytes
+      notes.push(...batch.problems)
+      if (staged.bytes > PUBLISH_BYTES) publishStaged()
+    }
+    for (const [id, versions] of own.versions) {
+      const last = versions.at(-1)
+      if (!byId.has(id) && isHeld(last)) staged.versions.push({ id, time: nextTime(id), kin: last.kin, content: null })
+    }
+    publishStaged()
+  } finally {
+    await published
+  }
+
+  updateRecord(store.name, ({ folders }) => {
+    folders[folder] = Date.now()
+  })
+  const { written, bytes } = totals
+  const isIncomplete = notes.length > 0
+  if (own.hasGap && !reread) notes.push('An index file of this backup is damaged or missing; backup --verify mends it.')
+  const summary =
+    written === 0
+      ? `The backup in ${withTilde(folder)} is up to date, with ${plural(sessions.length, 'session')}.`
+      : `Backed up ${plural(written, 'new or changed session')} (${formatBytes(bytes)}) to ${withTilde(folder)}.`
+  return {
+    summary,
+    folder,
+    sessions: sessions.length,
+    written,
+    bytes,
+    notes,
+    ...(isIncomplete && { incomplete: true }),
+  }
+}
+
+function isReadable({ path }: Catalogue, version: Version): boolean {
+  return [...new Set(packsOf(version))].every((pack) => readWhole(packPath(path, pack)))
+}

@@ -1,0 +1,44 @@
+// Versions from a backup folder as a store. All that recover and sync take from a folder passes through `linesOf`.
+
+import { isOutputLine, restoreOutput } from '../../opencode/long-outputs.ts'
+import { parseRowLine } from '../../opencode/rows/lines.ts'
+import { ScratchStore } from '../../opencode/rows/scratch.ts'
+import type { TableRow } from '../../opencode/rows/transfer.ts'
+import type { Store } from '../../opencode/store.ts'
+import type { HeldVersion } from '../../state/backup/catalogue.ts'
+import type { PackReader } from './packs.ts'
+
+/** It throws `UnreadablePack`. */
+function* linesOf(reader: PackReader, versions: readonly HeldVersion[]): Generator<Buffer> {
+  yield* reader.lines(versions.flatMap(({ content }) => content.lines))
+}
+
+export function* rowsOf(reader: PackReader, versions: readonly HeldVersion[]): Generator<TableRow> {
+  for (const line of linesOf(reader, versions)) if (!isOutputLine(line)) yield parseRowLine(line)
+}
+
+/** Puts back the long outputs that are missing here, and gives their number. */
+export function restoreOutputs(reader: PackReader, versions: readonly HeldVersion[]): number {
+  const withOutputs = versions.filter(({ content }) => content.outputs > 0)
+  return linesOf(reader, withOutputs)
+    .filter(isOutputLine)
+    .filter(restoreOutput)
+    .reduce((count) => count + 1, 0)
+}
+
+/** The versions are of one generation. `name` stands as the store's path, and `change` may give the rows other ids. */
+export function loadVersions(
+  reader: PackReader,
+  versions: readonly HeldVersion[],
+  name: string,
+  change = (rows: Iterable<TableRow>) => rows,
+): Store {
+  const scratch = new ScratchStore(versions[0]?.content.generation ?? 'v2', name)
+  try {
+    scratch.write(change(rowsOf(reader, versions)))
+    return scratch.asStore()
+  } catch (error) {
+    scratch.close()
+    throw error
+  }
+}

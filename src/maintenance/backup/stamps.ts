@@ -1,0 +1,62 @@
+// Gives each mark of a session the stamp of its last change, by comparing it with what is known from before.
+
+import type { SessionVersion } from '../../opencode/sessions/versions.ts'
+import type { Database } from '../../sqlite/database.ts'
+import { type Catalogue, type HeldVersion, isHeld } from '../../state/backup/catalogue.ts'
+import {
+  changeTimes,
+  isSame,
+  lastChange,
+  MARK_NAMES,
+  MARKS,
+  type MarkName,
+  readSynced,
+  type Stamped,
+  type StampedMarks,
+  UNSET,
+} from '../../state/marks.ts'
+
+/** `db` has the undo file attached, if there is one. */
+export function stampMarks(
+  db: Database | undefined,
+  own: Catalogue,
+  sessions: readonly SessionVersion[],
+): Map<string, StampedMarks> {
+  const readers = MARK_NAMES.map((name) => [name, MARKS[name].reader(db)] as const)
+  const synced = Map.groupBy(readSynced(db, own.name), ({ session }) => session)
+  const changedAt = changeTimes(db)
+
+  /** OpenCode records no time for a change of its own, though it may have touched the session with it. */
+  const timeOf = (name: MarkName, { id, updated }: SessionVersion, before: HeldVersion | undefined): number => {
+    const recorded = changedAt(name, id)
+    if (recorded !== null && recorded >= (before?.time ?? 0)) return recorded
+    return updated > (before?.content.updated ?? 0) ? updated : Date.now()
+  }
+
+  const stamp = (name: MarkName, value: unknown, session: SessionVersion): Stamped => {
+    const history = own.versions.get(session.id)?.filter(isHeld) ?? []
+    const published = history.at(-1)?.content.marks[name] ?? UNSET
+    const rows = synced.get(session.id) ?? []
+    const heard = rows.flatMap(({ marks, state }) => (state === 'done' ? [marks[name] ?? UNSET] : []))
+    const known = [published, ...heard.filter(([, stamp]) => stamp > published[1])]
+    const alike = known.filter(([other]) => isSame(other, value))
+    if (alike.length > 0) return lastChange(alike)
+
+    // Undoing a sync goes back to how it was, and is no change to send to the other machines.
+    const isUndone = rows.some(({ marks, state }) => state !== 'done' && isSame(marks[name], published))
+    const earlier = history.map(({ content }) => content.marks[name] ?? UNSET).findLast(([old]) => isSame(old, value))
+    if (isUndone && earlier) return earlier
+    return [value, Math.max(timeOf(name, session, history.at(-1)), lastChange(known)[1] + 1)]
+  }
+
+  return new Map(
+    sessions.map((session) => {
+      const marks: StampedMarks = {}
+      for (const [name, read] of readers) {
+        const stamped = stamp(name, read(session), session)
+        if (stamped[1] > 0) marks[name] = stamped
+      }
+      return [session.id, marks]
+    }),
+  )
+}

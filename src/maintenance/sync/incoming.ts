@@ -1,0 +1,120 @@
+// Goes through what the other stores have written since we last compared it with ours.
+
+import { describeFormat } from '../../opencode/describe.ts'
+import { sessionVersions } from '../../opencode/sessions/versions.ts'
+import type { Store } from '../../opencode/store.ts'
+import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
+import { machineOf } from '../../state/backup/record.ts'
+import type { Synced } from '../../state/marks.ts'
+import { plural } from '../../support/format.ts'
+import { isFolder } from '../../support/paths.ts'
+import type { Backup } from '../backup/backup.ts'
+import { folderMatcher } from '../backup/folders.ts'
+import { restoreOutputs } from '../backup/load.ts'
+import type { Tree } from '../backup/match.ts'
+import { PackReader, UnreadablePack } from '../backup/packs.ts'
+import { treesOf } from '../backup/sources.ts'
+import { Decider, type Decision, type Here } from './decide.ts'
+
+export interface Incoming {
+  /** The part of the folder that they are from. */
+  writer: string
+  decisions: Decision[]
+}
+
+export interface Reading {
+  map: Record<string, string>
+  notes: string[]
+  /** Gains the sessions whose files have not all arrived. */
+  waiting: string[]
+}
+
+/** Each is in a scratch store of its own until its batch is done. */
+const BATCH_TREES = 50
+
+const versionsHere = (store: Store, ids?: string[]): Map<string, number> =>
+  new Map(sessionVersions(store, ids).map(({ id, version }) => [id, version]))
+
+/** A change on either side calls for a new comparison: a turn that is taken back here parts the two as well. */
+const compared = (theirs: number, ours: number | undefined): string => `${theirs}:${ours ?? ''}`
+
+/** Bring each batch in before asking for the next, which is decided by what the store has then. */
+export function* incomingBatches({ folder, task }: Backup, here: Here, reading: Reading): Generator<Incoming> {
+  const { store, own } = here
+  const { notes, waiting } = reading
+  const decider = new Decider(here)
+  const folderHere = folderMatcher(store, reading.map)
+
+  for (const path of writerPaths(folder).filter((other) => other !== own.path)) {
+    const part = new Catalogue(path, { untilGap: true })
+    const [writer, machine] = [part.name, machineOf(part.name)]
+    if (part.hasGap) notes.push(`An index file from ${machine} has not fully arrived, so what follows it waits.`)
+    const known = new Map(here.synced.filter((row) => row.writer === writer).map((row) => [row.theirs, row]))
+    const ours = versionsHere(store)
+    const isDue = ({ members }: Tree): boolean =>
+      members.some(({ id, time }) => {
+        const row = known.get(id)
+        return row?.state !== 'done' || row.compared !== compared(time, ours.get(row.session))
+      })
+    const latest = [...part.versions.keys()].map((id) => part.latest(id)).filter(isHeld)
+    const { due = [], tooNew = [] } = Object.groupBy(treesOf(latest, new PackReader(path)).filter(isDue), ({ root }) =>
+      root.content.generation === 'v2' && describeFormat(store).generation === 'v1' ? 'tooNew' : 'due',
+    )
+    if (tooNew.length > 0)
+      notes.push(`Left out ${plural(tooNew.length, 'session')} from ${machine} until this machine has OpenCode 2 too.`)
+
+    const decisions: Decision[] = []
+    const close = (): void => {
+      for (const { source } of decisions.splice(0)) source.store.close()
+    }
+    try {
+      for (const [done, tree] of due.entries()) {
+        task.progress(`Comparing with ${machine}`, done, due.length)
+        if (decisions.length >= BATCH_TREES || decisions.some((other) => other.tree.root.kin === tree.root.kin)) {
+          yield { writer, decisions }
+          close()
+        }
+        try {
+          const decision = decider.decide(tree, known.get(tree.root.id)?.session, machine, folder)
+          if (!decision) continue
+          decisions.push(decision)
+          decider.noteArrival(tree.root.kin, idHere(decision, tree.root.id))
+          decision.source.beforeArrival = () => restoreOutputs(tree.reader, tree.members)
+          decision.source.folderFor = ({ id, directory }) => {
+            const { content } = tree.members.find((member) => idHere(decision, member.id) === id) ?? tree.root
+            const matched = folderHere(content)
+            return matched === directory && !isFolder(matched) ? undefined : matched
+          }
+        } catch (error) {
+          if (!(error instanceof UnreadablePack)) throw error
+          waiting.push(tree.root.id)
+        }
+      }
+      if (decisions.length > 0) yield { writer, decisions }
+    } finally {
+      close()
+    }
+  }
+}
+
+export const idHere = ({ ids }: Decision, id: string): string => ids.get(id) ?? id
+
+/** What to remember of trees that are now in step. */
+export function asSynced(store: Store, { writer, decisions }: Incoming): Synced[] {
+  const members = decisions.flatMap((decision) =>
+    decision.tree.members.map((version) => ({ version, session: idHere(decision, version.id) })),
+  )
+  const ours = versionsHere(
+    store,
+    members.map(({ session }) => session),
+  )
+  return members.map(({ version: { id, time, content }, session }) => ({
+    session,
+    writer,
+    theirs: id,
+    compared: compared(time, ours.get(session)),
+    // Nothing is kept of a sub-agent that was erased here.
+    marks: ours.has(session) ? content.marks : {},
+    state: 'done',
+  }))
+}

@@ -1,0 +1,97 @@
+// The files of a backup folder: compressed lines of JSON, each written once. docs/formats.md describes them.
+
+import { basename, dirname, join } from 'node:path'
+import { fs } from '../../support/builtins.ts'
+import { errorCode, UserError } from '../../support/errors.ts'
+import { withTilde } from '../../support/paths.ts'
+import { listFolder, makePrivateDir, PRIVATE_FILE } from '../../support/private-files.ts'
+
+/** The version is in a name, since a file that held it would be one that two machines both write. */
+const FORMAT = 1
+const ROOT = /^opencode-sessions-v(\d+)$/
+const EXTENSION = '.jsonl.zst'
+const UNFINISHED = '.unfinished'
+
+/** The folder in which each store that writes to `folder` has one of its own. */
+export function backupRoot(folder: string): string {
+  if (listFolder(folder).some((path) => Number(ROOT.exec(basename(path))?.[1]) > FORMAT))
+    throw new UserError(`${withTilde(folder)} was written by a newer release of this program; update to use it.`)
+  return join(folder, `opencode-sessions-v${FORMAT}`)
+}
+
+export function randomName(): string {
+  return Array.from({ length: 2 }, () => Math.random().toString(16).slice(2, 10).padEnd(8, '0')).join('')
+}
+
+export const packPath = (writer: string, name: string): string => join(writer, 'packs', name + EXTENSION)
+export const indexPath = (writer: string, name: string): string => join(writer, 'index', name + EXTENSION)
+
+/** Without the temporary files of rsync and the like. */
+export function namesIn(writer: string, kind: 'packs' | 'index'): string[] {
+  const folder = join(writer, kind)
+  const files = fs.existsSync(folder) ? fs.readdirSync(folder) : []
+  return files.flatMap((file) => /^([\da-f-]+)\.jsonl\.zst$/.exec(file)?.[1] ?? []).sort()
+}
+
+/** A pack is about as large as the window, within which the compression finds repeats. */
+const WINDOW_LOG = 22
+export const PACK_BYTES = 2 ** WINDOW_LOG
+const NEWLINE = Buffer.from('\n')
+
+/** Writes a file under a name that no reader looks at, until it is published. Gives its size. */
+export function stageLines(path: string, lines: readonly Buffer[]): number {
+  const { zstdCompressSync, constants } = process.getBuiltinModule('node:zlib')
+  const params = {
+    [constants.ZSTD_c_compressionLevel]: 2,
+    [constants.ZSTD_c_windowLog]: WINDOW_LOG,
+    [constants.ZSTD_c_checksumFlag]: 1,
+  }
+  const content = Buffer.concat(lines.flatMap((line) => [line, NEWLINE]))
+  const compressed = zstdCompressSync(content, { params, chunkSize: PACK_BYTES / 2 })
+  makePrivateDir(dirname(path))
+  fs.writeFileSync(path + UNFINISHED, compressed, { mode: PRIVATE_FILE, flag: 'wx' })
+  return compressed.length
+}
+
+async function flush(path: string): Promise<void> {
+  const file = await fs.promises.open(path)
+  await file.sync().finally(() => file.close())
+}
+
+export const flushStaged = (path: string): Promise<void> => flush(path + UNFINISHED)
+
+/** Gives staged and flushed files of one folder their names, for good. */
+export async function publish(paths: readonly string[]): Promise<void> {
+  for (const path of paths) fs.renameSync(path + UNFINISHED, path)
+  // Some network file systems cannot flush a folder.
+  if (paths[0]) await flush(dirname(paths[0])).catch(() => {})
+}
+
+export function removeUnfinished(writer: string): void {
+  for (const path of ['packs', 'index'].flatMap((kind) => listFolder(join(writer, kind))))
+    if (path.endsWith(UNFINISHED)) fs.rmSync(path, { force: true })
+}
+
+/** Undefined if the file is missing, cut short or damaged. */
+export function readWhole(path: string): Buffer | undefined {
+  try {
+    const compressed = fs.readFileSync(path)
+    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize: 2 * PACK_BYTES })
+    return content.at(-1) === NEWLINE[0] ? content : undefined
+  } catch (error) {
+    if (/^(ENOENT|EIO|Z_|ZSTD_)/.test(errorCode(error) ?? '')) return undefined
+    throw error
+  }
+}
+
+export function readLines(path: string): Buffer[] | undefined {
+  const content = readWhole(path)
+  if (!content) return undefined
+  const lines: Buffer[] = []
+  for (let start = 0; start < content.length; ) {
+    const end = content.indexOf(NEWLINE[0] ?? 0, start)
+    lines.push(content.subarray(start, end))
+    start = end + 1
+  }
+  return lines
+}

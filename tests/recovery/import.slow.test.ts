@@ -174,6 +174,23 @@ test('exports of OpenCode 1 are converted for OpenCode 2, and the other way is r
   })
 })
 
+test('an export of OpenCode 1 from the middle of a turn is extended by a later one, but not by one that left the turn open', async () => {
+  const store = emptyStore('v1')
+  const whole = titled('v1', 'Plain chat')
+  whole.info.time.updated = Date.now()
+  for (const [index, { info }] of whole.messages.entries())
+    info.time = { created: Date.now() + index, completed: Date.now() + index }
+  const open = whole.messages.with(1, structuredClone(whole.messages[1]))
+  open[1].info.time.completed = undefined
+  const imported = async (messages) =>
+    fates(await importSessions({ store, paths: [write('turn.json', { ...whole, messages })] }))
+
+  expect(await imported(open.slice(0, 1))).toEqual(['added'])
+  expect(await imported(open.slice(0, 2))).toEqual(['extended'])
+  expect(await imported(open)).toEqual(['refused'])
+  expect(await imported(whole.messages)).toEqual(['extended'])
+})
+
 test('our own export brings its unfinished and queued messages, and nothing resumes', async () => {
   const from = copyFixture('running', join(home(), 'running.db'))
   const id = idOf(from, 'Still running')
@@ -230,7 +247,8 @@ test('each bad file is named with its cause, and the rest go on', () => {
     'it is not valid JSON': `${json}\n${json}`,
     'it is not an export of OpenCode': '[1]',
     'it is not text in UTF-8 or UTF-16': Buffer.from('{"info":"é"}', 'latin1'),
-    'message 3 has no type': { ...other, messages: other.messages.with(2, {}) },
+    'message 3 has no valid type': { ...other, messages: other.messages.with(2, { type: 'User' }) },
+    'a cost or a count of tokens that is not a number': { ...other, info: { ...other.info, cost: '0.1' } },
     'the session has no valid time.created': { ...other, info: { id: other.info.id } },
     'the limit is 250': '',
   }

@@ -1,4 +1,5 @@
 // What would happen to each session that comes in, for a dry run and for the window.
+import { endedElsewhere } from '../../opencode/messages/continuation.ts'
 import { countMessages } from '../../opencode/messages/conversation.ts'
 import { canTransfer } from '../../opencode/rows/transfer.ts'
 import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
@@ -51,9 +52,13 @@ export async function refusals(target: Store, guard: Guard, finds: readonly Find
   const extended = finds.flatMap(({ extension }) => extension?.longer ?? [])
   if (extended.length > 0) await guard.refresh(extended)
   const protections = guard.protections(extended)
+  const liveReason = ({ store }: Source, id: string): string | undefined => {
+    const { cause, liveId = id, reason } = protections.get(id) ?? {}
+    return cause === 'claimed' && endedElsewhere(target, store, liveId) ? undefined : reason
+  }
   const reasonFor = ({ source, extension }: Find): string | undefined =>
     canTransfer(source.store, target)
-      ? extension?.longer.map((id) => protections.get(id)?.reason).find(Boolean)
+      ? extension?.longer.map((id) => liveReason(source, id)).find(Boolean)
       : 'it is an OpenCode 2 session, which this OpenCode 1 store cannot hold; start OpenCode 2 once, then try again'
   return new Map(finds.flatMap((find) => [reasonFor(find)].flatMap((reason) => (reason ? [[find, reason]] : []))))
 }

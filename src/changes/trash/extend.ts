@@ -20,7 +20,11 @@ export async function extendFrom(workspace: Workspace, entry: TrashEntry, change
   const { db, store, guard, writer } = workspace
   const { id } = entry
   const changed = (): UserError => new UserError(`${nameOf(entry)} changed while it was being extended.`)
-  await guard.require([entry], 'extend')
+  // The mark of a running turn was judged before staging. From here on it may be that of a reply which came in.
+  const refuseLive = (): void => {
+    if ((guard.protections([id]).get(id)?.cause ?? 'claimed') !== 'claimed') guard.check([entry], 'extend')
+  }
+  await guard.refresh([id])
   const [longer] = openTrashed(store, entry)
   if (!longer) throw changed()
   try {
@@ -32,7 +36,7 @@ export async function extendFrom(workspace: Workspace, entry: TrashEntry, change
     recordExtension(db, changeId, extension)
     const isContinued = continuedTest(store, extension)
     await writer.run(steps, () => {
-      guard.check([entry], 'extend')
+      refuseLive()
       if (!hasSession(store, id) || isContinued()) throw changed()
     })
     workspace.unannounced = true

@@ -29,6 +29,14 @@ export function createdTime({ time }: Fields, what: string): number {
   throw new UserError(`${what} has no valid time.created`)
 }
 
+/** OpenCode cannot open a session in which one of these is anything but a number. */
+export function checkSpend({ cost, tokens }: Fields, what: string): void {
+  const { cache, ...counts } = fields(tokens)
+  const values = [cost, ...Object.values(counts), ...Object.values(fields(cache))]
+  if (values.some((value) => value !== undefined && optionalNumber(value) === null))
+    throw new UserError(`${what} has a cost or a count of tokens that is not a number`)
+}
+
 export function messageTimes(data: Fields, what: string): { time_created: number; time_updated: number } {
   const time_created = createdTime(data, what)
   return { time_created, time_updated: optionalNumber(fields(data.time).completed) ?? time_created }
@@ -50,6 +58,7 @@ function spendColumns(info: Fields, messages: readonly Fields[]): Row {
 
 /** `messages` are each message's data. */
 export function commonColumns(id: string, info: Fields, messages: readonly Fields[]): Row {
+  checkSpend(info, 'the session')
   const time = fields(info.time)
   const created = createdTime(info, 'the session')
   return {

@@ -64,3 +64,11 @@ export function continuation(holder: Store, source: Store, id: string, target = 
 export function lastTurnId(store: Store, id: string): string | undefined {
   return readMessages(store, conversationIds(store, id).reverse()).find(isTurn)?.id
 }
+
+/** v1 marks a running turn only by its unfinished reply. One that `source` has finished is not being written here. */
+export function endedElsewhere(holder: Store, source: Store, id: string): boolean {
+  if (internals(holder).generation !== 'v1') return false
+  const newestFirst = readMessages(holder, conversationIds(holder, id).reverse())
+  const reply = newestFirst.find(({ kind }) => kind === 'assistant')
+  return reply?.completed === null && Boolean(source.reader.message(reply.id)?.completed)
+}

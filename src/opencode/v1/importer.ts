@@ -2,7 +2,14 @@ import { UserError } from '../../support/errors.ts'
 import { type Fields, fields, isFields, list, optionalNumber, optionalText, text } from '../../support/narrow.ts'
 import { derivedId } from '../convert/ids.ts'
 import { type Ids, isPlaceholder, isUsableId } from '../import/ids.ts'
-import { commonColumns, jsonOrNull, messageTimes, projectRow, type SessionDocument } from '../import/session-rows.ts'
+import {
+  checkSpend,
+  commonColumns,
+  jsonOrNull,
+  messageTimes,
+  projectRow,
+  type SessionDocument,
+} from '../import/session-rows.ts'
 import type { TableRow } from '../rows/transfer.ts'
 import { rootAbove } from '../sessions/activity.ts'
 
@@ -16,7 +23,8 @@ export function* importedRows(document: SessionDocument, ids: Ids): Generator<Ta
   for (const [index, { info, parts }] of messages.entries()) {
     const what = `message ${index + 1}`
     const { id: written, sessionID: _, ...data } = fields(info)
-    if (typeof data.role !== 'string') throw new UserError(`${what} has no info.role`)
+    if (data.role !== 'user' && data.role !== 'assistant') throw new UserError(`${what} has no valid info.role`)
+    checkSpend(data, what)
     if (!Array.isArray(parts) || !parts.every(isPart)) throw new UserError(`${what} has no valid list of parts`)
     const times = messageTimes(data, what)
     const id = ids.message(written, times.time_created)

@@ -1,7 +1,14 @@
 import { UserError } from '../../support/errors.ts'
 import { type Fields, fields, isFields, number, optionalNumber, optionalText, text } from '../../support/narrow.ts'
 import { type Ids, isPlaceholder } from '../import/ids.ts'
-import { commonColumns, jsonOrNull, messageTimes, projectRow, type SessionDocument } from '../import/session-rows.ts'
+import {
+  checkSpend,
+  commonColumns,
+  jsonOrNull,
+  messageTimes,
+  projectRow,
+  type SessionDocument,
+} from '../import/session-rows.ts'
 import { folderProjectId } from '../projects/projects.ts'
 import type { TableRow } from '../rows/transfer.ts'
 import { rootAbove } from '../sessions/activity.ts'
@@ -14,6 +21,7 @@ export function* importedRows(document: SessionDocument, ids: Ids): Generator<Ta
   for (const { id: written, type, ...data } of messages) {
     const what = `message ${++seq}`
     check(type, data, what)
+    checkSpend(data, what)
     const times = messageTimes(data, what)
     const id = ids.message(written, times.time_created)
     if (Array.isArray(data.content))
@@ -33,7 +41,7 @@ export function* importedRows(document: SessionDocument, ids: Ids): Generator<Ta
 
 /** OpenCode cannot open a session that has a message without these. */
 function check(type: unknown, { text: said, content }: Fields, what: string): void {
-  if (typeof type !== 'string') throw new UserError(`${what} has no type`)
+  if (!/^[a-z][a-z-]*$/.test(text(type))) throw new UserError(`${what} has no valid type`)
   if (type === 'user' && typeof said !== 'string') throw new UserError(`${what} has no text`)
   if (type === 'assistant' && !(Array.isArray(content) && content.every(isFields)))
     throw new UserError(`${what} has no valid content`)

@@ -22,6 +22,13 @@ const RELOAD_NOTES = {
   possible: ['If OpenCode is open, its session list needs a reload.'],
 }
 
+export function refuseSnapshot(path: string): void {
+  if (!isSnapshot(path)) return
+  throw new UserError(
+    `${path} is a snapshot, which is never changed; take sessions from it with recover --from, or work on a copy.`,
+  )
+}
+
 /** Runs one change: alone, after finishing whatever an earlier one left half done. */
 export async function runChange<Made extends Outcome>(
   request: ChangeRequest,
@@ -29,11 +36,7 @@ export async function runChange<Made extends Outcome>(
   change: (workspace: Workspace) => Promise<Made>,
 ): Promise<Made & ChangeResult> {
   const path = resolveStore(request.store)
-  if (isSnapshot(path)) {
-    throw new UserError(
-      `${path} is a snapshot, which is never changed; take sessions from it with recover --from, or work on a copy.`,
-    )
-  }
+  refuseSnapshot(path)
   const release = await lockChanges(request.store, task)
   let store: Store | undefined
   try {

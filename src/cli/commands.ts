@@ -8,7 +8,7 @@ export const COMMAND_GROUPS = {
   Delete: ['delete', 'trash', 'undelete', 'clean'],
   Save: ['transcript', 'export', 'import', 'backup', 'sync'],
   Report: ['stats', 'usage', 'disk'],
-  Mend: ['stores', 'stranded', 'recover', 'reclaim'],
+  Mend: ['stores', 'stranded', 'recover', 'repair', 'reclaim'],
   Install: ['setup', 'doctor', 'completions'],
 }
 

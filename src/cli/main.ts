@@ -1,3 +1,4 @@
+import { damagedStores } from '../opencode/faults/reading.ts'
 import { locateStore } from '../opencode/locate.ts'
 import { describeError, UsageError } from '../support/errors.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
@@ -38,4 +39,8 @@ async function dispatch(argv: string[]): Promise<void> {
       else printJson(JSON.stringify(masks ? maskData(value) : value, null, 2))
     },
   })
+  for (const path of name === 'repair' || options.deep ? [] : damagedStores)
+    warn(
+      `${path} has damaged pages, so this may be incomplete; opencode-session doctor --deep says what cannot be read.`,
+    )
 }

@@ -7,6 +7,7 @@ import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
 import { ADAPTERS, GENERATIONS } from './adapter.ts'
 import { HOST_TABLES } from './catalogue.ts'
+import { coverDamagedTables, pastDamage } from './faults/reading.ts'
 import { refuseHardLink } from './hard-links.ts'
 import { internals, type StoreInternals } from './internals.ts'
 import { withQueue } from './messages/queued.ts'
@@ -55,9 +56,12 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
   refuseHardLink(path, options.access ?? 'read')
   const db = new Database(path, options.access ?? 'read')
   try {
+    if (options.access === 'write') return { ...storeOn(db, new Schema(db), path, options.generation), name: file }
+    db.onDamage = () => coverDamagedTables(db)
     // Most pages are read once, and reusing a little memory is quicker than having the system hand out more.
-    if (options.access !== 'write') db.exec('PRAGMA cache_size = 128')
-    return { ...storeOn(db, new Schema(db), path, options.generation), name: file }
+    db.all('PRAGMA cache_size = 128')
+    const store = storeOn(db, new Schema(db), path, options.generation)
+    return { ...store, name: file, reader: pastDamage(db, store.reader) }
   } catch (error) {
     db.close()
     throw error

@@ -100,8 +100,8 @@ function backupFacts(backups: Health['backups']): Record<string, string> {
   return Object.fromEntries(backups.map(({ folder, time }) => [withTilde(folder), when(time)]))
 }
 
-/** Without `amounts`, it holds nothing that depends on the sessions in the store. */
-export function healthDocument(health: Health, { amounts = true } = {}): ReportDocument {
+/** Without `amounts`, it holds nothing that depends on the sessions in the store. `checked` says that a deep check goes with it. */
+export function healthDocument(health: Health, { amounts = true, checked = false } = {}): ReportDocument {
   const { path, bytes, migrationHead, rows, drift, sqlite, index } = health
   const features = Object.entries(sqlite.features).map(([name, works]) => [name, works ? 'yes' : 'no'])
   const counts = Object.entries(rows).map(([name, count]) => [name, formatCount(count)])
@@ -112,6 +112,7 @@ export function healthDocument(health: Health, { amounts = true } = {}): ReportD
         Size: amounts ? formatBytes(bytes) : null,
         Generation: formatLabel(health),
         'Migration head': migrationHead,
+        'Pages and messages': checked ? 'all read' : 'not checked; opencode-session doctor --deep reads them all',
       }),
     ]),
     ...(amounts ? [section('Rows', [table(['Table', ...numeric('Rows')], counts)])] : []),

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { blame, errorCode, UserError } from '../support/errors.ts'
+import { blame, errorCode, isSqliteFault, UserError } from '../support/errors.ts'
 import type { Fields } from '../support/narrow.ts'
 import { fileSize, isWritable, touchPrivate } from '../support/private-files.ts'
 import { isOlder } from '../support/text.ts'
@@ -72,13 +72,17 @@ export class Database {
   readonly path: string
   readonly #connection: Connection
   readonly #statements = new Map<string, Statement>()
+  readonly #access: Access
   #inTransaction = false
+  /** Runs once, outside any transaction, when a query first meets a damaged page. The query is then tried again. */
+  onDamage: (() => void) | undefined
 
   /** The file must exist. */
   constructor(path: string, access: Access) {
     const problem = sqliteProblem(sqliteVersion())
     if (problem) throw new UserError(problem)
     this.path = path
+    this.#access = access
     this.#connection = this.#naming(() => connect(path, access))
     this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`)
   }
@@ -132,6 +136,7 @@ export class Database {
       }
       if (!this.#statements.has(sql)) this.#statements.set(sql, statement)
     } catch (error) {
+      if (this.#workedAround(error)) return yield* this.iterate(sql, ...parameters).drop(given)
       if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
       // The first statement is still open, so the second sees the same rows.
       for (const row of this.#withBigInts(sql).iterate(...parameters)) if (given-- <= 0) yield rounded(row)
@@ -171,7 +176,7 @@ export class Database {
     this.#inTransaction = true
     try {
       const result = work()
-      this.exec('COMMIT')
+      this.#commit()
       return result
     } catch (error) {
       try {
@@ -189,9 +194,35 @@ export class Database {
     try {
       return read(this.#statement(sql))
     } catch (error) {
+      if (this.#workedAround(error)) return this.#read(sql, read)
       if (errorCode(error) !== 'ERR_OUT_OF_RANGE') throw blame(error, this.path)
     }
     return read(this.#withBigInts(sql)).map(rounded)
+  }
+
+  #workedAround(error: unknown): boolean {
+    const { onDamage } = this
+    if (!onDamage || !isSqliteFault(error, 'corrupt')) return false
+    this.onDamage = undefined
+    if (this.#inTransaction) this.#commit()
+    try {
+      onDamage()
+    } finally {
+      if (this.#inTransaction) this.exec('BEGIN')
+    }
+    // A statement that is already prepared would not see a table that now hides another.
+    for (const statement of this.#statements.values()) statement.finalize?.()
+    this.#statements.clear()
+    return true
+  }
+
+  /** SQLite ends a transaction that has met damage, but calls the commit a failure, which it is not for one that only read. */
+  #commit(): void {
+    try {
+      this.exec('COMMIT')
+    } catch (error) {
+      if (this.#access === 'write' || !isSqliteFault(error, 'corrupt')) throw error
+    }
   }
 
   /** Bun rounds an integer too large for a double, where Node would fail the whole query. */

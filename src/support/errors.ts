@@ -65,7 +65,7 @@ export function describeError(error: unknown, file?: string): string {
     return `${path} is not a SQLite database; point --db or OPENCODE_DB at OpenCode's store.`
   }
   if (isSqliteFault(error, 'corrupt')) {
-    return `${path} is damaged; put a backup in its place, or salvage it with the .recover command of sqlite3.`
+    return `${path} is damaged; if it is OpenCode's store, opencode-session repair salvages it.`
   }
   if (isSqliteFault(error, 'cannotOpen') || code === 'EACCES' || code === 'EPERM') {
     return `Cannot open ${path}; check that you have permission to use it and its folder.`

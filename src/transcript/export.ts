@@ -1,13 +1,16 @@
 import { join } from 'node:path'
-import { andSubagents } from '../model/naming.ts'
+import { andSubagents, nameOf } from '../model/naming.ts'
 import type { Generation, Session } from '../model/session.ts'
 import { exporterFor } from '../opencode/convert/migration.ts'
 import { type Exporter, exportVersion } from '../opencode/export/exporter.ts'
+import { damageProblem, isDamageProblem, UNREADABLE_TITLE } from '../opencode/faults/reading.ts'
 import { withHistory } from '../opencode/import/open.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
 import type { Store } from '../opencode/store.ts'
+import { isDamage } from '../sqlite/soundness.ts'
 import { digest } from '../state/written-files.ts'
+import { fs } from '../support/builtins.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { maskSecrets } from '../support/secrets.ts'
@@ -45,6 +48,8 @@ interface Job {
   all: boolean
   advance(count?: number): void
   problems: string[]
+  /** A sentence for each session that was not written. */
+  passedOver: string[]
 }
 
 const ALL_FOLDER = 'opencode-sessions'
@@ -62,7 +67,7 @@ function save(store: Store, { ids = [], all = false, format, out }: ExportSessio
     const trees = roots.map((root) => ({ root, members: family(store, root) }))
     const everyId = trees.flatMap(({ members }) => members.map(({ session }) => session.id))
     const advance = messageProgress(store, everyId, 'Exporting', task)
-    const job: Job = { store, exporter: exporterFor(store, format), own, all, advance, problems: [] }
+    const job: Job = { store, exporter: exporterFor(store, format), own, all, advance, problems: [], passedOver: [] }
     const saved: SavedFile[][] = []
     for (const tree of trees) saved.push(await saveTree(job, tree))
     // This reaches the files of sessions that are no longer in the store.
@@ -102,9 +107,22 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
     await own.staging.breathe()
     if (file.unchanged) continue
 
-    const onProblem = (problem: string): number => job.problems.push(problem)
+    const problems = session.title === UNREADABLE_TITLE ? [damageProblem(`The record of ${id}`)] : []
+    const onProblem = (problem: string): number => problems.push(problem)
     const document = exporter.document({ id, title: label, detached, onMessage: job.advance, onProblem })
-    written.push({ staged: await own.staging.stream(document), place, version, file })
+    const staged = await own.staging.stream(document).catch((error) => {
+      if (!isDamage(error)) throw error
+    })
+    const isDamaged = staged === undefined || problems.some(isDamageProblem)
+    // An earlier export may now be the last copy of what is damaged.
+    if (staged === undefined || (isDamaged && fs.existsSync(place.path))) {
+      const outcome = fs.existsSync(place.path) ? 'its earlier file was left as it is' : 'it was left out'
+      job.passedOver.push(`${nameOf(session)} lies on damaged pages, so ${outcome}.`)
+      files.pop()
+      continue
+    }
+    job.problems.push(...problems)
+    written.push({ staged, place, version: isDamaged ? undefined : version, file })
   }
 
   // The session's own file comes last, so where it is there, its sub-agents are too.
@@ -137,7 +155,13 @@ function places(
   })
 }
 
-function describe({ store, own, exporter, all, problems }: Job, trees: Tree[], files: SavedFile[]): Saved {
+function describe(
+  { store, own, exporter, all, problems, passedOver }: Job,
+  allTrees: Tree[],
+  files: SavedFile[],
+): Saved {
+  const ids = new Set(files.map(({ id }) => id))
+  const trees = allTrees.filter(({ root }) => ids.has(root.id))
   const open = (trees.length === 1 && !all && files[0]?.path) || own.folder
   const subagents = files.length - trees.length
   const unchanged = files.filter((file) => file.unchanged).length
@@ -145,7 +169,7 @@ function describe({ store, own, exporter, all, problems }: Job, trees: Tree[], f
   const changes =
     unchanged > 0 ? ` (${formatCount(files.length - unchanged)} written, ${formatCount(unchanged)} unchanged)` : ''
 
-  const notes = problemNotes(problems)
+  const notes = [...passedOver, ...problemNotes(problems)]
   if (subagents > 0) {
     const order = `first a session's own file, then those in its ${SUBAGENTS} folder in order of name`
     notes.push(`Import with "${exporter.importCommand}": ${order}.`)

@@ -10,19 +10,23 @@ import { importSessions } from '../../src/maintenance/import/import.ts'
 import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
 import { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
+import { repair } from '../../src/maintenance/repair/repair.ts'
 import { treeIds } from '../../src/opencode/sessions/tree.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { search } from '../../src/search/search.ts'
-import { backup, listSnapshots, snapshotDir } from '../../src/state/snapshots.ts'
+import { backup, listOldFiles, listSnapshots, snapshotDir } from '../../src/state/snapshots.ts'
 import { listTrash } from '../../src/state/trash.ts'
 import { cacheDir, stateDir } from '../../src/support/paths.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { exportSessions } from '../../src/transcript/export.ts'
+import { Random } from '../bench/generate/random.ts'
 import { generateStore, vocabulary } from '../bench/generate.ts'
 import { addFreePages, strays } from '../reclaim/litter.ts'
+import { HARMFUL, textTable } from '../repair/damage.ts'
 import { home } from '../support/home.ts'
 import { startHost } from '../support/host.ts'
+import { sql } from '../support/stores.ts'
 import { assertShownAreWhole, conversations, fingerprints } from './fingerprints.ts'
 
 export interface Job extends Partial<AsyncDisposable> {
@@ -214,6 +218,45 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
         assert.deepEqual(fingerprints(store), before)
         await dropBackups({ store })
         assert.deepEqual(strays(store), [])
+      },
+    }
+  },
+
+  async 'repair-pages'(generation) {
+    const { file } = original(generation)
+    HARMFUL['a leaf'](file, new Random(1))
+    const damaged = readFileSync(file).subarray(100)
+    const store = restore(file)
+    await repair({ store })
+    const after = fingerprints(store)
+    return {
+      args: ['repair', '--yes'],
+      prepare: () => restore(file),
+      async check() {
+        await repair({ store })
+        assert.deepEqual(fingerprints(store), after)
+        const kept = listOldFiles(store).map(({ path }) => readFileSync(path).subarray(100).equals(damaged))
+        assert.deepEqual(kept, [true])
+      },
+    }
+  },
+
+  async 'repair-rows'(generation) {
+    const { file } = original(generation)
+    sql(file, `UPDATE ${textTable(file)} SET data = substr(data, 1, length(data) - 2) WHERE length(data) > 5000`)
+    const before = fingerprints(file)
+    const store = restore(file)
+    await repair({ store })
+    const after = fingerprints(store)
+    return {
+      args: ['repair', '--yes'],
+      prepare: () => restore(file),
+      async check() {
+        await repair({ store })
+        assert.deepEqual(fingerprints(store), after)
+        // One undo for this run, and one for the run that was killed.
+        for (const _ of [1, 2]) await undo({ store }).catch((error) => assert.match(error.message, /nothing to undo/))
+        assert.deepEqual(fingerprints(store), before)
       },
     }
   },

@@ -3,6 +3,7 @@
 import { dirname, join } from 'node:path'
 import { inBatches, spread } from '../../cache/threads.ts'
 import { describeFormat } from '../../opencode/describe.ts'
+import { damagedStores } from '../../opencode/faults/reading.ts'
 import { type SessionVersion, sessionVersions } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import { Catalogue, isHeld, packsOf, type Version } from '../../state/backup/catalogue.ts'
@@ -177,7 +178,8 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
       notes.push(...batch.problems)
       if (staged.bytes > PUBLISH_BYTES) publishStaged()
     }
-    for (const [id, versions] of own.versions) {
+    // A session that is missing from a damaged store need not have been deleted.
+    for (const [id, versions] of damagedStores.has(store.path) ? [] : own.versions) {
       const last = versions.at(-1)
       if (!byId.has(id) && isHeld(last)) staged.versions.push({ id, time: nextTime(id), kin: last.kin, content: null })
     }

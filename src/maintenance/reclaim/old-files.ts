@@ -2,10 +2,12 @@
 import { findStranded } from '../../changes/incoming/find.ts'
 import { OLD_SUFFIX } from '../../opencode/hard-links.ts'
 import { withStore } from '../../opencode/store.ts'
+import { holdsRows } from '../../sqlite/salvage/salvage.ts'
+import { pageFaults } from '../../sqlite/soundness.ts'
 import { lockChanges } from '../../state/lock.ts'
 import { listOldFiles, newSnapshotPath, oldNamesBeside, removeSnapshot, type Snapshot } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
-import { errorCode, isSqliteFault, UserError } from '../../support/errors.ts'
+import { errorCode, UserError } from '../../support/errors.ts'
 import { fileTimestamp, formatBytes, plural } from '../../support/format.ts'
 import { fileSize, PRIVATE_FILE, removeDatabase, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
@@ -42,12 +44,13 @@ export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
 
 /** Refuses an old file that has the only copy of a message, or that cannot be checked. */
 async function requireRedundant({ path }: Snapshot, storePath: string, task: Task): Promise<void> {
-  const opens = await withStore(path, () => true).catch((error) => {
-    // One that is no longer a database is no way back.
-    if (isSqliteFault(error, 'notADatabase')) return false
-    throw error
-  })
-  if (!opens) return
+  if (pageFaults(path, 'quick').length > 0) {
+    // One with no row left in it is no way back.
+    if (!holdsRows(path)) return
+    throw new UserError(
+      `${path} is damaged, so it cannot be checked, and it may hold the only copy of a message; remove it yourself once you miss nothing.`,
+    )
+  }
   const notes: string[] = []
   const onlyThere = await withStore(storePath, (target) =>
     withSources(target, { from: path }, notes, (sources) =>

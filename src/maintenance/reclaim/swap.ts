@@ -47,7 +47,7 @@ export async function swapIn(db: Database, newFile: string, version: unknown, ta
   return keepAsBackup(path, oldFile)
 }
 
-function dressLike(storePath: string, newFile: string, inWalMode: boolean): void {
+export function dressLike(storePath: string, newFile: string, inWalMode: boolean): void {
   if (inWalMode) {
     const db = new Database(newFile, 'write')
     try {

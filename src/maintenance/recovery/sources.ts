@@ -6,12 +6,13 @@ import { openJsonHistory } from '../../opencode/import/open.ts'
 import { holdsJsonHistory, type StoredSession, storageFolder, storedSessions } from '../../opencode/import/storage.ts'
 import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
-import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
+import { generationsOf, openStore, resolveStore, type Store } from '../../opencode/store.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { UsageError } from '../../support/errors.ts'
 import { absolutePath, isFolder } from '../../support/paths.ts'
 import { UNWATCHED } from '../../support/task.ts'
 import { type BackupSearch, backupSources } from '../backup/sources.ts'
+import { isSalvageable, openSalvaged } from './salvaged.ts'
 
 /** A snapshot that was not asked for by name comes in only by its sessions' ids. */
 export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
@@ -58,6 +59,10 @@ export async function withSources<Result>(
       try {
         if (holdsJsonHistory(path)) {
           add(openJsonHistory(path, from === undefined ? notCarriedOver(target, path) : undefined))
+          continue
+        }
+        if (from !== undefined && resolveStore(path) !== target.path && isSalvageable(path)) {
+          openSalvaged(resolveStore(path), notes).forEach(add)
           continue
         }
         const store = openStore(path)

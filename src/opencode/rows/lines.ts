@@ -29,7 +29,8 @@ export function lineReader(store: Store): (id: string) => Generator<Buffer> {
     .map(({ table, where }) => {
       const columns = schema.columnNames(table).filter((name) => table !== 'project' || PROJECT_COLUMNS.includes(name))
       const line = `json_object('table', ${literal(table)}, 'row', json_object(${columns.map(asJson)}))`
-      return `${WITH_MEMBERS} SELECT CAST(${line} AS BLOB) AS line FROM ${quote(table)} WHERE ${where}`
+      // The table itself, so that damage fails the session rather than let a part of it pass for the whole.
+      return `${WITH_MEMBERS} SELECT CAST(${line} AS BLOB) AS line FROM main.${quote(table)} WHERE ${where}`
     })
   return function* (id) {
     for (const sql of queries) {

@@ -3,6 +3,7 @@
 import type { Session, Tokens } from '../../model/session.ts'
 import type { Paid } from '../../model/spend.ts'
 import type { Row } from '../../sqlite/database.ts'
+import { unlessDamaged } from '../../sqlite/soundness.ts'
 import { JSON_LIST, validJson } from '../../sqlite/sql.ts'
 import { list, number, parseJson } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
@@ -66,11 +67,11 @@ const nothing = (): Paid => rowSpend({})
 
 function messageSpend(store: Store, id: string, side: '<' | '>=', time: number): Paid {
   const { db, reader } = internals(store)
-  const pairs = db.column(
-    `SELECT json_extract(${validJson('data')}, '$.cost', '$.tokens') FROM ${reader.messageTable}
-     WHERE session_id = ? AND time_created ${side} ? AND octet_length(data) <= ${MESSAGE_LIMIT}`,
-    id,
-    time,
+  const sql = `SELECT json_extract(${validJson('data')}, '$.cost', '$.tokens') FROM ${reader.messageTable}
+     WHERE session_id = ? AND time_created ${side} ? AND octet_length(data) <= ${MESSAGE_LIMIT}`
+  const pairs = unlessDamaged(
+    () => db.column(sql, id, time),
+    () => [],
   )
   return total(
     pairs.map((pair) => {

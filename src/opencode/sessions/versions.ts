@@ -2,6 +2,7 @@
 
 import { crc32 } from 'node:zlib'
 import type { Session } from '../../model/session.ts'
+import { unlessDamaged } from '../../sqlite/soundness.ts'
 import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
 import { list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
@@ -77,12 +78,17 @@ export function sessionVersions(
   const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
   // One text crosses from SQLite several times faster than thousands of rows do.
-  const lines = db.value(
-    `SELECT group_concat(json_array(${[...columns, ...state].join(', ')}), char(10))
-     FROM ${reader.sessionTable} s ${chosen}`,
-    ...(ids ? [JSON.stringify(ids)] : []),
-  )
-  return typeof lines === 'string' ? lines.split('\n').flatMap((line) => parseVersion(line, wanted)) : []
+  const read = (values: string[], where: string, among?: readonly string[]): SessionVersion[] => {
+    const sql = `SELECT group_concat(json_array(${values.join(', ')}), char(10)) FROM ${reader.sessionTable} s ${where}`
+    const lines = db.value(sql, ...(among ? [JSON.stringify(among)] : []))
+    return typeof lines === 'string' ? lines.split('\n').flatMap((line) => parseVersion(line, wanted)) : []
+  }
+  // One session on a damaged page must not hide the others. It goes by its own row alone.
+  const oneByOne = (): SessionVersion[] =>
+    ids?.length === 1
+      ? read(columns, chosen, ids)
+      : (ids ?? sessionIds(store)).flatMap((id) => sessionVersions(store, [id], { thorough, wanted }))
+  return unlessDamaged(() => read([...columns, ...state], chosen, ids), oneByOne)
 }
 
 function parseVersion(line: string, wanted: VersionOptions['wanted']): SessionVersion | [] {

@@ -1,5 +1,6 @@
 import type { Row } from '../../sqlite/database.ts'
-import { type Fields, number, parseJson, text } from '../../support/narrow.ts'
+import { unlessDamaged } from '../../sqlite/soundness.ts'
+import { type Fields, number, parseJson, strings, text } from '../../support/narrow.ts'
 import {
   bulkyColumn,
   commonInfo,
@@ -18,11 +19,13 @@ import {
   leftOpen,
   StoredJson,
 } from '../export/stored-json.ts'
-import { internals } from '../internals.ts'
+import { damageProblem } from '../faults/reading.ts'
+import { internals, type StoreInternals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 
-const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE message_id = ? ORDER BY id`
+const PARTS = `SELECT id, ${jsonColumns('data')} FROM part WHERE`
+const MESSAGE = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE id = ?`
 
 export function exporter(store: Store): Exporter {
   return {
@@ -74,11 +77,27 @@ function* info(store: Store, request: ExportRequest): Generator<JsonPiece> {
 }
 
 function* messages(store: Store, request: ExportRequest): Generator<JsonPieces> {
-  const rows = `SELECT id, time_created, ${jsonColumns('data')} FROM message WHERE session_id = ? ORDER BY time_created, id`
-  for (const row of internals(store).db.iterate(rows, request.id)) {
+  const { db } = internals(store)
+  for (const id of store.reader.messageIds(request.id)) {
     request.onMessage()
-    yield message(store, row, request)
+    const row = unlessDamaged(
+      () => db.get(MESSAGE, id),
+      () => ({ id, time_created: 0, damaged: true }),
+    )
+    if (row) yield message(store, row, request)
   }
+}
+
+/** A row on a damaged page has only its id, which an index holds too. */
+function partRows({ db }: StoreInternals, messageId: string): Row[] {
+  const oneByOne = (): Row[] =>
+    strings(db.column('SELECT id FROM part WHERE message_id = ? ORDER BY id', messageId)).flatMap((id) =>
+      unlessDamaged(
+        () => db.all(`${PARTS} id = ?`, id),
+        () => [{ id, damaged: true }],
+      ),
+    )
+  return unlessDamaged(() => db.all(`${PARTS} message_id = ? ORDER BY id`, messageId), oneByOne)
 }
 
 function* message(store: Store, row: Row, request: ExportRequest): Generator<JsonPiece> {
@@ -86,15 +105,15 @@ function* message(store: Store, row: Row, request: ExportRequest): Generator<Jso
   const id = text(row.id)
   const data = new StoredJson(db, 'message', 'data', row)
   const partIds = (partId: string): Fields => ({ id: partId, sessionID: request.id, messageID: id })
-  const mark = (noun: 'Message' | 'Part', rowId: string, broken: StoredJson, partId = rowId): JsonPieces => {
-    const problem = problemWith(noun, rowId, 0)
+  const mark = (noun: 'Message' | 'Part', of: Row, broken: StoredJson, partId = text(of.id)): JsonPieces => {
+    const problem = of.damaged ? damageProblem(`${noun} ${of.id}`) : problemWith(noun, text(of.id), 0)
     request.onProblem(problem)
     const metadata = { unreadable: broken.salvage() }
     return [JSON.stringify({ type: 'text', text: problem, ignored: true, metadata, ...partIds(partId) })]
   }
-  const parts = db.all(PARTS, id).map((partRow) => {
+  const parts = partRows(internals(store), id).map((partRow) => {
     const part = new StoredJson(db, 'part', 'data', partRow)
-    return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', text(partRow.id), part)
+    return part.isRecord ? extended(part.pieces(), partIds(text(partRow.id))) : mark('Part', partRow, part)
   })
 
   yield '{"info":'
@@ -110,7 +129,7 @@ function* message(store: Store, row: Row, request: ExportRequest): Generator<Jso
       agent: 'build',
       model,
     })
-    parts.unshift(mark('Message', id, data, id.replace(/^(msg_)?/, 'prt_')))
+    parts.unshift(mark('Message', row, data, id.replace(/^(msg_)?/, 'prt_')))
   }
   yield ',"parts":'
   yield* jsonArray(parts)

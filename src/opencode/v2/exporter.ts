@@ -1,4 +1,5 @@
 import type { Row } from '../../sqlite/database.ts'
+import { unlessDamaged } from '../../sqlite/soundness.ts'
 import { plural } from '../../support/format.ts'
 import { type Fields, fields, isFields, list, parseJson, text } from '../../support/narrow.ts'
 import {
@@ -21,6 +22,7 @@ import {
   leftOpen,
   StoredJson,
 } from '../export/stored-json.ts'
+import { damageProblem } from '../faults/reading.ts'
 import { internals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
@@ -99,8 +101,15 @@ function currentRevert({ files, diff: _, ...revert }: Fields): Fields {
 function* finishedMessages(store: Store, request: ExportRequest, unfinished: JsonPieces[]): Generator<JsonPieces> {
   for (const id of store.reader.messageIds(request.id)) {
     request.onMessage()
-    const row = internals(store).db.get(MESSAGE, id)
-    if (row?.unfinished) unfinished.push(message(store, row, request))
+    const row = unlessDamaged(
+      () => internals(store).db.get(MESSAGE, id),
+      () => null,
+    )
+    if (row === null) {
+      const problem = damageProblem(`Message ${id}`)
+      request.onProblem(problem)
+      yield [JSON.stringify({ id, type: 'synthetic', ...unreadableNote(problem, 0, undefined) })]
+    } else if (row?.unfinished) unfinished.push(message(store, row, request))
     else if (row) yield message(store, row, request)
   }
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { unfinishedBytes } from '../../maintenance/reclaim/old-files.ts'
 import { strandedV1Ids } from '../../maintenance/recovery/stranded.ts'
 import { add, commonestFirst } from '../../model/counts.ts'
+import { isDamaged } from '../../opencode/faults/reading.ts'
 import { shellOutputDir, toolOutputDir } from '../../opencode/files.ts'
 import { readProjects, scopeOf } from '../../opencode/projects/projects.ts'
 import { sizeTables } from '../../opencode/rows/removals.ts'
@@ -11,6 +12,7 @@ import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
+import { UserError } from '../../support/errors.ts'
 import { cacheDir, hostDataDir, undoPath } from '../../support/paths.ts'
 import { databaseSize, fileSize, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
@@ -41,13 +43,13 @@ export interface DiskReport {
 export function diskReport(request: { store: string }, task: Task = UNWATCHED): Promise<DiskReport> {
   return withStore(request.store, async (store) => {
     task.progress('Measuring the store', 0, 0)
-    const { pages, tables, fileBytes, walBytes, freeBytes } = store.transaction(() => ({
-      pages: tablePages(store),
-      tables: sizeTables(store, strandedV1Ids(store)),
-      ...fileUsage(store),
-    }))
-    const shares = await sharePages(store, tables, pages, task)
-    const inPages = totalBytes([...pages.values()]) + freeBytes
+    const { fileBytes, walBytes, freeBytes, inPages, shares } = await measure(store, task).catch((error) => {
+      if (error instanceof UserError || !isDamaged(store)) throw error
+      // Damaged pages cannot be traced to their owners, so the file counts as a whole.
+      const usage = fileUsage(store)
+      const causes = new Map([['other', Math.max(0, usage.fileBytes - usage.freeBytes)]])
+      return { ...usage, inPages: usage.fileBytes, shares: { causes, sessions: new Map() } }
+    })
     const sizes = {
       ...Object.fromEntries(shares.causes),
       freePages: freeBytes,
@@ -57,6 +59,16 @@ export function diskReport(request: { store: string }, task: Task = UNWATCHED): 
     }
     return { path: store.path, fileBytes, walBytes, causes: listCauses(sizes), ...byOwner(store, shares.sessions) }
   })
+}
+
+async function measure(store: Store, task: Task) {
+  const { pages, tables, ...usage } = store.transaction(() => ({
+    pages: tablePages(store),
+    tables: sizeTables(store, strandedV1Ids(store)),
+    ...fileUsage(store),
+  }))
+  const inPages = totalBytes([...pages.values()]) + usage.freeBytes
+  return { ...usage, inPages, shares: await sharePages(store, tables, pages, task) }
 }
 
 function listCauses(sizes: Partial<Record<DiskCause, number>>): CauseSize[] {

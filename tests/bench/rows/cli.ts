@@ -97,3 +97,8 @@ export async function reports(bench: Bench) {
   bench.report('First report', bench.time(['stats'], { ...ONCE, env }), [faster(2, baseline)])
   bench.report('Later reports', bench.time(['stats'], { env, before: () => bench.write() }), [faster(20, baseline)])
 }
+
+export function doctor(bench: Bench) {
+  const parsing = bench.parsing()
+  bench.report('`doctor --deep`', bench.time(['doctor', '--deep'], ONCE), [atMost(3, parsing)])
+}

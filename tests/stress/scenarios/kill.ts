@@ -14,6 +14,8 @@ const KILLS = {
   recover: 20,
   import: 20,
   reclaim: 18,
+  'repair-pages': 16,
+  'repair-rows': 12,
   snapshot: 12,
   index: 18,
 }

@@ -113,7 +113,7 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     expect(sessionsSaying(store, 'said there')).toEqual([])
   })
 
-  test('after kill -9 the next change finishes the extension', async () => {
+  async function killedHalfWay() {
     const shape = { sessions: 1, subagentShare: 0, projects: 1, messages: 4, toolOutputBytes: 100 }
     const giant = { messages: 3000, toolOutputBytes: 8000 }
     const [from, store] = [join(home(), 'long.db'), join(home(), 'short.db')].map(
@@ -131,12 +131,25 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     const reached = inOrder(store, id)
     expect(reached.length).toBeLessThan(whole.length)
     expect(reached).toEqual(whole.slice(0, reached.length))
+    return { store, id, whole, reached }
+  }
 
+  test('after kill -9 the next change finishes the extension', async () => {
+    const { store, id, whole } = await killedHalfWay()
     cliJson('pin', id, '--db', store)
     expect(inOrder(store, id)).toEqual(whole)
     await undo({ store })
     await undo({ store })
     expect(inOrder(store, id)).toEqual(whole.slice(0, 2))
+  }, 60_000)
+
+  test('a session that is continued after kill -9 is left alone, and its longer version is not lost', async () => {
+    const { store, id, whole, reached } = await killedHalfWay()
+    const said = say(store, id, 'said after the kill')
+    expect(cliJson('pin', id, '--db', store).notes.join()).toContain('Its longer version is in the trash')
+    expect(inOrder(store, id)).toEqual([...reached, said])
+    const { ids } = await undelete({ store, ids: [id] })
+    expect(inOrder(store, ids[0])).toHaveLength(whole.length)
   }, 60_000)
 })
 

@@ -28,12 +28,16 @@ export const urgency = ({ status }: LiveStatus): number => STATUSES.indexOf(stat
 export const needsUser = (live: LiveStatus | null | undefined): boolean =>
   live?.status === 'waiting' || live?.status === 'failed'
 
-/** The sessions that a list puts before all others, the most urgent first. */
-export function urgentIds(statuses: Statuses): string[] {
-  return [...statuses]
-    .filter(([, live]) => needsUser(live))
-    .sort(([, a], [, b]) => urgency(a) - urgency(b))
-    .map(([id]) => id)
+export const urgentIds = (statuses: Statuses): string[] =>
+  [...statuses.keys()].filter((id) => needsUser(statuses.get(id)))
+
+/** Waiting sessions, then failed ones, then the rest, each in the order given. */
+export function urgentFirst<Item extends { id: string }>(items: readonly Item[], statuses: Statuses): Item[] {
+  const rank = ({ id }: Item): number => {
+    const live = statuses.get(id)
+    return live && needsUser(live) ? urgency(live) : STATUSES.length
+  }
+  return items.toSorted((a, b) => rank(a) - rank(b))
 }
 
 /** Such as `waiting for permission (shell: git push)`. */

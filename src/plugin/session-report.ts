@@ -1,4 +1,6 @@
 import type { Session } from '../model/session.ts'
+import type { Status } from '../model/status.ts'
+import { readStatuses, UNHURRIED } from '../opencode/status/read.ts'
 import { withStore } from '../opencode/store.ts'
 import { listPinnedFirst } from '../state/pins.ts'
 import { logReport, REPORT_HEADING } from '../state/report-log.ts'
@@ -17,10 +19,12 @@ interface Style {
   escape(text: string): string
 }
 
-function render(sessions: Session[], currentId: string, { limits, escape: escaped }: Style): string {
+type Listed = Session & { status?: Status }
+
+function render(sessions: Listed[], currentId: string, { limits, escape: escaped }: Style): string {
   const groups = Object.groupBy(sessions, ({ archived }) => (archived === null ? 'Working' : 'Archived'))
-  const entry = ({ id, label, directory, updated }: Session): string[] => [
-    `- ${escaped(oneLine(maskSecrets(label)))}${id === currentId ? ' (current)' : ''}`,
+  const entry = ({ id, label, directory, updated, status }: Listed): string[] => [
+    `- ${escaped(oneLine(maskSecrets(label)))}${id === currentId ? ' (current)' : ''}${status ? ` (${status})` : ''}`,
     `  ${oneLine(id)} · ${escaped(oneLine(withTilde(directory), 300))} · ${relativeTime(updated)}`,
   ]
   const sections = (['Working', 'Archived'] as const).flatMap((name) => {
@@ -35,7 +39,13 @@ function render(sessions: Session[], currentId: string, { limits, escape: escape
 
 /** The text form of `/list_sessions`. The log gets all of it, and the session the newest part. */
 export async function sessionReport({ store, sessionId }: Caller): Promise<string> {
-  const { sessions } = await withStore(store, (opened) => listPinnedFirst(opened))
+  const sessions = await withStore(store, async (opened) => {
+    const { statuses } = await readStatuses(opened, UNHURRIED)
+    return listPinnedFirst(opened, {}, statuses).sessions.map((one) => ({
+      ...one,
+      status: statuses.get(one.id)?.status,
+    }))
+  })
   const report = render(sessions, sessionId, { limits: SHOWN, escape: (text) => text })
   try {
     return `${report}\n\nThe whole list: ${withTilde(logReport(render(sessions, sessionId, { escape: escapeMarkdown })))}`

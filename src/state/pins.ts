@@ -1,3 +1,4 @@
+import { type Statuses, urgentFirst, urgentIds } from '../model/status.ts'
 import { type ListQuery, listSessions, type SessionList } from '../opencode/sessions/listing.ts'
 import type { Store } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
@@ -15,7 +16,15 @@ export function pinsForListing(store: Store): string[] {
   }
 }
 
-export function listPinnedFirst(store: Store, query: ListQuery = {}): SessionList & { pinned: Set<string> } {
+/** With `statuses`, the sessions that need the user come before even the pinned ones. */
+export function listPinnedFirst(
+  store: Store,
+  query: ListQuery = {},
+  statuses: Statuses = new Map(),
+): SessionList & { pinned: Set<string> } {
   const pinned = new Set(pinsForListing(store))
-  return { ...listSessions(store, { ...query, first: pinned }), pinned }
+  const first = new Set([...urgentIds(statuses), ...pinned])
+  const { limit = Infinity } = query
+  const { sessions, total } = listSessions(store, { ...query, first, limit: Math.max(limit, first.size) })
+  return { sessions: urgentFirst(sessions, statuses).slice(0, limit), total, pinned }
 }

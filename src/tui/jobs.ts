@@ -1,5 +1,7 @@
 // What the picker runs on its worker thread.
 import { basename } from 'node:path'
+import { describeStatus, type LiveStatus, needsUser } from '../model/status.ts'
+import { readStatuses, UNHURRIED } from '../opencode/status/read.ts'
 import { withStore } from '../opencode/store.ts'
 import { differences, hitBesideTitle } from '../search/notes.ts'
 import { fromFirstMatch, snippetText } from '../search/query/snippet.ts'
@@ -38,18 +40,28 @@ export async function searchConversations(
   return { found, unindexed }
 }
 
+const statusLines = (live?: LiveStatus): string[] | undefined =>
+  live && needsUser(live) ? [describeStatus(live)] : undefined
+
 export function choices(path: string): Promise<PickerItem[]> {
-  return withStore(path, (store) =>
-    (['working', 'archived'] as const).flatMap((state) => {
-      const { sessions, pinned } = listPinnedFirst(store, { state })
+  return withStore(path, async (store) => {
+    const { statuses } = await readStatuses(store, UNHURRIED)
+    return (['working', 'archived'] as const).flatMap((state) => {
+      const { sessions, pinned } = listPinnedFirst(store, { state }, statuses)
       return sessions.map(({ id, label, directory, updated }) => ({
         value: id,
         title: oneLine(label),
         description: `${oneLine(basename(directory))}${isFolder(directory) ? '' : ' (folder missing)'}`,
-        footer: [state === 'archived' && state, pinned.has(id) && 'pinned', relativeTime(updated)]
+        footer: [
+          statuses.get(id)?.status,
+          state === 'archived' && state,
+          pinned.has(id) && 'pinned',
+          relativeTime(updated),
+        ]
           .filter(Boolean)
           .join(' · '),
+        details: statusLines(statuses.get(id)),
       }))
-    }),
-  )
+    })
+  })
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { choices } from '../../src/tui/jobs.ts'
 import { CLI, cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
 import { generations, makeRepository, startHost } from '../support/host.ts'
@@ -79,6 +80,32 @@ describe.each(generations)('the status of sessions in OpenCode %s', (generation)
     void startTurn(host, id, directory)
     await untilAsked(host, 'permission', directory)
     await expect.poll(statuses).toMatchObject([{ id, status: 'waiting', subagentId: expect.stringMatching(/^ses_/) }])
+  })
+
+  test('lists put a waiting session first, and tell a model of it masked and within its project', async () => {
+    await using host = await start({ plugin: true })
+    const id = await host.createSession({ title: 'Blocked' })
+    host.model.queue(shellCall(host, `echo ${KEY}`))
+    void startTurn(host, id)
+    await untilAsked(host, 'permission')
+    const directory = makeRepository(join(home(), 'other'), 'other')
+    const foreign = await host.createSession({ directory })
+    host.model.queue(shellCall(host, 'echo elsewhere'))
+    void startTurn(host, foreign, directory)
+    await untilAsked(host, 'permission', directory)
+    const caller = await host.createSession()
+    cliJson('pin', caller)
+
+    const listed = await host.callTool(caller, 'list_sessions')
+    expect(listed.split('\n')[1]).toMatch(/"Blocked".* · waiting for permission "(shell|bash): echo /)
+    expect(listed).not.toMatch(new RegExp(`${KEY}|elsewhere|${foreign}`))
+    await expect.poll(() => cliJson('-n', '2').map(({ status }) => status)).toEqual(['waiting', 'waiting'])
+    expect(cliJson('--sort', 'updated')[0].id).toBe(caller)
+    expect((await choices(host.store))[1]).toMatchObject({
+      value: id,
+      footer: expect.stringMatching(/^waiting/),
+      details: [expect.stringContaining('waiting for permission')],
+    })
   })
 
   test('tells of several hosts and of one that crashed, and opens no folder', async () => {

@@ -1,6 +1,8 @@
 import { treeWeigher } from '../../cache/totals.ts'
 import { conditionsIn, STATES } from '../../model/filter.ts'
+import type { Status } from '../../model/status.ts'
 import { SORT_KEYS, type SortKey } from '../../opencode/sessions/listing.ts'
+import { HURRIED, readStatuses, UNCONFIRMED_NOTE } from '../../opencode/status/read.ts'
 import { withStore } from '../../opencode/store.ts'
 import { type SessionSummary, summarize } from '../../reports/summaries.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
@@ -13,7 +15,7 @@ import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { alignColumns, fitted } from '../table.ts'
 import { styled, terminalWidth, warn } from '../terminal.ts'
 
-type Listed = SessionSummary & { pinned: boolean }
+type Listed = SessionSummary & { pinned: boolean; status: Status | null }
 
 const DEFAULT_LIMIT = 30
 const TABLE_WIDTH = 170
@@ -22,6 +24,7 @@ const NARROWEST = 60
 
 function markedTitle(session: Listed): string {
   const marks = [
+    session.status,
     session.pinned && 'pinned',
     session.archived !== null && 'archived',
     session.parentId !== null && 'sub-agent',
@@ -88,7 +91,7 @@ export default defineCommand({
   usage: [
     '[-n N] [--state STATE] [--project DIR] [--since WHEN] [--until WHEN] [--sort KEY] [--subagents] [--missing]',
   ],
-  summary: 'List sessions, pinned ones and then the last used first.',
+  summary: 'List sessions, first those that need you, then pinned ones, then the last used.',
   options: {
     limit: { short: 'n', value: 'N', help: `How many to list (${DEFAULT_LIMIT})` },
     state: { choices: STATES, help: 'Which to list (all)' },
@@ -107,10 +110,13 @@ export default defineCommand({
     return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing, since, until }
       const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
-      const { sessions, total, pinned } = listPinnedFirst(store, { weigh, ...filter, sort, subagents, limit })
+      const { statuses, unconfirmed } = await readStatuses(store, HURRIED)
+      const query = { weigh, ...filter, sort, subagents, limit }
+      const { sessions, total, pinned } = listPinnedFirst(store, query, sort ? undefined : statuses)
       const summaries = (await summarize(store, sessions)).map((summary) => ({
         ...summary,
         pinned: pinned.has(summary.id),
+        status: statuses.get(summary.id)?.status ?? null,
       }))
       output(summaries, () => {
         if (total === 0) return conditionsIn(filter).length > 0 ? 'No sessions match.' : 'There are no sessions yet.'
@@ -120,6 +126,7 @@ export default defineCommand({
           ? stacked(options.raw ? summaries : maskData(summaries), figure, width)
           : table(summaries, figure)
       })
+      if (sessions.some(({ id }) => unconfirmed.includes(id))) warn(UNCONFIRMED_NOTE)
       if (total > sessions.length)
         warn(`Showing ${formatCount(sessions.length)} of ${formatCount(total)}; -n ${total} lists them all.`)
     })

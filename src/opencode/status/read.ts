@@ -10,8 +10,10 @@ import { ancestorIds } from '../sessions/tree.ts'
 import type { Store } from '../store.ts'
 import { awaitsAnswer, type HostWork, type Marks, type OpenTurn } from './source.ts'
 
-/** A list waits this long for each of a host's answers, so that a hung host does not hold it up. */
-export const LIST_PATIENCE_MS = 50
+/** For a list at the prompt, which a hung host must not hold up. */
+export const HURRIED: StatusOptions = { patience: 50 }
+/** For a list inside OpenCode, where a wrong word costs more than a moment's wait. */
+export const UNHURRIED: StatusOptions = { patience: 500 }
 
 export interface StatusOptions {
   /** How long to wait for each answer of a host, in milliseconds. */

@@ -1,5 +1,8 @@
 import type { State } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
+import { describeStatus, type LiveStatus, type Statuses, urgentFirst } from '../../model/status.ts'
+import { findSession } from '../../opencode/sessions/lookup.ts'
+import { readStatuses, UNHURRIED } from '../../opencode/status/read.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
 import { formatCount, plural, relativeTime } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
@@ -40,13 +43,24 @@ export function sessionLine(session: Session, callerId?: string): string {
   return facts.filter(Boolean).join(' · ')
 }
 
+function statusNote(live: LiveStatus | undefined): string {
+  if (!live) return ''
+  const detail = live.detail === null ? '' : ` ${JSON.stringify(live.detail)}`
+  return ` · ${describeStatus({ ...live, detail: null })}${detail}`
+}
+
 /** `more` words the line that says how to get the sessions that did not fit. */
-export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListArguments, more = moreAt): Answer {
+export function listPage(
+  { store, caller, statuses }: Viewpoint & { statuses?: Statuses },
+  sessions: Session[],
+  args: ListArguments,
+  more = moreAt,
+): Answer {
   const start = Math.max(0, parseCursor(args.cursor).position)
   const page = new Page()
   const shown: Session[] = []
   for (const session of sessions.slice(start, start + (args.limit ?? DEFAULT_LIMIT))) {
-    if (!page.add(`- ${sessionLine(session, caller.id)}`)) break
+    if (!page.add(`- ${sessionLine(session, caller.id)}${statusNote(statuses?.get(session.id))}`)) break
     shown.push(session)
   }
 
@@ -60,9 +74,14 @@ export function listPage({ caller }: Viewpoint, sessions: Session[], args: ListA
     end < sessions.length && more(end),
     args.scope !== 'all' && OWN_PROJECT_NOTE,
   )
-  return { text, sessions: shown }
+  // What a sub-agent asks is its own, and it may work in another project.
+  const asking = shown.flatMap(({ id }) => findSession(store, statuses?.get(id)?.subagentId ?? '') ?? [])
+  return { text, sessions: [...shown, ...asking] }
 }
 
 export function listForAgent({ caller, ...args }: ListArguments & { caller: Caller }): Promise<Reading> {
-  return readAs(caller, (viewpoint) => listPage(viewpoint, matchSessions(viewpoint, args), args))
+  return readAs(caller, async (viewpoint) => {
+    const { statuses } = await readStatuses(viewpoint.store, UNHURRIED)
+    return listPage({ ...viewpoint, statuses }, urgentFirst(matchSessions(viewpoint, args), statuses), args)
+  })
 }

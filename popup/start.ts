@@ -38,7 +38,7 @@ function assemble({ db, current, demo }: StartOptions, quit: () => Promise<void>
   const threads = new Threads()
   new ContentSearch(state, threads)
   const work = new Work(shell, threads)
-  const commands = new Commands(state, COMMANDS, (name) => runCommand(context, name))
+  const commands = new Commands(state, COMMANDS, (name, messageId) => runCommand(context, name, messageId))
   const changer = new Changer({ state, shell, work, threads }, () =>
     Promise.all([follower.reload(), PAGES[state.now.page]?.load?.(context)]),
   )

@@ -99,6 +99,13 @@ const session: Table = {
     applies: some('trash'),
     run: lazy(changes, 'erase'),
   },
+  fork: {
+    label: 'Fork',
+    shownIn: 'more',
+    writes: true,
+    applies: oneInStore,
+    run: lazy(() => import('./resume.ts'), 'fork'),
+  },
   pin: {
     label: 'Pin',
     keys: '<Control>p',
@@ -279,12 +286,12 @@ export const COMMANDS: (ListedCommand & Command)[] = Object.entries(groups).flat
   Object.entries(table).map(([name, command]) => ({ ...command, name, group })),
 )
 
-export async function runCommand(context: Context, name: string): Promise<void> {
+export async function runCommand(context: Context, name: string, messageId?: string): Promise<void> {
   const command = COMMANDS.find((other) => other.name === name)
   const { now } = context.state
   if (!command) throw new Error(`There is no command ${name}.`)
   if (!applies(command, now)) return
   const refused = refusal(command, now)
   if (refused) context.shell.notify({ text: refused, failed: true })
-  else await command.run(context, now.selected)
+  else await command.run(context, now.selected, messageId)
 }

@@ -24,8 +24,8 @@ export interface Context {
   quit(): Promise<void>
 }
 
-/** What a command does, given the selected sessions. */
-export type Action = (context: Context, items: Item[]) => unknown
+/** What a command does, given the selected sessions and, from a button on a message, that message. */
+export type Action = (context: Context, items: Item[], messageId?: string) => unknown
 
 export interface Command extends CommandInfo {
   run: Action
@@ -33,9 +33,9 @@ export interface Command extends CommandInfo {
 
 /** A function of a module that is loaded only when it is first called, so that it costs nothing at the start. */
 export function lazy<Name extends string, Result>(
-  load: () => Promise<Record<NoInfer<Name>, (context: Context, items: Item[]) => Result>>,
+  load: () => Promise<Record<NoInfer<Name>, (context: Context, items: Item[], messageId?: string) => Result>>,
   name: Name,
 ) {
-  return async (context: Context, items: Item[] = []): Promise<Awaited<Result>> =>
-    await (await load())[name](context, items)
+  return async (context: Context, items: Item[] = [], messageId?: string): Promise<Awaited<Result>> =>
+    await (await load())[name](context, items, messageId)
 }

@@ -1,13 +1,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { basename } from 'node:path'
-import { locateStore } from '../../src/opencode/locate.ts'
-import { ownServerFlags, resolveStore } from '../../src/opencode/store.ts'
 import { programsOnPath } from '../../src/setup/programs.mjs'
-import { isSnapshot } from '../../src/state/snapshots.ts'
+import { resumeCommand } from '../../src/setup/resume.ts'
 import { fs } from '../../src/support/builtins.ts'
-import { UserError } from '../../src/support/errors.ts'
-import { homeDir, withTilde } from '../../src/support/paths.ts'
+import { describeError, UserError } from '../../src/support/errors.ts'
 import type { Item } from '../jobs/item.ts'
 import { userEnvironment } from '../widgets/toolkit/gtk.ts'
 import type { Context } from './context.ts'
@@ -42,37 +39,35 @@ function terminalCommand(): [string, ...string[]] {
   throw new UserError('No terminal program was found; install xdg-terminal-exec, or set TERMINAL to yours.')
 }
 
-function findOpenCode(): string {
-  const program = findProgram('opencode') ?? findProgram(`${homeDir()}/.opencode/bin/opencode`)
-  if (!program) throw new UserError('The opencode program was not found; add its folder to PATH.')
-  return program
-}
-
-export async function resume({ state, shell }: Context, [item]: Item[]): Promise<void> {
-  if (!item) return
-  const { db, standing } = state.now
-  // The button is disabled only once the store has been read, a moment after the window opens.
-  if (isSnapshot(resolveStore(db))) throw new UserError('A snapshot is only for reading.')
-  if (!fs.existsSync(item.directory)) {
-    throw new UserError(`The folder ${withTilde(item.directory)} no longer exists; use Move to say where it went.`)
-  }
-
-  const usual = locateStore()
-  const elsewhere = !fs.existsSync(usual) || resolveStore(usual) !== resolveStore(db)
-  // OpenCode 2's background service has its own store, in which it would create an empty session with this id.
-  const ownServer = elsewhere && standing.generation ? ownServerFlags(standing.generation) : []
-  const opencode = [findOpenCode(), ...ownServer, `--session=${item.id}`]
+async function openInTerminal(store: string, id: string): Promise<void> {
+  const { command, directory, env } = await resumeCommand({ store, id })
   // Terminals that run as a server do not pass on our folder or environment, so the command carries both.
-  const command = ['env', '-C', item.directory, `PWD=${item.directory}`, ...(elsewhere ? [`OPENCODE_DB=${db}`] : [])]
-
+  const settings = ['env', '-C', directory, ...Object.entries(env).map(([name, value]) => `${name}=${value}`)]
   const [terminal, ...options] = terminalCommand()
-  const child = spawn(terminal, [...options, ...command, ...opencode], {
-    cwd: item.directory,
+  const child = spawn(terminal, [...options, ...settings, ...command], {
+    cwd: directory,
     env: userEnvironment,
     detached: true,
     stdio: 'ignore',
   })
   await once(child, 'spawn')
   child.unref()
+}
+
+export async function resume({ state, shell }: Context, [item]: Item[]): Promise<void> {
+  if (!item) return
+  await openInTerminal(state.now.db, item.id)
   shell.notify({ text: `Opened “${item.label}” in a terminal.` })
+}
+
+/** Forks at a message, which may be a sub-agent's, or else takes the whole of the selected session. */
+export async function fork({ changer }: Context, [item]: Item[], at?: string): Promise<void> {
+  if (!item) return
+  await changer.change('Forking', async (thread, request, options) => {
+    const id = at === undefined ? item.id : await thread.run('sessionOfMessage', { store: request.store, id: at })
+    const made = await thread.run('fork', { ...request, id: id ?? item.id, at }, options)
+    // The fork is made either way, so its toast must stay, with its Undo.
+    await openInTerminal(request.store, made.id).catch((error) => made.notes.push(describeError(error)))
+    return made
+  })
 }

@@ -19,12 +19,12 @@ export function keyLabel({ keys }: Pick<CommandInfo, 'keys'>): string | undefine
 /** The commands as widgets know them: GTK actions named `win.NAME`, each enabled while it can run. */
 export class Commands {
   readonly all: ListedCommand[]
-  /** Runs one if it applies, or says why it is refused. */
-  readonly run: (name: string) => Promise<void>
+  /** Runs one if it applies, or says why it is refused. `fork` takes the message to fork at. */
+  readonly run: (name: string, messageId?: string) => Promise<void>
   readonly #state: WindowState
   readonly #actions = new Gio.SimpleActionGroup()
 
-  constructor(state: WindowState, all: ListedCommand[], run: (name: string) => Promise<void>) {
+  constructor(state: WindowState, all: ListedCommand[], run: Commands['run']) {
     this.#state = state
     this.all = all
     this.run = run

@@ -127,7 +127,7 @@ export function undoConnection(store: Store): Database {
   return db
 }
 
-export const ownServerFlags = (generation: Generation): string[] => ADAPTERS[generation].ownServerFlags
+export const ownServerFlags = (store: Store): string[] => internals(store).adapter.ownServerFlags
 
 /** Opens a store for the length of `work`, which may be asynchronous. */
 export async function withStore<Result>(

@@ -1,6 +1,5 @@
 // The command that opens a session in OpenCode.
 import { join } from 'node:path'
-import { describeFormat } from '../opencode/describe.ts'
 import { locateStore } from '../opencode/locate.ts'
 import { requireSession } from '../opencode/sessions/lookup.ts'
 import { ownServerFlags, resolveStore, withStore } from '../opencode/store.ts'
@@ -32,7 +31,7 @@ export function resumeCommand({ store: path, id }: { store: string; id: string }
 
     const elsewhere = realPath(locateStore()) !== store.path
     // OpenCode 2's background service has its own store, in which it would create an empty session with this id.
-    const ownServer = elsewhere ? ownServerFlags(describeFormat(store).generation) : []
+    const ownServer = elsewhere ? ownServerFlags(store) : []
     return {
       command: [findOpenCode(), ...ownServer, `--session=${id}`],
       directory,

@@ -19,6 +19,7 @@ import { type Batch, scan } from './rounds.ts'
 const FILLER = '\ue000'
 /** Words that are further apart are not near each other. */
 const MOST_FILLERS = 3
+const HINT_LENGTH = 6
 const MOST_REMEMBERED = 200_000
 
 /** Whether a word of a text may be a variant of a word of the query, or a piece of one of its terms. */
@@ -54,6 +55,22 @@ function relevance({ terms, words }: Query): (candidate: string) => boolean {
   }
 }
 
+/** Matches nearly every folded text that has a relevant word, at a fraction of the cost of cutting it into words. */
+function hintOf({ words }: Query): RegExp {
+  const patterns = words.flatMap((word) => {
+    const start = (formPrefix(word) ?? word).slice(0, HINT_LENGTH)
+    if (word.length < 4 || word.includes(' ')) return start.split(' ')
+    // The start of the word, with one slip or a gap at each place in turn.
+    return start.split('').flatMap((letter, at) => {
+      const [before, after] = [start.slice(0, at), start.slice(at + 1)]
+      const swapped = `${before}${after.slice(0, 1)}${letter}${after.slice(1)}`
+      if (at === 0) return [swapped, word.length > 4 ? after : start]
+      return [swapped, `${before}(?:.|\\W{2,40})${letter}${after}`, word.length > 4 ? `${before}.?${after}` : start]
+    })
+  })
+  return new RegExp([...new Set(patterns)].join('|'), 's')
+}
+
 function thinned(text: string, keeps: (word: string) => boolean): string {
   const kept: string[] = []
   let fillers = MOST_FILLERS
@@ -76,7 +93,12 @@ function termsIn(text: string, terms: string[]): string[] {
 }
 
 /** For one session. */
-function excerpter(request: SearchRequest, { terms }: Query, isRelevant: (word: string) => boolean): Indexer {
+function excerpter(
+  request: SearchRequest,
+  { terms }: Query,
+  hint: RegExp,
+  isRelevant: (word: string) => boolean,
+): Indexer {
   // Whether a session holds `the` or `=>` takes one passage to prove. A search of one session wants them all as hits.
   const unproven = new Set(terms.map(({ text }) => text))
   const clueTo = ({ text, plain, quoted }: Term): string => (plain && !quoted && formPrefix(text)) || text
@@ -88,6 +110,9 @@ function excerpter(request: SearchRequest, { terms }: Query, isRelevant: (word: 
     // Whole outputs are most of a store, so only those with a term in them are cut into words.
     const isBulk = request.toolOutput && passage.source === 'tool output' && terms.length > 0
     if (isBulk && termsIn(passage.text, [...new Set([...clues, ...unproven])]).length === 0) return []
+    // Most passages have nothing to do with the query, and need not be masked.
+    const mayMatter = isBulk || hint.test(fold(passage.text)) || termsIn(passage.text, [...unproven]).length > 0
+    if (!mayMatter) return []
 
     return versionsOf(passage, said.role).flatMap(([kind, text]) => {
       if (kind === KINDS.secret && request.matchMasked) return []
@@ -106,9 +131,9 @@ export function excerptBatch(
   tick: () => void,
 ): Omit<Derived<SessionExtract>, 'key'>[] {
   const query = queryOf(request)
-  const isRelevant = relevance(query)
+  const [hint, isRelevant] = [hintOf(query), relevance(query)]
   return sessions.map((session) => {
-    const excerpt = excerpter(request, query, isRelevant)
+    const excerpt = excerpter(request, query, hint, isRelevant)
     const indexer: Indexer = (passage, said) => {
       tick()
       return excerpt(passage, said)

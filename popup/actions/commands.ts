@@ -122,6 +122,14 @@ const session: Table = {
     applies: (items) => items.every(({ pinned }) => pinned),
     run: lazy(changes, 'unpin'),
   },
+  tags: {
+    label: 'Tags…',
+    keys: '<Control>t',
+    shownIn: 'more',
+    writes: true,
+    applies: inStore,
+    run: lazy(() => import('./tags.ts'), 'editTags'),
+  },
   move: {
     label: 'Move',
     keys: '<Control>m',

@@ -33,6 +33,7 @@ export interface Item extends Basics {
   project: string
   subagents: number
   pinned: boolean
+  tags?: readonly string[]
   folderMissing: boolean
   /** Stands in place of the message count, for a session that is not in the store. */
   note?: string

@@ -6,6 +6,7 @@ import { childSessions } from '../../src/opencode/sessions/lookup.ts'
 import { subagentCounts } from '../../src/opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
+import { tagsForListing } from '../../src/state/tags.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import type { Task } from '../../src/support/task.ts'
 import { type Item, toItem } from './item.ts'
@@ -25,6 +26,7 @@ function itemMaker(store: Store): (session: Session) => Item {
   const projects = readProjects(store)
   const subagents = subagentCounts(store)
   const pinned = new Set(pinsForListing(store))
+  const tags = tagsForListing(store)
   const folders = new Map<string, boolean>()
   const isMissing = (directory: string): boolean => {
     if (!folders.has(directory)) folders.set(directory, isFolder(directory))
@@ -35,6 +37,7 @@ function itemMaker(store: Store): (session: Session) => Item {
       project: scopeOf(projects, session).directory,
       subagents: subagents.get(session.id) ?? 0,
       pinned: pinned.has(session.id),
+      tags: tags.get(session.id),
       folderMissing: isMissing(session.directory),
     })
 }

@@ -1,4 +1,5 @@
 // From sorted sessions and what the user asked for, to the lines of the list.
+import { takeTypedTag } from '../../src/model/tags.ts'
 import { formatCount } from '../../src/support/format.ts'
 import { fold } from '../../src/support/text.ts'
 import { type Hit, type Item, matchesText } from '../jobs/item.ts'
@@ -25,7 +26,8 @@ export function arrange(items: Item[], facts: Facts, complete: boolean): Entry[]
   const inStore = facts.page === 'sessions'
   const { hits, subagents } = inStore ? facts.found : NOTHING_FOUND
   const filter = inStore ? facts.filter : {}
-  const typed = fold(facts.filter.query.trim())
+  const { tag, rest } = takeTypedTag(facts.filter.query)
+  const typed = fold(rest)
   const entries: Entry[] = []
 
   const childrenOf = (item: Item, depth: number): Item[] | undefined => {
@@ -43,7 +45,8 @@ export function arrange(items: Item[], facts: Facts, complete: boolean): Entry[]
     if (entry) entry.heading = complete ? `${title}  ·  ${formatCount(count)}` : title
   }
 
-  const matches = items.filter((item) => (matchesText(item, typed) || subagents.has(item.id)) && passes(filter, item))
+  const tagged = tag === undefined ? items : items.filter(({ tags }) => tags?.includes(tag))
+  const matches = tagged.filter((item) => (matchesText(item, typed) || subagents.has(item.id)) && passes(filter, item))
   for (const [title, group] of groupItems(matches, facts)) {
     const first = entries.length
     for (const item of group) add(item, 0)

@@ -1,3 +1,5 @@
+import { shownTag } from '../../src/model/tags.ts'
+import { truncate } from '../../src/support/text.ts'
 import { isInStore } from '../jobs/item.ts'
 import type { Entry } from './arrange.ts'
 import type { Facts } from './facts.ts'
@@ -7,12 +9,22 @@ export interface Badge {
   tone?: 'accent' | 'success' | 'warning' | 'danger'
 }
 
+/** More would leave no room for the title. */
+const MOST_TAGS = 2
+const LONGEST_TAG = 16
+
+function tagBadges(tags: readonly string[]): Badge[] {
+  const badges = tags.slice(0, MOST_TAGS).map((tag) => ({ text: truncate(shownTag(tag), LONGEST_TAG) }))
+  return tags.length > MOST_TAGS ? [...badges, { text: `+${tags.length - MOST_TAGS}` }] : badges
+}
+
 /** The marks after a row's title, in order. Each gives those that it has for the row. */
 const BADGES: ((entry: Entry, facts: Facts) => Badge | Badge[] | false)[] = [
   ({ item }, { current }) => isInStore(item) && item.id === current && { text: 'Current', tone: 'accent' },
   ({ item }, { standing }) => isInStore(item) && standing.running.has(item.id) && { text: 'Running', tone: 'success' },
   ({ item, depth, hit }) => item.place === 'archived' && (depth > 0 || hit !== undefined) && { text: 'Archived' },
   ({ item }) => item.pinned && { text: 'Pinned' },
+  ({ item }) => tagBadges(item.tags ?? []),
   ({ item }) => item.folderMissing && { text: 'Folder missing', tone: 'warning' },
 ]
 

@@ -1,4 +1,4 @@
-// Sets the marks of sessions for a sync, and puts them back.
+// Sets the marks of sessions, and puts them back.
 
 import { type Named, nameOf } from '../model/naming.ts'
 import { readValues } from '../opencode/rows/edit.ts'
@@ -7,6 +7,7 @@ import { asSqlValue, type Database } from '../sqlite/database.ts'
 import type { Change } from '../state/history.ts'
 import { isSame, MARK_NAMES, type MarkName, type Stamped, type StampedMarks } from '../state/marks.ts'
 import { pinnedIds } from '../state/pins.ts'
+import { setTags, tagsOf } from '../state/tags.ts'
 import { optionalText, parseJson, text } from '../support/narrow.ts'
 import { TOUCHED, writeEdits } from './edits/edits.ts'
 import { setPinned } from './pins.ts'
@@ -25,6 +26,7 @@ const WRITERS: Record<MarkName, MarkWriter> = {
     get: (db, id) => pinnedIds(db).includes(id) || null,
     set: (db, id, pinned) => setPinned(db, id, pinned === true),
   },
+  tags: { get: tagsOf, set: setTags },
 }
 
 export interface MarkChange {
@@ -60,6 +62,11 @@ async function write(workspace: Workspace, values: readonly MarkValue[]): Promis
   await writeEdits(workspace, edits, () => true)
 }
 
+export function recordMark(db: Database, changeId: number, { id, name, value }: MarkValue, old: unknown): void {
+  const sides = [old ?? null, value].map((side) => JSON.stringify(side))
+  db.run('INSERT INTO undo.change_mark VALUES (?, ?, ?, ?, ?)', changeId, id, name, ...sides)
+}
+
 export async function changeMarks(workspace: Workspace, changeId: number, changes: MarkChange[]): Promise<void> {
   const { db } = workspace
   const values = changes.map(({ session: { id }, name, mark }) => {
@@ -67,10 +74,7 @@ export async function changeMarks(workspace: Workspace, changeId: number, change
     return { id, name, value: 'column' in writer ? writer.stored(mark) : mark[0] }
   })
   db.transaction(() => {
-    for (const { id, name, value } of values) {
-      const [old, set] = [JSON.stringify(read(workspace, id, name) ?? null), JSON.stringify(value)]
-      db.run('INSERT INTO undo.change_mark VALUES (?, ?, ?, ?, ?)', changeId, id, name, old, set)
-    }
+    for (const mark of values) recordMark(db, changeId, mark, read(workspace, mark.id, mark.name))
   })
   await write(workspace, values)
 }
@@ -94,7 +98,7 @@ export function markReversal(workspace: Workspace, change: Change): () => Promis
     throw new UndoConflict(change.kind, nameOf(session), `"${name}" has been changed again since`)
   })
   return async () => {
-    if (values.length > 0) workspace.prepare()
+    if (values.some(({ name }) => 'column' in WRITERS[name])) workspace.prepare()
     await write(workspace, values)
     return [...new Set(values.map(({ id }) => id))].flatMap((id) => findSession(store, id) ?? [])
   }

@@ -78,6 +78,7 @@ const REVERSALS: { [Kind in ChangeKind]: Reversal<Kind> } = {
   sync: undoSync,
   pin: undoPins,
   unpin: undoPins,
+  tag: async (workspace, change) => ({ sessions: await markReversal(workspace, change)() }),
 }
 
 export function undo(request: UndoRequest, task: Task = UNWATCHED): Promise<ChangeResult> {

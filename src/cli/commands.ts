@@ -4,7 +4,7 @@ import type { Command } from './command.ts'
 export const COMMAND_GROUPS = {
   Find: ['list', 'show', 'search', 'blame', 'index'],
   'Carry on': ['status', 'resume', 'fork'],
-  Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'move', 'undo'],
+  Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'tag', 'move', 'undo'],
   Delete: ['delete', 'trash', 'undelete', 'clean'],
   Save: ['transcript', 'export', 'import', 'backup', 'sync'],
   Report: ['stats', 'usage', 'disk'],

@@ -28,6 +28,7 @@ export interface SessionFilter {
   /** Its folder no longer exists. */
   missing?: boolean
   ids?: readonly string[]
+  tag?: string
   /** This session or one of its sub-agents. */
   tree?: string
 }
@@ -39,6 +40,7 @@ type Test = (session: Filterable) => boolean
 export interface FilterLookups {
   inProject(project: string | Placed): (session: Placed) => boolean
   treeIds(id: string): readonly string[]
+  taggedIds(tag: string): readonly string[]
 }
 
 type Conditions = Required<SessionFilter>
@@ -46,6 +48,7 @@ type Conditions = Required<SessionFilter>
 const TESTS: { [Key in keyof Conditions]: (value: Conditions[Key], lookups: FilterLookups) => Test } = {
   state: (state) => (session) => state === 'all' || (state === 'archived') === (session.archived !== null),
   ids: among,
+  tag: (tag, lookups) => among(lookups.taggedIds(tag)),
   tree: (id, lookups) => among(lookups.treeIds(id)),
   since: (time) => (session) => session.updated >= time,
   until: (time) => (session) => session.updated < time,

@@ -35,6 +35,7 @@ export const TOOLS = {
       archived: { type: 'string', enum: ['active', 'only', 'all'] },
       search: string,
       directory: string,
+      tag: string,
       since,
       limit,
       scope,
@@ -55,6 +56,11 @@ export const TOOLS = {
     parameters: { session_ids },
     required: ['session_ids'],
   },
+  tag: {
+    description: 'Tag sessions.',
+    parameters: { session_ids, add: string, remove: string },
+    required: ['session_ids'],
+  },
   read_transcript: {
     description:
       "Read a session's messages in order, by id or title search, or around a message or part id. cursor -10 gives the last ten.",
@@ -73,6 +79,7 @@ export const TOOLS = {
       role: { type: 'string', enum: ['user', 'assistant', 'shell', 'compaction'] },
       tool: string,
       model: string,
+      tag: string,
       since,
       until: string,
       limit,

@@ -1,5 +1,6 @@
 // What the plugin runs on its worker thread.
 export { archive, restore } from '../changes/archive.ts'
+export { tag } from '../changes/tags.ts'
 export { sessionReport } from './session-report.ts'
 export { foldersToAsk } from './tools/access.ts'
 export { blameForAgent } from './tools/blame.ts'

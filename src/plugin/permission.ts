@@ -5,7 +5,7 @@ import type { Extent } from './tools/access.ts'
 import type { Reading } from './tools/reply.ts'
 import { runJob } from './work.ts'
 
-const CHANGING: ToolName[] = ['archive', 'unarchive']
+const CHANGING: ToolName[] = ['archive', 'unarchive', 'tag']
 const OWN_PROJECT: Extent = { ids: [] }
 
 const ofScope = ({ scope, directory }: { scope?: string; directory?: string }): Extent =>
@@ -16,6 +16,7 @@ const EXTENTS: { [Name in ToolName]: (args: Arguments<Name>) => Extent } = {
   list_archived: ofScope,
   archive: ({ session_ids: ids }) => ({ ids }),
   unarchive: ({ session_ids: ids }) => ({ ids }),
+  tag: ({ session_ids: ids }) => ({ ids }),
   read_transcript({ session_id, around, search = '', scope }) {
     if (around !== undefined) return { ids: session_id === undefined ? [around] : [around, session_id] }
     if (session_id !== undefined) return { ids: [session_id] }

@@ -30,6 +30,8 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   list_archived: (args, caller, _, release) => release(runJob('listForAgent', { caller, ...args, archived: 'only' })),
   archive: changing('archive'),
   unarchive: changing('restore'),
+  tag: async ({ session_ids: ids, add, remove }, { store }, { signal }) =>
+    (await runJob('tag', { store, ids, add, remove }, { signal })).summary,
   read_transcript: (args, caller, _, release) => release(runJob('readTranscript', { caller, ...args })),
   async search(args, caller, { signal }, release) {
     const reading = await runJob('searchForAgent', { caller, ...args }, { signal })

@@ -17,7 +17,8 @@ export async function searchTyped(request: SearchRequest, task: Task): Promise<B
   const { query, filters } = await withStore(request.store, (store) =>
     parseTypedSearch(request.query, () => listSessions(store).sessions.map(({ directory }) => directory)),
   )
-  if (query === '' && !hasFilters(filters))
+  // A tag alone is answered by the list itself, which has no limit.
+  if (query === '' && !hasFilters({ ...filters, tag: undefined }))
     return { words: '', groups: [], more: false, unindexed: 0, skipped: [], otherStores: [] }
   return { ...(await search({ ...request, ...filters, query }, task)), words: query }
 }

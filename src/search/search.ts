@@ -1,8 +1,11 @@
 import { isCacheUnavailable, withCache } from '../cache/cache.ts'
 import { catchUp } from '../cache/catch-up.ts'
+import { idsTagged } from '../model/tags.ts'
 import { hostStores, realPaths } from '../opencode/locate.ts'
+import { treeIds } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
+import { readTags } from '../state/tags.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { groupsOf } from './groups.ts'
 import { markBuilt, SEARCH_INDEX } from './index/writer.ts'
@@ -17,16 +20,17 @@ const CATCH_UP_MS = 150
 type Coverage = Pick<SearchResult, 'more' | 'skipped'> & { unindexed?: number }
 
 /** With `regex` or `toolOutput`, each group is also given to `task.emit` as soon as it is known. */
-export async function search(request: SearchRequest, task: Task = UNWATCHED): Promise<SearchResult> {
-  const query = request.regex ? undefined : queryOf(request)
-  const toolOutput = request.toolOutput === true
-  return withStore(request.store, async (store) => {
+export async function search(asked: SearchRequest, task: Task = UNWATCHED): Promise<SearchResult> {
+  const query = asked.regex ? undefined : queryOf(asked)
+  const toolOutput = asked.toolOutput === true
+  return withStore(asked.store, async (store) => {
+    const request = { ...asked, tagged: taggedTrees(store, asked) }
     const grouped = (findings: Finding[]): Group[] => {
       const groups = groupsOf(store, findings)
       return request.sort === 'recent' ? groups.sort((a, b) => b.session.updated - a.session.updated) : groups
     }
     const result = (groups: Group[], { more, skipped, unindexed = 0 }: Coverage): SearchResult => {
-      const isSettled = request.session !== undefined || groups.some(({ match }) => match === 'exact')
+      const isSettled = (request.session ?? request.tag) !== undefined || groups.some(({ match }) => match === 'exact')
       return { groups, more, toolOutput, unindexed, skipped, otherStores: isSettled ? [] : storesBeside(store.path) }
     }
     if (query && !toolOutput) {
@@ -46,6 +50,10 @@ export async function search(request: SearchRequest, task: Task = UNWATCHED): Pr
       : await (await import('./scan/pattern.ts')).searchPattern({ store, request, task }, handOver)
     return result(groups, coverage)
   })
+}
+
+function taggedTrees(store: Store, { tag }: SearchRequest): Set<string> | undefined {
+  return tag === undefined ? undefined : new Set(idsTagged(readTags(store), tag).flatMap((id) => treeIds(store, id)))
 }
 
 function storesBeside(path: string): string[] {

@@ -9,6 +9,7 @@ const CHANGE_KINDS = [
   ...EDIT_KINDS,
   'pin',
   'unpin',
+  'tag',
   'delete',
   'undelete',
   'recover',

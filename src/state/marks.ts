@@ -6,6 +6,7 @@ import { JSON_LIST } from '../sqlite/sql.ts'
 import { fields, list, number, optionalNumber, parseJson, text } from '../support/narrow.ts'
 import type { ChangeKind } from './history.ts'
 import { pinnedIds } from './pins.ts'
+import { allTags } from './tags.ts'
 import { undoVersion } from './undo-format.ts'
 
 interface Mark {
@@ -24,6 +25,13 @@ export const MARKS = {
     reader(db) {
       const pins = new Set(db && pinnedIds(db))
       return ({ id }) => pins.has(id) || null
+    },
+  },
+  tags: {
+    kinds: ['tag'],
+    reader(db) {
+      const tags = allTags(db)
+      return ({ id }) => tags.get(id) ?? null
     },
   },
 } satisfies Record<string, Mark>
@@ -106,6 +114,7 @@ export function changeTimes(db: Database | undefined): (name: MarkName, id: stri
   let times: Map<string, unknown> | undefined
   const sql = `SELECT kind || ' ' || session AS key, max(time) AS time FROM undo.change JOIN (
     SELECT change, session FROM undo.change_value UNION ALL SELECT change, session FROM undo.change_tree
+    ${db && undoVersion(db) >= 2 ? 'UNION ALL SELECT change, session FROM undo.change_mark' : ''}
   ) named ON named.change = change.id WHERE state = 'done' GROUP BY 1`
   return (name, id) => {
     times ??= new Map(db?.all(sql).map(({ key, time }) => [text(key), time]))

@@ -1,8 +1,10 @@
 import { type Statuses, urgentFirst, urgentIds } from '../model/status.ts'
+import type { Tags } from '../model/tags.ts'
 import { type ListQuery, listSessions, type SessionList } from '../opencode/sessions/listing.ts'
 import type { Store } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
 import { strings } from '../support/narrow.ts'
+import { readTags, tagsForListing } from './tags.ts'
 import { readUndoFile } from './undo-file.ts'
 
 export const pinnedIds = (db: Database): string[] => strings(db.column('SELECT session FROM undo.pin'))
@@ -21,10 +23,11 @@ export function listPinnedFirst(
   store: Store,
   query: ListQuery = {},
   statuses: Statuses = new Map(),
-): SessionList & { pinned: Set<string> } {
+): SessionList & { pinned: Set<string>; tags: Tags } {
   const pinned = new Set(pinsForListing(store))
   const first = new Set([...urgentIds(statuses), ...pinned])
+  const tags = query.tag === undefined ? tagsForListing(store) : readTags(store)
   const { limit = Infinity } = query
-  const { sessions, total } = listSessions(store, { ...query, first, limit: Math.max(limit, first.size) })
-  return { sessions: urgentFirst(sessions, statuses).slice(0, limit), total, pinned }
+  const { sessions, total } = listSessions(store, { ...query, tags, first, limit: Math.max(limit, first.size) })
+  return { sessions: urgentFirst(sessions, statuses).slice(0, limit), total, pinned, tags }
 }

@@ -36,6 +36,7 @@ const MIGRATIONS = [
   CREATE INDEX undo.change_cell_change ON change_cell (change);
   CREATE TABLE undo.change_mark (change INTEGER NOT NULL, session TEXT NOT NULL, name TEXT NOT NULL, old TEXT, new TEXT);
   CREATE INDEX undo.change_mark_change ON change_mark (change);
+  CREATE TABLE undo.tag (session TEXT, tag TEXT, PRIMARY KEY (session, tag)) WITHOUT ROWID;
   CREATE TABLE undo.synced (
     own TEXT, writer TEXT, theirs TEXT, session TEXT NOT NULL, compared TEXT NOT NULL, marks TEXT NOT NULL,
     change INTEGER, state TEXT NOT NULL, PRIMARY KEY (own, writer, theirs)) WITHOUT ROWID;

@@ -41,6 +41,8 @@ export interface TuiContext {
         current?: string
         actions: PickerAction[]
       }): Promise<string | undefined>
+      /** Takes the place of the dialog that is open. */
+      prompt(dialog: { title: string; placeholder: string }): Promise<string | undefined>
     }
     toast: { show(toast: { message: string; variant: 'success' | 'error' }): void }
     router: {

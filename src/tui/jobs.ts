@@ -1,6 +1,8 @@
 // What the picker runs on its worker thread.
+
 import { basename } from 'node:path'
 import { describeStatus, type LiveStatus, needsUser } from '../model/status.ts'
+import { shownTags } from '../model/tags.ts'
 import { readStatuses, UNHURRIED } from '../opencode/status/read.ts'
 import { withStore } from '../opencode/store.ts'
 import { differences, hitBesideTitle } from '../search/notes.ts'
@@ -14,6 +16,7 @@ import { oneLine } from '../support/text.ts'
 import type { PickerItem } from './context.ts'
 
 export { archive, restore } from '../changes/archive.ts'
+export { tag } from '../changes/tags.ts'
 export { saveTranscripts } from '../transcript/transcript.ts'
 
 const MOST_FOUND = 30
@@ -47,13 +50,14 @@ export function choices(path: string): Promise<PickerItem[]> {
   return withStore(path, async (store) => {
     const { statuses } = await readStatuses(store, UNHURRIED)
     return (['working', 'archived'] as const).flatMap((state) => {
-      const { sessions, pinned } = listPinnedFirst(store, { state }, statuses)
+      const { sessions, pinned, tags } = listPinnedFirst(store, { state }, statuses)
       return sessions.map(({ id, label, directory, updated }) => ({
         value: id,
         title: oneLine(label),
         description: `${oneLine(basename(directory))}${isFolder(directory) ? '' : ' (folder missing)'}`,
         footer: [
           statuses.get(id)?.status,
+          shownTags(tags.get(id)),
           state === 'archived' && state,
           pinned.has(id) && 'pinned',
           relativeTime(updated),

@@ -1,3 +1,4 @@
+import { shownTag, takeTypedTag } from '../model/tags.ts'
 import { termsOf } from '../search/query/query.ts'
 import { fold } from '../support/text.ts'
 import type { PickerItem } from './context.ts'
@@ -6,10 +7,12 @@ import type { PickerItem } from './context.ts'
  * The choices that hold every typed word, best first and otherwise in their given order. The dialog's own filter takes
  * any title in which the letters come in order, and so would put the cursor on an unrelated session.
  */
-export function matching(typed: string, choices: readonly PickerItem[]): PickerItem[] {
-  const words = termsOf(typed)
+export function matching(typed: string, all: readonly PickerItem[]): PickerItem[] {
+  const { tag, rest } = takeTypedTag(typed)
+  const choices = all.filter(({ footer }) => tag === undefined || footer?.split(' ').includes(shownTag(tag)))
+  const words = termsOf(rest)
   const phrase = words.join(' ')
-  if (phrase === '') return [...choices]
+  if (phrase === '') return choices
 
   const rank = ({ title, description = '', value }: PickerItem): number => {
     const name = fold(title)
@@ -19,7 +22,7 @@ export function matching(typed: string, choices: readonly PickerItem[]): PickerI
         .slice(0, -1)
         .some((before) => !/[\p{L}\p{N}]$/u.test(before))
     return [
-      name === phrase || value === typed.trim(),
+      name === phrase || value === rest,
       startsWord(phrase),
       words.every(startsWord),
       words.every((word) => name.includes(word)),

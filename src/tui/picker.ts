@@ -9,7 +9,7 @@ const background = new Background<typeof import('./jobs.ts')>(new URL('./jobs.ts
 type Outcome = { summary: string; notes: string[] }
 
 /** Failures become toasts. */
-export async function showPicker(context: TuiContext): Promise<void> {
+export async function showPicker(context: TuiContext, cursorOn?: string): Promise<void> {
   const { dialog, toast, router } = context.ui
   const complain = (error: unknown): void => toast.show({ message: describeError(error), variant: 'error' })
 
@@ -37,6 +37,22 @@ export async function showPicker(context: TuiContext): Promise<void> {
           .catch(complain),
     })
 
+    const askForTags = async (id: string): Promise<void> => {
+      try {
+        const typed = await dialog.prompt({ title: 'Tags', placeholder: 'name adds a tag, -name removes it' })
+        const { add, remove } = Object.groupBy(typed?.match(/[^\s,]+/g) ?? [], (word) =>
+          word.startsWith('-') ? 'remove' : 'add',
+        )
+        if (add || remove) {
+          const request = { store, ids: [id], add: add?.join(), remove: remove?.map((word) => word.slice(1)).join() }
+          toast.show({ message: (await background.run('tag', request)).summary, variant: 'success' })
+        }
+      } catch (error) {
+        complain(error)
+      }
+      await showPicker(context, id)
+    }
+
     const conversations = conversationSearch(context, background, store)
     await refresh()
     const chosen = await dialog.select({
@@ -47,10 +63,11 @@ export async function showPicker(context: TuiContext): Promise<void> {
         return list.choices
       },
       search: conversations.filter,
-      current,
+      current: cursorOn ?? current,
       actions: [
         action('ctrl+a', 'archive', (id) => background.run('archive', { store, ids: [id], current })),
         action('ctrl+r', 'restore', (id) => background.run('restore', { store, ids: [id] })),
+        { bind: 'ctrl+t', title: 'tag', onTrigger: (id) => void askForTags(id) },
         action('ctrl+s', 'save transcript', (id) => background.run('saveTranscripts', { store, ids: [id] })),
       ],
     })

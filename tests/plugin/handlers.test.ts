@@ -32,13 +32,13 @@ async function allPages(call) {
   }
 }
 
-test('all twelve tools are described in under 1,600 tokens, at three characters each', () => {
+test('all tools are described in under 1,600 tokens, at three characters each', () => {
   const sent = TOOL_NAMES.map((name) => ({
     name: `session_archive_${name}`,
     description: TOOLS[name].description,
     parameters: inputSchema(name),
   }))
-  expect(sent).toHaveLength(12)
+  expect(sent).toHaveLength(13)
   expect(JSON.stringify(sent).length / 3).toBeLessThan(1600)
 })
 

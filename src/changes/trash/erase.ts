@@ -69,11 +69,20 @@ function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone
   const { db, store } = workspace
   const erased = JSON.stringify(entries.map(({ entryId }) => entryId))
   const others = selectEntries(db, `WHERE ${RESTORABLE} AND id NOT IN ${JSON_LIST}`, erased)
-  // Another version of a session that is still in the trash keeps its pin and its history.
+  // Another version of a session that is still in the trash keeps its pin, tags and its history.
   const ids = JSON.stringify([...new Set(gone).difference(new Set(others.flatMap(({ members }) => members)))])
   const oldFiles = JSON.stringify(listOldFiles(store.path).map(({ path }) => basename(path)))
   db.transaction(() => {
-    for (const table of ['change_value', 'change_tree', 'change_row', 'change_mark', 'synced', 'change_cell', 'pin'])
+    for (const table of [
+      'change_value',
+      'change_tree',
+      'change_row',
+      'change_mark',
+      'synced',
+      'change_cell',
+      'pin',
+      'tag',
+    ])
       db.run(`DELETE FROM undo.${table} WHERE session IN ${JSON_LIST}`, ids)
     db.run(`DELETE FROM undo.change_project
       WHERE change NOT IN (SELECT change FROM undo.change_value UNION SELECT change FROM undo.change_cell)`)

@@ -1,6 +1,7 @@
 import { treeWeigher } from '../../cache/totals.ts'
 import { conditionsIn, STATES } from '../../model/filter.ts'
 import type { Status } from '../../model/status.ts'
+import { shownTag } from '../../model/tags.ts'
 import { SORT_KEYS, type SortKey } from '../../opencode/sessions/listing.ts'
 import { HURRIED, readStatuses, UNCONFIRMED_NOTE } from '../../opencode/status/read.ts'
 import { withStore } from '../../opencode/store.ts'
@@ -15,7 +16,7 @@ import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { alignColumns, fitted } from '../table.ts'
 import { styled, terminalWidth, warn } from '../terminal.ts'
 
-type Listed = SessionSummary & { pinned: boolean; status: Status | null }
+type Listed = SessionSummary & { pinned: boolean; tags: readonly string[]; status: Status | null }
 
 const DEFAULT_LIMIT = 30
 const TABLE_WIDTH = 170
@@ -30,7 +31,7 @@ function markedTitle(session: Listed): string {
     session.parentId !== null && 'sub-agent',
     session.missing && 'folder missing',
   ]
-  return [...marks.filter(Boolean).map((mark) => `[${mark}]`), session.label].join(' ')
+  return [...marks.filter(Boolean).map((mark) => `[${mark}]`), session.label, ...session.tags.map(shownTag)].join(' ')
 }
 
 const todoCount = ({ todos }: Listed): string => (todos.total > 0 ? `${todos.done}/${todos.total}` : '')
@@ -89,13 +90,14 @@ function stacked(sessions: Listed[], figure: Figure, width: number): string {
 
 export default defineCommand({
   usage: [
-    '[-n N] [--state STATE] [--project DIR] [--since WHEN] [--until WHEN] [--sort KEY] [--subagents] [--missing]',
+    '[-n N] [--state STATE] [--project DIR] [--tag TAG] [--since WHEN] [--until WHEN] [--sort KEY] [--subagents] [--missing]',
   ],
   summary: 'List sessions, first those that need you, then pinned ones, then the last used.',
   options: {
     limit: { short: 'n', value: 'N', help: `How many to list (${DEFAULT_LIMIT})` },
     state: { choices: STATES, help: 'Which to list (all)' },
     project: { value: 'DIR', help: 'Only sessions of the project in this folder' },
+    tag: { value: 'TAG', help: 'Only sessions with this tag' },
     since: { value: 'WHEN', help: 'Only sessions last used since then, such as 7d, monday or 2027-01-31' },
     until: { value: 'WHEN', help: 'Only sessions last used before then' },
     sort: { choices: SORT_KEYS, help: 'The order (updated). Size and cost include sub-agents' },
@@ -104,18 +106,19 @@ export default defineCommand({
     ...RAW_OPTION,
   },
   run({ store: path, options, output, task }) {
-    const { state, sort, subagents, project, missing } = options
+    const { state, sort, subagents, project, missing, tag } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     const [since, until] = [optionalWhen(options.since), optionalWhen(options.until)]
     return withStore(path, async (store) => {
-      const filter = { state, project: project && absolutePath(project), missing, since, until }
+      const filter = { state, project: project && absolutePath(project), missing, since, until, tag }
       const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
       const { statuses, unconfirmed } = await readStatuses(store, HURRIED)
       const query = { weigh, ...filter, sort, subagents, limit }
-      const { sessions, total, pinned } = listPinnedFirst(store, query, sort ? undefined : statuses)
+      const { sessions, total, pinned, tags } = listPinnedFirst(store, query, sort ? undefined : statuses)
       const summaries = (await summarize(store, sessions)).map((summary) => ({
         ...summary,
         pinned: pinned.has(summary.id),
+        tags: tags.get(summary.id) ?? [],
         status: statuses.get(summary.id)?.status ?? null,
       }))
       output(summaries, () => {

@@ -82,11 +82,12 @@ export default defineCommand({
     tool: { value: 'NAME', help: 'Only in calls of this tool' },
     file: { value: 'PATH', help: 'Only in sessions that read or changed a file whose path contains this' },
     model: { value: 'NAME', help: 'Only in sessions with a model whose name contains this' },
+    tag: { value: 'TAG', help: 'Only in sessions with this tag' },
     limit: { short: 'n', value: 'N', help: `How many sessions, or hits with --session (${DEFAULT_LIMIT})` },
     ...RAW_OPTION,
   },
   async run({ store, args, options, json, task, output }) {
-    const { exact, sort, regex, 'tool-output': toolOutput, session, role, tool, file, model, raw } = options
+    const { exact, sort, regex, 'tool-output': toolOutput, session, role, tool, file, model, tag, raw } = options
     const query = [options.search ?? [], args].flat().join(' ')
     if (query === '' && !file) throw new UsageError('There is nothing to search for; usage: opencode-session -s TEXT')
 
@@ -98,7 +99,7 @@ export default defineCommand({
     }
     const result = await search(
       {
-        ...{ store, query, exact, sort, regex, toolOutput, session, role, tool, file, model, raw },
+        ...{ store, query, exact, sort, regex, toolOutput, session, role, tool, file, model, tag, raw },
         project: options.project && absolutePath(options.project),
         since: optionalWhen(options.since),
         until: optionalWhen(options.until),

@@ -1,8 +1,10 @@
 import { isAbsolute, resolve } from 'node:path'
 import { type PlannedMark, planSync, type SyncPlan, sync } from '../../maintenance/sync/sync.ts'
 import { nameOf, quoted } from '../../model/naming.ts'
+import { shownTags } from '../../model/tags.ts'
 import type { MarkName } from '../../state/marks.ts'
 import { UsageError, UserError } from '../../support/errors.ts'
+import { strings } from '../../support/narrow.ts'
 import { absolutePath, isFolder } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
@@ -22,6 +24,7 @@ const MARK_WORDS: Record<MarkName, (value: unknown) => string> = {
   title: (title) => `renamed to ${quoted(oneLine(String(title)))}`,
   archived: (archived) => (archived ? 'archived' : 'restored'),
   pinned: (pinned) => (pinned ? 'pinned' : 'unpinned'),
+  tags: (tags) => (tags ? `tagged ${oneLine(shownTags(strings(tags)))}` : 'left without tags'),
 }
 
 const describeMark = (mark: PlannedMark): string => `${nameOf(mark)} would be ${MARK_WORDS[mark.name](mark.value)}.`

@@ -1,5 +1,6 @@
 import { conditionsIn, type FilterLookups, type SessionFilter, type State, sessionTest } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
+import { idsTagged, type Tags } from '../../model/tags.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { internals } from '../internals.ts'
 import { inScope, projectMatcher, readProjects, scopeOf } from '../projects/projects.ts'
@@ -14,6 +15,8 @@ export interface ListQuery extends SessionFilter {
   sort?: SortKey
   /** A session's size or cost, which those two sorts need. */
   weigh?: (id: string) => number
+  /** They are not in the store, and a filter by tag needs them. */
+  tags?: Tags
   limit?: number
   /** Lists sub-agents too, instead of folding them under their parents. */
   subagents?: boolean
@@ -37,7 +40,7 @@ const STATE_TESTS: Record<State, (column: string) => string> = {
 /** A condition on the session table, and the values that it binds. */
 type Condition = [sql: string, ...parameters: string[]]
 
-export function filterLookups(store: Store): FilterLookups {
+export function filterLookups(store: Store, tags?: Tags): FilterLookups {
   return {
     inProject(project) {
       if (typeof project === 'string') return projectMatcher(store, project)
@@ -45,6 +48,10 @@ export function filterLookups(store: Store): FilterLookups {
       return (session) => inScope(scope, session)
     },
     treeIds: (id) => treeIds(store, requireSession(store, id).id),
+    taggedIds(tag) {
+      if (!tags) throw new TypeError('A filter by tag needs `tags`.')
+      return idsTagged(tags, tag)
+    },
   }
 }
 
@@ -93,7 +100,9 @@ export function listSessions(store: Store, query: ListQuery = {}): SessionList {
       return { sessions, total: sessions.length < limit ? sessions.length : count() }
     }
 
-    const matches = selectSessions(store, `WHERE ${where}`, ...values).filter(sessionTest(query, filterLookups(store)))
+    const matches = selectSessions(store, `WHERE ${where}`, ...values).filter(
+      sessionTest(query, filterLookups(store, query.tags)),
+    )
     const sorted = sortSessions(matches, sort, ({ id }) => weigh(id)).sort(
       (a, b) => Number(first.has(b.id)) - Number(first.has(a.id)),
     )

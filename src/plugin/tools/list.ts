@@ -1,9 +1,11 @@
 import type { State } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
 import { describeStatus, type LiveStatus, type Statuses, urgentFirst } from '../../model/status.ts'
+import { shownTags, type Tags } from '../../model/tags.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { readStatuses, UNHURRIED } from '../../opencode/status/read.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
+import { tagsForListing } from '../../state/tags.ts'
 import { formatCount, plural, relativeTime } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
 import { maskSecrets } from '../../support/secrets.ts'
@@ -27,17 +29,19 @@ export function matchSessions({ store, caller }: Viewpoint, args: ListArguments)
     project: args.scope === 'all' ? undefined : caller,
     folder: args.directory === undefined ? undefined : absolutePath(args.directory, caller.directory),
     maskedText: args.search,
+    tag: args.tag,
     since: optionalWhen(args.since),
   }).sessions
 }
 
-export function sessionLine(session: Session, callerId?: string): string {
+export function sessionLine(session: Session, callerId?: string, tags?: Tags): string {
   const facts = [
     oneLine(session.id),
     JSON.stringify(oneLine(maskSecrets(session.label))),
     oneLine(withTilde(session.directory), 300),
     relativeTime(session.updated),
     session.archived !== null && 'archived',
+    shownTags(tags?.get(session.id)),
     session.id === callerId && 'this session',
   ]
   return facts.filter(Boolean).join(' · ')
@@ -59,8 +63,9 @@ export function listPage(
   const start = Math.max(0, parseCursor(args.cursor).position)
   const page = new Page()
   const shown: Session[] = []
+  const tags = tagsForListing(store)
   for (const session of sessions.slice(start, start + (args.limit ?? DEFAULT_LIMIT))) {
-    if (!page.add(`- ${sessionLine(session, caller.id)}${statusNote(statuses?.get(session.id))}`)) break
+    if (!page.add(`- ${sessionLine(session, caller.id, tags)}${statusNote(statuses?.get(session.id))}`)) break
     shown.push(session)
   }
 

@@ -60,13 +60,13 @@ export function searchForAgent(
   task: Task,
 ): Promise<Reading & { needsIndexing: boolean }> {
   return readAs(caller, async (viewpoint) => {
-    const { query = '', exact, regex, role, tool, file, model, session_id: session, limit = DEFAULT_LIMIT } = args
+    const { query = '', exact, regex, role, tool, file, model, tag, session_id: session, limit = DEFAULT_LIMIT } = args
     const scoped = session === undefined && args.scope !== 'all'
     const start = Math.max(0, parseCursor(args.cursor).position)
     const result = await search(
       {
         ...{ store: caller.store, skipSearchCalls: true, matchMasked: true },
-        ...{ query, exact, regex, role, tool, file, model, session },
+        ...{ query, exact, regex, role, tool, file, model, tag, session },
         skipMessage: currentPrompt(viewpoint.store, caller.sessionId),
         toolOutput: args.tool_output,
         since: optionalWhen(args.since),

@@ -4,7 +4,7 @@ import { fold } from '../../support/text.ts'
 import { isSearchCall, type Passage } from '../text/passages.ts'
 import type { SearchFilters, SearchRequest } from './request.ts'
 
-export const FILTER_NAMES = ['project', 'since', 'until', 'role', 'tool', 'file', 'model'] as const
+export const FILTER_NAMES = ['project', 'since', 'until', 'role', 'tool', 'file', 'model', 'tag'] as const
 
 export function hasFilters(filters: SearchFilters): boolean {
   return FILTER_NAMES.some((name) => filters[name] !== undefined)

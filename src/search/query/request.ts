@@ -21,6 +21,8 @@ export interface SearchFilters {
   file?: string
   /** Only sessions in which a model whose name contains this replied. */
   model?: string
+  /** Only sessions with this tag, and their sub-agents. */
+  tag?: string
 }
 
 export interface SearchRequest extends SearchFilters {
@@ -36,6 +38,8 @@ export interface SearchRequest extends SearchFilters {
   sort?: (typeof SEARCH_SORTS)[number] | 'conversation'
   /** Only this session and its sub-agents. */
   session?: string
+  /** The sessions that `tag` stands for. `search` looks them up. */
+  tagged?: ReadonlySet<string>
   /** Leaves out calls of the search tool, each of which would match its own query. */
   skipSearchCalls?: boolean
   /** Leaves out this message: the prompt that an agent is answering, which would match best. */

@@ -34,9 +34,10 @@ export interface Scope {
   narrowed: boolean
 }
 
-function sessionRows(store: Store, { index, outdated = [] }: Source, { project }: SearchRequest): unknown[][] {
+function sessionRows(store: Store, { index, outdated = [] }: Source, { project, tagged }: SearchRequest): unknown[][] {
   const conditions: [sql: string, list: readonly unknown[]][] = []
   if (outdated.length > 0) conditions.push([`id NOT IN ${JSON_LIST}`, outdated])
+  if (tagged) conditions.push([`id IN ${JSON_LIST}`, [...tagged]])
   if (project !== undefined) {
     const inProject = filterLookups(store).inProject(project)
     const keys = index
@@ -78,6 +79,8 @@ export function readScope(store: Store, sources: Source[], request: SearchReques
     families = families.filter(({ sessions }) => sessions.some((session) => having.has(session)))
   }
   const narrowed =
-    request.project !== undefined || path + model !== '' || sources.some(({ outdated }) => outdated?.length)
+    (request.project ?? request.tagged) !== undefined ||
+    path + model !== '' ||
+    sources.some(({ outdated }) => outdated?.length)
   return { families, bySession, narrowed }
 }

@@ -17,11 +17,15 @@ export interface Batch {
 }
 
 /** The sessions that a request covers, of `ids` or of all, the last used first. */
-export function sessionsToScan(store: Store, { project, session }: SearchRequest, ids?: string[]): SessionVersion[] {
+export function sessionsToScan(
+  store: Store,
+  { project, session, tagged }: SearchRequest,
+  ids?: string[],
+): SessionVersion[] {
   const { sessions } = listSessions(store, { project, tree: session, ids, subagents: true })
   return sessionVersions(
     store,
-    sessions.map(({ id }) => id),
+    sessions.map(({ id }) => id).filter((id) => tagged?.has(id) ?? true),
   ).sort((a, b) => b.updated - a.updated)
 }
 

@@ -7,7 +7,7 @@ import { UserError } from '../support/errors.ts'
 import { isWritable } from '../support/private-files.ts'
 import { ADAPTERS, GENERATIONS } from './adapter.ts'
 import { HOST_TABLES } from './catalogue.ts'
-import { coverDamagedTables, pastDamage } from './faults/reading.ts'
+import { coverDamagedTables, damagedStores, pastDamage } from './faults/reading.ts'
 import { refuseHardLink } from './hard-links.ts'
 import { internals, type StoreInternals } from './internals.ts'
 import { withQueue } from './messages/queued.ts'
@@ -63,7 +63,12 @@ export function openStore(file: string, options: OpenOptions = {}): Store {
     const store = storeOn(db, new Schema(db), path, options.generation)
     return { ...store, name: file, reader: pastDamage(db, store.reader) }
   } catch (error) {
-    db.close()
+    try {
+      // Tables may only seem to be missing, since their definitions are damaged. SQLite then says so.
+      if (damagedStores.has(path)) db.exec('PRAGMA writable_schema = RESET; SELECT 1 FROM sqlite_schema')
+    } finally {
+      db.close()
+    }
     throw error
   }
 }

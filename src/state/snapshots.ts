@@ -24,9 +24,12 @@ import { lockChanges } from './lock.ts'
 const AUTOMATIC_BELOW_BYTES = 64 * 1024 * 1024
 const AUTOMATIC_KEPT = 3
 
+/** The kind of the file that a repair has salvaged. It cannot be checked for last copies, so nothing of ours removes it. */
+export const DAMAGED_FILE = 'damaged'
+
 export interface Snapshot {
   path: string
-  /** `auto`, `backup` or `reclaim`. Only `auto` ones are ever pruned. */
+  /** `auto`, `backup`, `reclaim` or `damaged`. Only `auto` ones are ever pruned. */
   kind: string
   bytes: number
 }
@@ -51,6 +54,10 @@ export function listSnapshots(storePath: string): Snapshot[] {
       return kind ? [{ path, kind, bytes: fileSize(path) }] : []
     })
 }
+
+/** Those that sessions can be read from as they are. */
+export const soundSnapshots = (storePath: string): Snapshot[] =>
+  listSnapshots(storePath).filter(({ kind }) => kind !== DAMAGED_FILE)
 
 /** The names that reclaims have left beside the store. Until its swap, a reclaim's is one of the store itself. */
 export function oldNamesBeside(storePath: string): { path: string; isStore: boolean }[] {

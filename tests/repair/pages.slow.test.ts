@@ -1,7 +1,9 @@
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs'
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
+import { deleteSessions } from '../../src/changes/delete.ts'
+import { undo } from '../../src/changes/undo.ts'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
 import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
 import { planRepair } from '../../src/maintenance/repair/plan.ts'
@@ -11,8 +13,8 @@ import { Random } from '../bench/generate/random.ts'
 import { generateStore, vocabulary } from '../bench/generate.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
-import { copyFixture, dumpTables, sessionTable, sql } from '../support/stores.ts'
-import { HARMFUL, HARMLESS, overwritePage, pagesOf } from './damage.ts'
+import { copyFixture, dumpTables, RELEASES, sessionTable, sql } from '../support/stores.ts'
+import { HARMFUL, HARMLESS, overwritePage, pagesOf, textTable } from './damage.ts'
 
 const SEEDS = Array.from({ length: Number(process.env.REPAIR_SEEDS ?? 1) }, (_, index) => index + 1)
 
@@ -62,7 +64,8 @@ describe.each(['v2', 'v1'].flatMap((generation) => SEEDS.map((seed) => [generati
       expect(sql(store, 'SELECT id FROM migration ORDER BY 1')).toEqual(migrations)
       expect(salvaged.losses).toEqual([])
       expect(readFileSync(salvaged.oldFile.path).subarray(100).equals(damaged.subarray(100))).toBe(true)
-      await expect(dropBackups({ store })).rejects.toThrow('may hold the only copy')
+      await dropBackups({ store })
+      expect(existsSync(salvaged.oldFile.path)).toBe(true)
     })
 
     test.each(Object.keys(HARMFUL))('all that is lost with %s is named, and the rest is as it was', async (kind) => {
@@ -141,7 +144,8 @@ describe.each(['v2', 'v1'])('%s with a backup folder', (generation) => {
     const before = rows()
     await backUp({ store, folder: join(home(), 'backups') })
     HARMFUL['a truncated file'](store, new Random(2))
-    expect((await repair({ store })).notes.join()).toContain('more may be missing')
+    // In v2 an index happens to lie before the cut.
+    expect((await repair({ store })).notes.join()).toContain(generation === 'v1' ? 'more may be missing' : 'filled in')
     const left = sql(store, `SELECT id FROM ${sessionTable(store)}`).map(({ id }) => id)
     expect(rows()).toEqual(before.filter(({ session_id }) => left.includes(session_id)))
     expectSound(store)
@@ -193,6 +197,60 @@ test('the command shows the damage, changes nothing unasked, and refuses a store
   expect(readFileSync(store).equals(damaged)).toBe(true)
   expect(cliJson('repair', '--yes').salvaged.losses.length).toBeGreaterThan(0)
   expect(cliJson('doctor', '--deep').faults).toEqual([])
+})
+
+test.each(['a leaf', 'the first page'])(
+  'the old file with damage to %s is named by an erase, and never dropped',
+  async (kind) => {
+    const store = makeStore('v2')
+    ;({ ...HARMLESS, ...HARMFUL })[kind](store, new Random(1))
+    const { path } = (await repair({ store })).salvaged.oldFile
+    const [{ id }] = sql(store, 'SELECT id FROM session_v2')
+    expect((await deleteSessions({ store, ids: [id], permanent: true })).notes.join()).toContain('-damaged.db')
+
+    // So it is named if the repair is killed just after the swap, or the snapshots are on another disk.
+    renameSync(path, `${store}.2026-01-01T00-00-00-000Z.reclaim-old`)
+    await expect(dropBackups({ store })).rejects.toThrow('may hold the only copy')
+  },
+)
+
+test.each([...RELEASES, 'migrated'])('a store of %s loses nothing with its first page', async (release) => {
+  const store = copyFixture(release)
+  const before = dumpTables(store)
+  overwritePage(store, 1)
+  await repair({ store })
+  expect(dumpTables(store)).toEqual(before)
+})
+
+test('lost definitions of an older release come from a snapshot, and without one nothing is changed', async () => {
+  const store = copyFixture('1.15.13')
+  const [before, copy] = [dumpTables(store), copyFixture('1.15.13', join(home(), 'copy.db'))]
+  overwritePage(store, pagesOf(store, 'sqlite_schema', 'leaf')[0])
+  const damaged = readFileSync(store)
+  await expect(repair({ store })).rejects.toThrow('lost the definitions')
+  expect(readFileSync(store).equals(damaged)).toBe(true)
+  await repair({ store, from: copy })
+  expect(dumpTables(store)).toEqual(before)
+})
+
+test('a row over the limit of what is parsed is mended, and comes back whole', async () => {
+  const store = copyFixture('v1')
+  const diffs = `json_array(json_object('file', 'log', 'patch', hex(zeroblob(55e6))))`
+  sql(store, `UPDATE message SET data = json_set(data, '$.summary.diffs', ${diffs}) WHERE rowid = 1`)
+  const size = () => sql(store, 'SELECT length(data) AS size FROM message WHERE rowid = 1')[0].size
+  const before = size()
+  await repair({ store })
+  expect(size()).toBeLessThan(1000)
+  await undo({ store })
+  expect(size()).toBe(before)
+})
+
+test('a repair is not undone over what has been written since', async () => {
+  const store = copyFixture('v2')
+  sql(store, `UPDATE session_v2 SET metadata = '{' WHERE rowid = 1`)
+  await repair({ store })
+  sql(store, `UPDATE session_v2 SET metadata = '{"new":1}' WHERE rowid = 1`)
+  await expect(undo({ store })).rejects.toThrow('changed or deleted since')
 })
 
 test('a file that never was a store is left alone', async () => {

@@ -66,7 +66,7 @@ describe.each(generations)('%s', (generation) => {
   test('damaged pages', async () => {
     const first = await start(generation)
     const id = await sessionWithHistory(first)
-    for (const filler of ['a', 'b', 'c']) await first.prompt(id, filler.repeat(3000))
+    for (const filler of ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']) await first.prompt(id, filler.repeat(3000))
     await first.stop()
     const { store } = first
     const tables = ['project', 'event_sequence', 'migration', sessionTable(store), ...(v2 ? [] : ['message'])]

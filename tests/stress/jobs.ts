@@ -235,7 +235,9 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
       async check() {
         await repair({ store })
         assert.deepEqual(fingerprints(store), after)
-        const kept = listOldFiles(store).map(({ path }) => readFileSync(path).subarray(100).equals(damaged))
+        const kept = [...listSnapshots(store), ...listOldFiles(store)].map(({ path }) =>
+          readFileSync(path).subarray(100).equals(damaged),
+        )
         assert.deepEqual(kept, [true])
       },
     }

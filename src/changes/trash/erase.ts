@@ -52,6 +52,7 @@ const STILL_HELD = {
   session: 'These sessions hold some of the same messages, until they are erased too',
   list: 'These sessions show its title in the output of /list_sessions, until they are erased too',
   reclaim: 'Still held by these old files, which reclaim --drop-backup drops',
+  damaged: 'These damaged files, which repair kept, may still hold it, and you can remove them',
   backup: 'Still held by these backups, which you can remove',
   folder: 'Still held by these backup folders, until backup --to DIR --keep 0d prunes it on each machine that wrote it',
   store: 'Still held by these stores or their trash, where you can erase it with --db FILE',

@@ -11,7 +11,7 @@ import { messagesMadeAt, savedRelatives } from '../../opencode/rows/save.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
-import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
+import { DAMAGED_FILE, listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { RESTORABLE, selectEntries, type Traces, type TrashEntry, withTrashed } from '../../state/trash.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import type { Workspace } from '../workspace/workspace.ts'
@@ -31,8 +31,15 @@ interface Reading {
 /** Each entry with its traces. A permanent entry's rows are still in the store, and the others' in the trash. */
 export function findTraces({ db, store, task }: Workspace, entries: readonly TrashEntry[]): TrashEntry[] {
   const finder = new OutputFinder()
-  const ours = [...listSnapshots(store.path).filter(({ kind }) => kind === 'backup'), ...listOldFiles(store.path)]
-  const copies = ours.map(({ path, kind }) => ({ path, kind, opened: openIfReadable(path) }))
+  const ours = [
+    ...listSnapshots(store.path).filter(({ kind }) => kind === 'backup' || kind === DAMAGED_FILE),
+    ...listOldFiles(store.path),
+  ]
+  const copies = ours.map(({ path, kind }) => ({
+    path,
+    kind,
+    opened: kind === DAMAGED_FILE ? undefined : openIfReadable(path),
+  }))
   const others = everyStore().flatMap((path) => (path === store.path ? [] : (openIfReadable(path) ?? [])))
   try {
     const oldFiles = copies.flatMap(({ kind, opened }) => (kind === 'reclaim' && opened ? generationsOf(opened) : []))

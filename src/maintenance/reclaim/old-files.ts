@@ -30,9 +30,9 @@ export function clearUnfinished(storePath: string): void {
 }
 
 /** Files the old file with the snapshots, unless they are on another disk. */
-export function keepAsBackup(storePath: string, oldFile: string): Snapshot {
+export function keepAsBackup(storePath: string, oldFile: string, kind: string): Snapshot {
   fs.chmodSync(oldFile, PRIVATE_FILE)
-  const backup = { path: newSnapshotPath(storePath, 'reclaim'), kind: 'reclaim', bytes: fileSize(oldFile) }
+  const backup = { path: newSnapshotPath(storePath, kind), kind, bytes: fileSize(oldFile) }
   try {
     fs.renameSync(oldFile, backup.path)
     return backup

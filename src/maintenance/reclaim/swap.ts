@@ -21,7 +21,13 @@ export function usedMeanwhile(): UserError {
  * Puts the new file in the store's place, provided that the store is still at `version`.
  * The store's name leads to one whole file at every moment.
  */
-export async function swapIn(db: Database, newFile: string, version: unknown, task: Task): Promise<Snapshot> {
+export async function swapIn(
+  db: Database,
+  newFile: string,
+  version: unknown,
+  task: Task,
+  kind = 'reclaim',
+): Promise<Snapshot> {
   const { path } = db
   const inWalMode = db.value('PRAGMA main.journal_mode') === 'wal'
   dressLike(path, newFile, inWalMode)
@@ -44,7 +50,7 @@ export async function swapIn(db: Database, newFile: string, version: unknown, ta
   }
   flushToDisk(dirname(path))
   await outwaitLatecomers(path, oldFile)
-  return keepAsBackup(path, oldFile)
+  return keepAsBackup(path, oldFile, kind)
 }
 
 export function dressLike(storePath: string, newFile: string, inWalMode: boolean): void {

@@ -7,7 +7,7 @@ import { holdsJsonHistory, type StoredSession, storageFolder, storedSessions } f
 import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, resolveStore, type Store } from '../../opencode/store.ts'
-import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
+import { listOldFiles, soundSnapshots } from '../../state/snapshots.ts'
 import { UsageError } from '../../support/errors.ts'
 import { absolutePath, isFolder } from '../../support/paths.ts'
 import { UNWATCHED } from '../../support/task.ts'
@@ -39,7 +39,7 @@ export async function withSources<Result>(
   work: (sources: Source[]) => Result | Promise<Result>,
 ): Promise<Result> {
   const oldFiles = listOldFiles(target.path).map(({ path }) => path)
-  const snapshots = [...oldFiles, ...listSnapshots(target.path).map(({ path }) => path)]
+  const snapshots = [...oldFiles, ...soundSnapshots(target.path).map(({ path }) => path)]
   const paths =
     from === undefined
       ? new Set([target.path, ...dataFolderStores(), ...jsonHistories(), ...snapshots])

@@ -6,7 +6,7 @@ import type { Copies } from '../../opencode/faults/gaps.ts'
 import { openStore, resolveStore, type Store } from '../../opencode/store.ts'
 import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
 import { readRecord } from '../../state/backup/record.ts'
-import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
+import { listOldFiles, soundSnapshots } from '../../state/snapshots.ts'
 import { UserError } from '../../support/errors.ts'
 import { absolutePath, isFolder, withTilde } from '../../support/paths.ts'
 import { loadVersions } from '../backup/load.ts'
@@ -50,7 +50,7 @@ export async function withCopies<Result>(
 ): Promise<Result> {
   const [storePath, record] = [resolveStore(store), readRecord(store)]
   const named = from === undefined ? [] : [absolutePath(from)]
-  const snapshots = [...listSnapshots(storePath), ...listOldFiles(storePath)].map(({ path }) => path)
+  const snapshots = [...soundSnapshots(storePath), ...listOldFiles(storePath)].map(({ path }) => path)
   const [files, parts]: [Store[], Part[]] = [[], []]
   let loaded = { id: '', stores: [] as Store[] }
 

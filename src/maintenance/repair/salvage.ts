@@ -10,7 +10,7 @@ import { Database } from '../../sqlite/database.ts'
 import { withPages } from '../../sqlite/salvage/pages.ts'
 import { isDamage } from '../../sqlite/soundness.ts'
 import { lockChanges } from '../../state/lock.ts'
-import type { Snapshot } from '../../state/snapshots.ts'
+import { DAMAGED_FILE, type Snapshot } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
 import { cacheDir, withTilde } from '../../support/paths.ts'
 import { databaseSize, flushToDisk, requireSpace } from '../../support/private-files.ts'
@@ -65,7 +65,7 @@ async function swap(path: string, untouched: string, task: Task): Promise<Snapsh
     db.exec('PRAGMA writable_schema = ON')
     const version = db.dataVersion()
     if (fileVersion(path) !== untouched) throw usedMeanwhile()
-    return await swapIn(db, newFilePath(path), version, task)
+    return await swapIn(db, newFilePath(path), version, task, DAMAGED_FILE)
   } catch (error) {
     if (!isDamage(error)) throw error
   } finally {
@@ -80,5 +80,5 @@ async function swap(path: string, untouched: string, task: Task): Promise<Snapsh
   flushToDisk(dirname(path))
   fs.renameSync(newFilePath(path), path)
   flushToDisk(dirname(path))
-  return keepAsBackup(path, oldFile)
+  return keepAsBackup(path, oldFile, DAMAGED_FILE)
 }

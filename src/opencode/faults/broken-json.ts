@@ -104,11 +104,12 @@ function noteFor(remains: string): string {
   return `[This was damaged in the store. What could be read of it follows.]\n${pieces.join('\n\n')}`
 }
 
-/** The data of the session's last sound message of a kind, which tells what agent and model it used. */
+/** The last sound message of a kind, in the session or else in the store. OpenCode goes on with a stand-in's model. */
 function neighbour(store: Store, { table, session }: Cell, kind: string): Fields {
-  const sql = `SELECT data FROM ${table} WHERE session_id = ? AND ${kind} AND ${dataField(table, 'agent')} IS NOT NULL
-    ORDER BY time_created DESC LIMIT 1`
-  return fields(parseJson(internals(store).db.value(sql, session)))
+  const { db } = internals(store)
+  const sound = `SELECT data FROM ${table} WHERE ${kind} AND ${dataField(table, 'agent')} IS NOT NULL`
+  const own = db.value(`${sound} AND session_id = ? ORDER BY time_created DESC LIMIT 1`, session)
+  return fields(parseJson(own ?? db.value(`${sound} ORDER BY rowid DESC LIMIT 1`)))
 }
 
 /** Its text is in its parts, which only need a message of the right role to hang from. */

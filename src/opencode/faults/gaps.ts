@@ -106,7 +106,10 @@ export function fillGaps(store: Store, { gaps, uncertain }: Salvage, copies: Cop
 function insert(store: Store, table: string, row: Row): number | undefined {
   const { db, schema } = internals(store)
   const columns = schema.columnNames(table).filter((name) => row[name] !== undefined)
-  if (!schema.primaryKey(table).every((name) => columns.includes(name))) return undefined
+  // A stand-in is of no use without its key, or without knowing what it belongs to.
+  const links = [...schema.primaryKey(table), ...schema.foreignKeys(table).flatMap((key) => key.columns)]
+  if (links.some((name) => row[name] === '') || schema.primaryKey(table).some((name) => !(name in row)))
+    return undefined
   const sql = `INSERT OR IGNORE INTO ${quote(table)} (${columnList(columns)}) VALUES (${columns.map(() => '?')})`
   const { changes, rowid } = db.run(sql, ...columns.map((name) => asSqlValue(row[name])))
   return changes > 0 ? rowid : undefined
@@ -195,6 +198,10 @@ function standIn(store: Store, table: string, known: PartialRow): Row {
   if (table === 'project') {
     const folder = `SELECT directory FROM ${adapter.tables.sessions} WHERE project_id = ? ORDER BY length(directory)`
     return { ...row, worktree: db.value(folder, id) ?? '/' }
+  }
+  if (table === 'message') {
+    const ofParts = db.get('SELECT session_id, time_created FROM part WHERE message_id = ? ORDER BY id', id)
+    return { ...row, ...ofParts, ...known }
   }
   if (table === 'session_message') return { ...row, type: row.type || 'synthetic' }
   if (!SESSION_TABLES.includes(table)) return row

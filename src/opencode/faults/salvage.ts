@@ -42,12 +42,12 @@ function recognises(table: string, row: PartialRow): boolean {
   return FIRST_VALUE[table]?.test(first) ?? !/^(ses|msg|prt|evt)_/.test(first)
 }
 
-/** The tables that a new store of the releases which we know has. */
+/** The tables that the releases which we know make. */
 function knownSchemas(): Definition[][] {
-  return ['v2', 'v1'].map((generation) => {
+  return ['v2/schema', 'v1/schema', 'v2/migrated-schema'].map((name) => {
     const db = new Database(':memory:', 'write')
     try {
-      db.exec(fs.readFileSync(new URL(`../${generation}/schema.sql`, import.meta.url), 'utf8'))
+      db.exec(fs.readFileSync(new URL(`../${name}.sql`, import.meta.url), 'utf8'))
       return definitionsOf(db)
     } finally {
       db.close()

@@ -4,7 +4,7 @@ import { UserError } from '../../support/errors.ts'
 import { text } from '../../support/narrow.ts'
 import type { Task } from '../../support/task.ts'
 import type { Database } from '../database.ts'
-import { completed, type Definition, isDefinition, readDefinitions } from './definitions.ts'
+import { type Definition, readDefinitions } from './definitions.ts'
 import { type PageFile, withPages } from './pages.ts'
 import { type PartialRow, plainValue, SalvagedTable } from './table.ts'
 import { EVERY_ROW, type Hole, type StoredRecord, Trees } from './trees.ts'
@@ -45,8 +45,7 @@ export function holdsRows(path: string): boolean {
 export function salvageRows(path: string, into: Database, knowledge: Knowledge, task: Task): Salvage {
   return withPages(path, (file) => {
     const trees = new Trees(file)
-    const { definitions: left, whole } = readDefinitions(trees)
-    const all = whole ? left : withLost(left, knowledge, trees)
+    const all = readDefinitions(trees, knowledge.schemas)
     if (!all) {
       throw new UserError(
         `${path} has lost the definitions of its tables, and no snapshot has the same ones, so it was left as it is; put a backup in its place.`,
@@ -55,18 +54,6 @@ export function salvageRows(path: string, into: Database, knowledge: Knowledge, 
     copySettings(file, into)
     return into.transaction(() => fill(into, trees, all, knowledge, task))
   })
-}
-
-/** Where only the first page is lost, the pages below it still hold every definition, of whatever release. */
-function withLost(left: Definition[], knowledge: Knowledge, trees: Trees): Definition[] | undefined {
-  const whole = completed(left, knowledge.schemas())
-  if (whole) return whole
-  const probe = trees.fresh()
-  for (const { type, root } of left) if (type === 'table') probe.records('table', root, []).forEach(() => {})
-  const names = new Set(left.map(({ name }) => name))
-  const isOwnerless = (leaf: number): boolean => probe.peek(leaf).some((record) => !isDefinition(record))
-  const seemsWhole = left.length > 0 && left.every(({ table }) => names.has(table))
-  return seemsWhole && !probe.strayLeaves().some(isOwnerless) ? left : undefined
 }
 
 function copySettings({ header, size }: PageFile, db: Database): void {
@@ -96,7 +83,10 @@ function fill(db: Database, trees: Trees, all: Definition[], knowledge: Knowledg
   })
   const damaged = tables.filter(({ holes }) => holes.length > 0)
   const searchable = damaged.filter(({ hasRowid }) => hasRowid)
-  for (const table of searchable) readIndexes(db, trees, table, all)
+  for (const table of searchable) {
+    readIndexes(db, trees, table, all)
+    table.dropGarbled()
+  }
   for (const leaf of searchable.length > 0 ? trees.strayLeaves() : []) {
     task.progress('Searching for lost pages', leaf, trees.pageCount)
     adopt(trees.peek(leaf), searchable, knowledge)

@@ -104,6 +104,15 @@ export class SalvagedTable {
     return isIn
   }
 
+  /** A row of a damaged page can seem whole, and yet differ from what its indexes say. */
+  dropGarbled(): void {
+    for (const [rowid, known] of this.indexed) {
+      const differs = Object.keys(known).map((name) => `${quote(name)} IS NOT ?`)
+      const sql = `DELETE FROM ${quote(this.name)} WHERE rowid = ? AND (${['0', ...differs].join(' OR ')})`
+      if (!this.cut.has(rowid)) this.#db.run(sql, rowid, ...Object.values(known))
+    }
+  }
+
   /** Puts the record in place of the row with its rowid, if its value of `column` is the greater. */
   keepLater(record: StoredRecord, column: string): void {
     if (record.cut || !this.#columns.some(({ name }) => name === column)) return

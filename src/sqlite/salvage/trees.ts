@@ -105,11 +105,6 @@ export class Trees {
     this.pageCount = file.count
   }
 
-  /** One on the same file that has met no page yet. */
-  fresh(): Trees {
-    return new Trees(this.#file)
-  }
-
   /** Every record under `root`. What cannot be read is added to `holes`. */
   *records(kind: TreeKind, root: number, holes: Hole[], range = EVERY_ROW, depth = 0): Generator<StoredRecord> {
     const node = depth < DEEPEST ? this.#node(kind, root) : undefined

@@ -1,5 +1,4 @@
 // The jobs of the thread that makes changes.
-import './save-code.ts'
 import { withStore } from '../../src/opencode/store.ts'
 
 export { archive, restore } from '../../src/changes/archive.ts'

@@ -1,7 +1,5 @@
 // The reader thread's jobs. All are quick, since the list and the preview wait for them.
 
-import './save-code.ts'
-
 export { countMessages, list } from './listing.ts'
 export { readPage } from './reader/page.ts'
 export { standing } from './standing.ts'

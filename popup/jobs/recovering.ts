@@ -1,4 +1,3 @@
-import './save-code.ts'
 import { listStranded, type StrandedSession } from '../../src/maintenance/recovery/stranded.ts'
 import { plural } from '../../src/support/format.ts'
 import type { Task } from '../../src/support/task.ts'

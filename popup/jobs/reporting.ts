@@ -1,4 +1,3 @@
-import './save-code.ts'
 import { databaseReport } from '../../src/reports/database/database.ts'
 import { databaseDocument } from '../../src/reports/database/document.ts'
 import type { DiskCause } from '../../src/reports/disk/causes.ts'

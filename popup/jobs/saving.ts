@@ -1,4 +1,2 @@
-import './save-code.ts'
-
 export { exportSessions } from '../../src/transcript/export.ts'
 export { saveTranscripts } from '../../src/transcript/transcript.ts'

@@ -1,4 +1,3 @@
-import './save-code.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { differences, hitBesideTitle, hitKind, otherStoresNote, skippedNote } from '../../src/search/notes.ts'
 import type { Group, Snippet } from '../../src/search/query/request.ts'

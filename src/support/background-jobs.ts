@@ -9,6 +9,17 @@ function reply(message: JobReply): void {
   parentPort?.postMessage(message)
 }
 
+const modules = new Map<string, Record<string, Job | undefined>>()
+
+async function load(module: string): Promise<Record<string, Job | undefined>> {
+  const jobs = await import(module)
+  modules.set(module, jobs)
+  // A thread that is ended never saves its compiled code. Each would then load the type stripper again, which takes
+  // more memory than most jobs do.
+  if (!process.versions.bun) process.getBuiltinModule('node:module').flushCompileCache()
+  return jobs
+}
+
 async function runJob({ id, module, name, input, cancel }: JobRequest): Promise<void> {
   const report = throttled((progress) => reply({ id, progress }))
   const stopIfCancelled = (): void => {
@@ -23,7 +34,7 @@ async function runJob({ id, module, name, input, cancel }: JobRequest): Promise<
   }
 
   try {
-    const jobs: Record<string, Job | undefined> = await import(module)
+    const jobs = modules.get(module) ?? (await load(module))
     const job = jobs[name]
     if (!job) throw new Error(`${module} has no job named ${name}`)
     stopIfCancelled()

@@ -88,12 +88,12 @@ export class Bench {
   }
 
   /** Writes a session's last message again and counts the write, as OpenCode does while a reply streams in. */
-  write(): void {
+  write(id = this.store.typical): void {
     using db = new DatabaseSync(this.store.file, { timeout: 5000 })
     for (const table of this.store.generation === 'v2' ? ['session_message'] : ['message', 'part']) {
       const last = `SELECT max(rowid) FROM ${table} WHERE session_id = ?`
-      db.prepare(`UPDATE ${table} SET time_updated = ? WHERE rowid = (${last})`).run(Date.now(), this.store.typical)
+      db.prepare(`UPDATE ${table} SET time_updated = ? WHERE rowid = (${last})`).run(Date.now(), id)
     }
-    db.prepare('UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?').run(this.store.typical)
+    db.prepare('UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?').run(id)
   }
 }

@@ -50,3 +50,20 @@ export function conversations(store: string): Map<unknown, string[]> {
   const sessions = db.prepare(`SELECT id FROM ${isV2 ? 'session_v2' : 'session'}`).all()
   return new Map(sessions.map(({ id }) => [id, messages.all(id).map(({ whole }) => hash('sha1', String(whole)))]))
 }
+
+/** Each shown session's title and messages, without the counters, which an interrupted job may have raised. */
+export function histories(store: string): Map<string, { title: unknown; said: string }> {
+  using db = new DatabaseSync(store, { timeout: 10_000 })
+  const isV2 = db.prepare(`SELECT 1 FROM sqlite_schema WHERE name = 'session_v2'`).get()
+  const orders = isV2 ? { session_message: 'seq' } : { message: 'time_created, id', part: 'id' }
+  const queries = Object.entries(orders).map(([table, order]) =>
+    db.prepare(`SELECT id, data FROM ${table} WHERE session_id = ? ORDER BY ${order}`),
+  )
+  const sessions = db.prepare(`SELECT id, title FROM ${isV2 ? 'session_v2' : 'session'}`).all()
+  return new Map(
+    sessions.map(({ id, title }) => [
+      String(id),
+      { title, said: hash('sha1', JSON.stringify(queries.map((query) => query.all(id)))) },
+    ]),
+  )
+}

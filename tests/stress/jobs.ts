@@ -1,11 +1,16 @@
 // The jobs that get interrupted, and what must hold afterwards.
+
 import assert from 'node:assert/strict'
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { deleteSessions, emptyTrash } from '../../src/changes/delete.ts'
 import { move } from '../../src/changes/move.ts'
+import { rename } from '../../src/changes/rename.ts'
 import { undelete } from '../../src/changes/undelete.ts'
 import { undo } from '../../src/changes/undo.ts'
+import { backUp } from '../../src/maintenance/backup/backup.ts'
+import { planPrune, prune } from '../../src/maintenance/backup/prune.ts'
+import { verifyBackup } from '../../src/maintenance/backup/verify.ts'
 import { importSessions } from '../../src/maintenance/import/import.ts'
 import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
 import { reclaim } from '../../src/maintenance/reclaim/reclaim.ts'
@@ -81,6 +86,29 @@ async function checkTrashJob({ file, before }, { thinned = false } = {}) {
   assert.deepEqual(fingerprints(store), new Map([...before].filter(([id]) => !gone.has(id))))
   if (ids.length > 0) await undelete({ store, ids })
   assert.deepEqual(fingerprints(store), before)
+}
+
+/** Copies these folders, and gives a function that puts the copies in their place. */
+function keepAsTheyAre(folders: string[]) {
+  const copies = folders.map((folder) => [mkdtempSync(join(home(), 'kept-')), folder])
+  for (const [copy, folder] of copies) cpSync(folder, copy, { recursive: true })
+  return () => {
+    for (const [copy, folder] of copies) {
+      rmSync(folder, { recursive: true, force: true })
+      cpSync(copy, folder, { recursive: true })
+    }
+  }
+}
+
+/** The next backup leaves a sound folder, from which an empty store gets every session. */
+async function checkBackup(generation, folder, expected) {
+  await backUp({ store: storePath(), folder })
+  const { damaged, written } = await verifyBackup({ store: storePath(), folder })
+  assert.deepEqual([damaged, written, filesIn(folder, '**/*.unfinished')], [[], 0, []])
+  const store = newStore(generation, newFile())
+  await recover({ store, from: folder, all: true })
+  assert.deepEqual(histories(store), expected)
+  rmSync(dirname(store), { recursive: true })
 }
 
 export const JOBS: Record<string, (generation) => Promise<Job>> = {
@@ -201,6 +229,70 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
         while (conversations(request.store).size > before.size || conversations(request.store).get(largest)!.length > 2)
           await undo(request)
         assert.deepEqual(conversations(request.store), before)
+      },
+    }
+  },
+
+  async backup(generation) {
+    const { file } = original(generation)
+    const folder = join(home(), 'backup')
+    return {
+      args: ['backup', '--to', folder],
+      prepare() {
+        rmSync(folder, { recursive: true, force: true })
+        restore(file)
+      },
+      check: () => checkBackup(generation, folder, histories(file)),
+    }
+  },
+
+  async prune(generation) {
+    const { file, typical } = original(generation)
+    const request = { store: restore(file), folder: join(home(), 'backup') }
+    await backUp(request)
+    hostDelete(request.store, typical)
+    await backUp(request)
+    const expected = histories(request.store)
+    return {
+      args: ['backup', '--to', request.folder, '--keep', '0d', '--yes'],
+      prepare: keepAsTheyAre([dirname(request.store), request.folder]),
+      async check() {
+        await checkBackup(generation, request.folder, expected)
+        const pruning = { ...request, before: Date.now() }
+        await prune({ ...pruning, shown: await planPrune(pruning) })
+        assert.ok(!textOf(request.folder).includes(`"session_id":"${typical}"`), 'the deleted session is still there')
+      },
+    }
+  },
+
+  async sync(generation) {
+    const { file, typical, largest, tree } = original(generation)
+    const request = { store: restore(file), folder: join(home(), 'shared') }
+    const { store, folder } = request
+    for (const id of [typical, largest]) say(file, id, 'on the other machine')
+    await rename({ store: file, id: largest!, title: 'Renamed on the other machine' })
+    await backUp({ store: file, folder })
+    hostDelete(store, tree)
+    say(store, typical, 'on this machine')
+    const prepare = keepAsTheyAre([dirname(store), folder])
+    const before = histories(store)
+    const { sessions, marks } = await sync(request)
+    assert.deepEqual([sessions.map(({ fate }) => fate).sort(), marks.length], [['added', 'extended', 'kept-as-two'], 1])
+    const after = histories(store)
+    return {
+      args: ['sync', folder],
+      prepare,
+      async check() {
+        for (const [id, { said }] of histories(store))
+          assert.ok(
+            [before, after].some((state) => state.get(id)?.said === said),
+            `${id} is half there`,
+          )
+        await sync(request)
+        assert.deepEqual(histories(store), after)
+        assert.deepEqual(await trashedIds(store), [])
+        const { sent, ids } = await sync(request)
+        assert.deepEqual([sent, ids, (await verifyBackup(request)).damaged], [0, [], []])
       },
     }
   },

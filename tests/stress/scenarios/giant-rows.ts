@@ -1,8 +1,10 @@
 // The largest rows seen in real stores, through every command that must cope with them.
+
 import assert from 'node:assert/strict'
 import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { CLI } from '../../support/cli.ts'
+import { hostDelete } from '../../support/history.ts'
 import { home } from '../../support/home.ts'
 import { copyFixture, idOf, sessionTable, sql } from '../../support/stores.ts'
 import { runCapped } from '../memory-cap.ts'
@@ -11,6 +13,8 @@ import { forEachGeneration } from '../scenario.ts'
 const MESSAGE_BYTES = 330e6
 const REVERT_BYTES = 423e6
 const CAP_BYTES = 1e9
+/** A row passes through JSON on its way into a backup and out of it. */
+const BACKUP_CAP_BYTES = 4e9
 
 const GIANT_MESSAGE = {
   v2: { table: 'session_message', isPrompt: `type = 'user'`, field: '$.text' },
@@ -64,6 +68,14 @@ export default forEachGeneration('giant-rows', async (generation) => {
   await capped('delete', id, '--yes')
   assert.deepEqual(sizes(), [])
   await capped('undelete', id)
+  assert.deepEqual(sizes(), before)
+
+  const folder = join(home(), 'backup')
+  const roomy = async (name, ...args) =>
+    peaks.push([name, Math.round((await runCapped([CLI, name, ...args], BACKUP_CAP_BYTES)).peakBytes / 1e6)])
+  await roomy('backup', '--to', folder)
+  hostDelete(store, id)
+  await roomy('recover', id, '--from', folder)
   assert.deepEqual(sizes(), before)
 
   return `peak MB: ${peaks.map((peak) => peak.join(' ')).join(', ')}`

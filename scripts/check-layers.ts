@@ -9,6 +9,7 @@ const LAYERS = [
   ['src/sqlite', 'src/model'],
   ['src/opencode'],
   ['src/state', 'src/cache'],
+  ['src/secrets'],
   ['src/transcript'],
   ['src/search'],
   ['src/changes'],

@@ -1,12 +1,12 @@
 // A cache is a private SQLite file of rows derived from sessions. Processes share it, and it can always be built again.
 import { join } from 'node:path'
-import type { SessionVersion } from '../opencode/sessions/versions.ts'
+import { type SessionVersion, sessionVersions } from '../opencode/sessions/versions.ts'
 import type { Store } from '../opencode/store.ts'
 import { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
 import { fs } from '../support/builtins.ts'
 import { errorCode, isBlamedOn, isSqliteFault } from '../support/errors.ts'
-import { number } from '../support/narrow.ts'
+import { number, text } from '../support/narrow.ts'
 import { cacheDir, cacheRoot } from '../support/paths.ts'
 import { listFolder, removeDatabase } from '../support/private-files.ts'
 
@@ -126,6 +126,25 @@ export function forgetSessions(caches: readonly Cache[], storePath: string, ids:
       if (files.includes(path) && !forgetIn(path, cache, ids, folder === cacheDir(storePath))) removeDatabase(path)
     }
   }
+}
+
+/** The sessions of which a cache holds an earlier state, and so perhaps text that the store no longer has. */
+export function staleSessionIds(caches: readonly Cache[], store: Store): string[] {
+  const current = new Map(sessionVersions(store).map(({ id, version }) => [id, version]))
+  const paths = caches.map((cache) => cachePath(store.path, cache)).filter((path) => fs.existsSync(path))
+  return paths.flatMap((path) => {
+    let db: Database | undefined
+    try {
+      db = Database.own(path)
+      const cached = db.all('SELECT id, version FROM cached_session')
+      return cached.flatMap(({ id, version }) => (current.get(text(id)) === version ? [] : text(id)))
+    } catch {
+      // `forgetSessions` removes a file that it cannot use.
+      return []
+    } finally {
+      db?.close()
+    }
+  })
 }
 
 /** The store's own cache may have dropped the sessions while they were in the trash, and still hold traces of them. */

@@ -92,14 +92,16 @@ async function openWorkspace(store: Store, request: ChangeRequest, task: Task): 
 async function finishInterrupted(workspace: Workspace): Promise<void> {
   const { db } = workspace
   for (const { id } of selectChanges(db, `WHERE state = 'pending'`)) settleEdits(workspace, id)
-  if (!db.get(`SELECT 1 FROM undo.trash WHERE state IN ('deleting', 'restoring', 'erasing')`)) return
-  const { finishTrashWork } = await import('./trash/resume.ts')
   // A job that still cannot finish, say on a full disk, must not block the change that would make room.
-  await finishTrashWork(workspace).catch((error) => {
+  const noteFailure = (error: unknown): void => {
     workspace.notes.push(
       `An interrupted change could not be finished yet, and nothing of it is lost: ${describeError(error)}`,
     )
-  })
+  }
+  if (db.get(`SELECT 1 FROM undo.redaction WHERE state != 'done'`))
+    await (await import('./redaction.ts')).finishRedactions(workspace).catch(noteFailure)
+  if (db.get(`SELECT 1 FROM undo.trash WHERE state IN ('deleting', 'restoring', 'erasing')`))
+    await (await import('./trash/resume.ts')).finishTrashWork(workspace).catch(noteFailure)
 }
 
 function reloadNeed({ store, host, unannounced }: Workspace, { ids }: Outcome): keyof typeof RELOAD_NOTES {

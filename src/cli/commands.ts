@@ -6,6 +6,7 @@ export const COMMAND_GROUPS = {
   'Carry on': ['status', 'resume', 'fork'],
   Change: ['archive', 'restore', 'rename', 'pin', 'unpin', 'tag', 'move', 'undo'],
   Delete: ['delete', 'trash', 'undelete', 'clean'],
+  Secrets: ['secrets', 'redact'],
   Save: ['transcript', 'export', 'import', 'backup', 'sync'],
   Report: ['stats', 'usage', 'disk'],
   Mend: ['stores', 'stranded', 'recover', 'repair', 'reclaim'],

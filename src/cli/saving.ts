@@ -12,6 +12,10 @@ import type { Invocation, Options } from './command.ts'
 import { cancelOnSignal } from './signals.ts'
 import { warn } from './terminal.ts'
 
+export const MASK_OPTION = {
+  mask: { help: "Leave out keys, tokens and passwords, and shorten your home folder's path" },
+} as const satisfies Options
+
 export const STRANDED_OPTIONS = {
   stranded: { help: 'Take the stranded session with this id, not the one in the store in use' },
   from: { value: 'FILE', help: 'Take the stranded session that is in this store' },

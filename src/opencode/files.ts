@@ -3,10 +3,13 @@
 import { basename, join } from 'node:path'
 import type { Message, ToolCall } from '../model/message.ts'
 import { fs } from '../support/builtins.ts'
+import { filesUnder } from '../support/file-chunks.ts'
 import { optionalText } from '../support/narrow.ts'
 import { hostDataDir, pathFromEnv, stateHome } from '../support/paths.ts'
 import { fileSize, listFolder } from '../support/private-files.ts'
 import { filesOfHosts } from '../support/processes.ts'
+import { readMessages } from './messages/conversation.ts'
+import { generationsOf, type Store } from './store.ts'
 
 export function toolOutputDir(): string {
   return pathFromEnv('OPENCODE_SESSION_TOOL_OUTPUT_DIR') ?? join(hostDataDir(), 'tool-output')
@@ -14,6 +17,17 @@ export function toolOutputDir(): string {
 
 /** Where OpenCode 2 keeps all that its shells print, in a folder for each project. */
 export const shellOutputDir = (): string => join(hostDataDir(), 'shell')
+
+export const storageDir = (): string => join(hostDataDir(), 'storage')
+
+/** Git stores of the projects' files, from which turns are reverted. */
+export const fileSnapshotDir = (): string => join(hostDataDir(), 'snapshot')
+
+/** Those of all sessions, in every store. The folder may be one that the user shares with other files. */
+export function outputFiles(): string[] {
+  const moved = filesUnder(toolOutputDir()).filter((path) => basename(path).startsWith('tool_'))
+  return [...moved, ...filesUnder(shellOutputDir())]
+}
 
 /** An id keeps the low 36 bits of its time, as nine hexadecimal digits. */
 const ID_TIME = /^sh_([0-9a-f]{9})/
@@ -86,7 +100,7 @@ function isOutputOf({ output }: ToolCall, path: string): boolean {
 
 /** Gives what `storage/` holds of a session: all its history before release 1.2, and its diffs since. */
 export function storageFinder(): (id: string) => string[] {
-  const storage = join(hostDataDir(), 'storage')
+  const storage = storageDir()
   const folders = [...listFolder(storage), ...listFolder(join(storage, 'session'))]
   return (id) => {
     if (!/^ses[\w-]+$/.test(id)) return []
@@ -99,6 +113,17 @@ export function storageFinder(): (id: string) => string[] {
       fs.existsSync(path),
     )
   }
+}
+
+/** The files that are known to belong to these sessions. */
+export function sessionFiles(store: Store, ids: readonly string[]): { outputs: string[]; storage: string[] } {
+  const finder = new OutputFinder()
+  const outputs = generationsOf(store).flatMap((tables) =>
+    ids.flatMap((id) => [
+      ...readMessages(tables, tables.reader.messageIds(id)).flatMap((message) => finder.filesOf(message).certain),
+    ]),
+  )
+  return { outputs: [...new Set(outputs)], storage: ids.flatMap(storageFinder()).flatMap(filesUnder) }
 }
 
 /** Files of all sessions together, which can quote any one's commands and prompts. */

@@ -9,6 +9,8 @@ import { shellOutputDir, toolOutputDir } from './files.ts'
 import { readMessages } from './messages/conversation.ts'
 import { findMovedOutput } from './messages/moved-output.ts'
 import { MESSAGE_LIMIT } from './messages/parse.ts'
+import { outputFileName } from './redaction/edit-data.ts'
+import type { Redactions } from './redaction/redactor.ts'
 import { messageOf, parseRowLine } from './rows/lines.ts'
 import type { Store } from './store.ts'
 
@@ -49,16 +51,30 @@ export function outputLine(name: string): Buffer | 'too large' | undefined {
   const stats = path ? fs.lstatSync(path, { throwIfNoEntry: false }) : undefined
   if (!path || !stats?.isFile()) return undefined
   if (stats.size > MESSAGE_LIMIT) return 'too large'
-  const bytes = fs.readFileSync(path)
+  return lineOf(name, fs.readFileSync(path))
+}
+
+function lineOf(name: string, bytes: Buffer): Buffer {
   const content = isUtf8(bytes) ? { text: bytes.toString() } : { hex: bytes.toString('hex') }
   return Buffer.from(JSON.stringify({ output: name, ...content }))
 }
 
-/** Whether it wrote the file. One that is there is left as it is. */
-export function restoreOutput(line: Buffer): boolean {
+function contentOf(line: Buffer): Buffer {
   const stored = fields(JSON.parse(line.toString()))
-  const path = pathOf(text(stored.output))
+  return 'hex' in stored ? Buffer.from(text(stored.hex), 'hex') : Buffer.from(text(stored.text))
+}
+
+/** The very same line where nothing in it has been redacted. */
+export function redactOutputLine(line: Buffer, redactions: Redactions): Buffer {
+  const [name, before] = [outputName(line), contentOf(line)]
+  const after = redactions.for(outputFileName(name)).output(name, before)
+  return after.equals(before) ? line : lineOf(name, after)
+}
+
+/** Whether it wrote the file. One that is there is left as it is. */
+export function restoreOutput(line: Buffer, redactions: Redactions): boolean {
+  const path = pathOf(outputName(line))
   if (!path || fs.existsSync(path)) return false
-  writePrivate(path, 'hex' in stored ? Buffer.from(text(stored.hex), 'hex') : text(stored.text))
+  writePrivate(path, redactions.for(outputFileName(path)).output(path, contentOf(line)))
   return true
 }

@@ -126,6 +126,9 @@ export function generationsOf(store: Store): Store[] {
   return generationsIn(schema).map((one) => (one === generation ? store : storeOn(db, schema, path, one)))
 }
 
+/** Whether another thread can open it by its path, which it cannot a scratch store or an entry of the trash. */
+export const isOnDisk = (store: Store): boolean => internals(store).db.path === store.path
+
 /** Our undo file is attached to the store's connection, so that one transaction covers both. Only for `undo.*` tables. */
 export function undoConnection(store: Store): Database {
   const { db } = internals(store)

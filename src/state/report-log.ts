@@ -35,6 +35,8 @@ function datedLogs(): string[] {
     .sort()
 }
 
+export const reportLogs = (): string[] => [...datedLogs(), join(logDir(), LATEST)].filter((log) => fs.existsSync(log))
+
 /** A session's entry: a line with its title, and under it one that starts with its id. */
 const ENTRY = /^- .*\n {2}(\S+) .*\n/gm
 
@@ -42,7 +44,7 @@ const ENTRY = /^- .*\n {2}(\S+) .*\n/gm
 export function eraseFromLogs(ids: readonly string[]): string[] {
   const erased = new Set(ids)
   const askers: string[] = []
-  for (const path of [...datedLogs(), join(logDir(), LATEST)].filter((log) => fs.existsSync(log))) {
+  for (const path of reportLogs()) {
     const log = fs.readFileSync(path, 'utf8')
     const rest = log.replace(ENTRY, (entry, id: string) => (erased.has(id) ? '' : entry))
     if (rest === log) continue

@@ -34,6 +34,8 @@ const MIGRATIONS = [
     id INTEGER PRIMARY KEY, change INTEGER NOT NULL, session TEXT NOT NULL, "table" TEXT NOT NULL, key TEXT NOT NULL,
     name TEXT NOT NULL, new, old);
   CREATE INDEX undo.change_cell_change ON change_cell (change);
+  CREATE TABLE undo.redaction (
+    salt TEXT PRIMARY KEY, state TEXT NOT NULL, time INTEGER NOT NULL, texts TEXT NOT NULL, names TEXT NOT NULL, scope TEXT);
   CREATE TABLE undo.change_mark (change INTEGER NOT NULL, session TEXT NOT NULL, name TEXT NOT NULL, old TEXT, new TEXT);
   CREATE INDEX undo.change_mark_change ON change_mark (change);
   CREATE TABLE undo.tag (session TEXT, tag TEXT, PRIMARY KEY (session, tag)) WITHOUT ROWID;

@@ -1,7 +1,8 @@
 // Finds and hides keys, tokens and passwords. docs/masking.md says what is covered.
 import { fields } from './narrow.ts'
-import { isSecretValue, MASK, namesSecret, strengthOf } from './secrets/judge.ts'
+import { isSecretValue, kindOf, MASK, namesSecret, strengthOf } from './secrets/judge.ts'
 import { findNamed } from './secrets/named.ts'
+import { mayHoldSecret } from './secrets/quick-look.ts'
 import { RULES, type Secret } from './secrets/rules.ts'
 import { newSide, undisguised, type View, withoutMargins } from './secrets/views.ts'
 
@@ -38,6 +39,7 @@ function merged(found: Secret[]): Secret[] {
 /** In order, and never overlapping. What is masked already is not found again. */
 export function findSecrets(text: string): Secret[] {
   const plain = undisguised(text)
+  if (!mayHoldSecret(plain.text)) return []
   const changed = newSide(plain)
   return merged([...findInLines(plain, findIn), ...(changed ? findInLines(changed, findNamed) : [])])
 }
@@ -60,6 +62,13 @@ export function fieldName(holder: object, key: string, holderName: string): stri
   return typeof label === 'string' ? label : key
 }
 
+/** The whole of a field's value, where its name gives it away. */
+export function wholeSecret(value: string, name: string): Secret | undefined {
+  const strength = strengthOf(name)
+  if (!strength || !isSecretValue(value, name, strength)) return undefined
+  return { kind: kindOf(strength), start: 0, end: value.length, sure: false }
+}
+
 /** A copy of JSON data with each string masked, and with no value left whose name gives it away. */
 export function maskData<Data>(data: Data, mask = maskSecrets): Data {
   const names = new WeakMap<object, string>()
@@ -67,8 +76,7 @@ export function maskData<Data>(data: Data, mask = maskSecrets): Data {
     const name = fieldName(this, key, names.get(this) ?? '')
     if (typeof value === 'object' && value !== null) names.set(value, name)
     if (typeof value !== 'string' && typeof value !== 'number') return value
-    const strength = strengthOf(name)
-    if (strength && isSecretValue(String(value), name, strength)) return MASK
+    if (wholeSecret(String(value), name)) return MASK
     return typeof value === 'string' ? mask(value) : value
   })
   return json === undefined ? data : JSON.parse(json)

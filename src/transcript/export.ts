@@ -8,6 +8,7 @@ import { withHistory } from '../opencode/import/open.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
 import type { Store } from '../opencode/store.ts'
+import { countSecrets, secretsNote, whileCounting } from '../secrets/count.ts'
 import { isDamage } from '../sqlite/soundness.ts'
 import { digest } from '../state/written-files.ts'
 import { fs } from '../support/builtins.ts'
@@ -16,7 +17,8 @@ import { withTilde } from '../support/paths.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
-import { fileName } from './file-name.ts'
+import { fileName, savedName } from './file-name.ts'
+import { Mask } from './masking.ts'
 import { companionFolder, type OutputFile, type OwnFiles } from './own-files.ts'
 import {
   messageProgress,
@@ -46,6 +48,7 @@ interface Job {
   exporter: Exporter
   own: OwnFiles
   all: boolean
+  mask: Mask | undefined
   advance(count?: number): void
   problems: string[]
   /** A sentence for each session that was not written. */
@@ -60,19 +63,36 @@ export function exportSessions(request: ExportSessionsRequest, task: Task = UNWA
   return withHistory(request, (store) => save(store, request, task))
 }
 
-function save(store: Store, { ids = [], all = false, format, out }: ExportSessionsRequest, task: Task): Promise<Saved> {
+function save(store: Store, request: ExportSessionsRequest, task: Task): Promise<Saved> {
+  const { ids = [], all = false, format, out } = request
+  const allFolder = join(downloadFolder(), ALL_FOLDER + (request.mask ? '-masked' : ''))
   const named = outermost(store, requireSessions(store, all ? [] : ids))
-  return withOwnFiles(all ? (out ?? join(downloadFolder(), ALL_FOLDER)) : out, task, async (own) => {
+  return withOwnFiles(all ? (out ?? allFolder) : out, task, async (own) => {
     const roots = all ? everyRoot(store) : named
     const trees = roots.map((root) => ({ root, members: family(store, root) }))
     const everyId = trees.flatMap(({ members }) => members.map(({ session }) => session.id))
     const advance = messageProgress(store, everyId, 'Exporting', task)
-    const job: Job = { store, exporter: exporterFor(store, format), own, all, advance, problems: [], passedOver: [] }
+    const mask = request.mask ? await Mask.of(store, everyId, task) : undefined
+    const job: Job = {
+      store,
+      exporter: exporterFor(store, format),
+      own,
+      all,
+      mask,
+      advance,
+      problems: [],
+      passedOver: [],
+    }
     const saved: SavedFile[][] = []
-    for (const tree of trees) saved.push(await saveTree(job, tree))
+    const write = async (): Promise<void> => {
+      for (const tree of trees) saved.push(await saveTree(job, tree))
+    }
+    let [, secrets] = mask || all ? [await write(), 0] : await whileCounting(store, everyId, write)
+    const written = saved.flat().flatMap(({ id, unchanged }) => (unchanged ? [] : id))
+    if (all && !mask && written.length > 0) secrets = await countSecrets(store, written, task)
     // This reaches the files of sessions that are no longer in the store.
     if (all) own.renameAll({ extension: '.json', companion: SUBAGENTS }, maskedName)
-    return describe(job, trees, saved.flat())
+    return describe(job, trees, saved.flat(), secrets)
   })
 }
 
@@ -110,7 +130,7 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
     const problems = session.title === UNREADABLE_TITLE ? [damageProblem(`The record of ${id}`)] : []
     const onProblem = (problem: string): number => problems.push(problem)
     const document = exporter.document({ id, title: label, detached, onMessage: job.advance, onProblem })
-    const staged = await own.staging.stream(document).catch((error) => {
+    const staged = await own.staging.stream(job.mask?.document(document) ?? document).catch((error) => {
       if (!isDamage(error)) throw error
     })
     const isDamaged = staged === undefined || problems.some(isDamageProblem)
@@ -133,14 +153,17 @@ async function saveTree(job: Job, tree: Tree): Promise<SavedFile[]> {
 
 /** Sub-agents are named by their depth, so that the order of the names is one in which to import them. */
 function places(
-  { store, own, exporter, all }: Job,
+  { store, own, exporter, all, mask }: Job,
   { root, members }: Tree,
 ): { session: Session; place: OutputFile }[] {
-  const wanted = ({ id }: Session) => ({ extension: '.json', ...ownerOf(store, id, `${exporter.format} export`) })
+  const wanted = ({ id }: Session) => ({
+    extension: '.json',
+    ...ownerOf(store, id, `${mask ? 'masked ' : ''}${exporter.format} export`),
+  })
   const top = own.choose({
     ...wanted(root),
     folder: own.folder,
-    name: fileName(root.label),
+    name: savedName(root.label, mask),
     companion: SUBAGENTS,
     // A file name drops the punctuation by which some secrets are known, so the title is asked too.
     mayKeep: all ? (name) => !holdsSecret(name) && !holdsSecret(root.label) : undefined,
@@ -159,6 +182,7 @@ function describe(
   { store, own, exporter, all, problems, passedOver }: Job,
   allTrees: Tree[],
   files: SavedFile[],
+  secrets: number,
 ): Saved {
   const ids = new Set(files.map(({ id }) => id))
   const trees = allTrees.filter(({ root }) => ids.has(root.id))
@@ -169,7 +193,7 @@ function describe(
   const changes =
     unchanged > 0 ? ` (${formatCount(files.length - unchanged)} written, ${formatCount(unchanged)} unchanged)` : ''
 
-  const notes = [...passedOver, ...problemNotes(problems)]
+  const notes = [...passedOver, ...problemNotes(problems), ...secretsNote(secrets)]
   if (subagents > 0) {
     const order = `first a session's own file, then those in its ${SUBAGENTS} folder in order of name`
     notes.push(`Import with "${exporter.importCommand}": ${order}.`)
@@ -177,5 +201,12 @@ function describe(
   for (const { root } of trees.filter((tree) => hasOuterParent(store, tree))) {
     notes.push(`${root.id} is a sub-agent; import its parent, ${root.parentId}, before it.`)
   }
-  return { summary: `Exported ${what} to ${withTilde(open)}${changes}`, open, folder: own.folder, files, notes }
+  return {
+    summary: `Exported ${what} to ${withTilde(open)}${changes}`,
+    open,
+    folder: own.folder,
+    files,
+    secrets,
+    notes,
+  }
 }

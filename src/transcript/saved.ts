@@ -19,6 +19,8 @@ export interface SaveRequest {
   out?: string
   /** `v1` reads the old tables of a migrated store. */
   generation?: Generation
+  /** Leaves out secrets, and shortens the home folder's path. */
+  mask?: boolean
 }
 
 export interface SavedFile {
@@ -36,6 +38,8 @@ export interface Saved {
   folder: string
   /** Exports are in the order in which to import them. */
   files: SavedFile[]
+  /** How many the sessions that were written hold, unmasked. */
+  secrets: number
   notes: string[]
 }
 

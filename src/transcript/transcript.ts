@@ -3,13 +3,15 @@ import { withHistory } from '../opencode/import/open.ts'
 import { requireSessions } from '../opencode/sessions/lookup.ts'
 import { family } from '../opencode/sessions/tree.ts'
 import type { Store } from '../opencode/store.ts'
+import { secretsNote, whileCounting } from '../secrets/count.ts'
 import { plural } from '../support/format.ts'
 import { text } from '../support/narrow.ts'
 import { withTilde } from '../support/paths.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
-import { fileName } from './file-name.ts'
+import { savedName } from './file-name.ts'
 import { ImageFolder } from './images.ts'
 import { type MarkdownOptions, transcriptMarkdown } from './markdown.ts'
+import { Mask } from './masking.ts'
 import { companionFolder, type OwnFiles } from './own-files.ts'
 import {
   messageProgress,
@@ -33,19 +35,27 @@ export function saveTranscripts(request: TranscriptRequest, task: Task = UNWATCH
   return withHistory(request, (store) => save(store, request, task))
 }
 
-function save(store: Store, { ids, out, reasoning = false }: TranscriptRequest, task: Task): Promise<Saved> {
+async function save(
+  store: Store,
+  { ids, out, mask, reasoning = false }: TranscriptRequest,
+  task: Task,
+): Promise<Saved> {
   const trees = requireSessions(store, ids).map((root) => ({ root, members: membersOf(store, root) }))
   const everyId = trees.flatMap(({ members }) => members.map(({ id }) => id))
   const problems: string[] = []
   const options: MarkdownOptions = {
     reasoning,
+    mask: mask ? await Mask.of(store, everyId, task) : undefined,
     onMessage: messageProgress(store, everyId, 'Writing the transcript', task),
     onProblem: (problem) => problems.push(problem),
   }
 
   return withOwnFiles(out, task, async (own) => {
     const files: SavedFile[] = []
-    for (const { root, members } of trees) files.push(await saveOne(store, own, root, members, options))
+    const write = async (): Promise<void> => {
+      for (const { root, members } of trees) files.push(await saveOne(store, own, root, members, options))
+    }
+    const [, secrets] = mask ? [await write(), 0] : await whileCounting(store, everyId, write)
     const only = files.length === 1 ? files[0]?.path : undefined
     const what = only ? 'the transcript' : plural(files.length, 'transcript')
     const open = only ?? own.folder
@@ -54,7 +64,8 @@ function save(store: Store, { ids, out, reasoning = false }: TranscriptRequest, 
       open,
       folder: own.folder,
       files,
-      notes: problemNotes(problems),
+      secrets,
+      notes: [...problemNotes(problems), ...secretsNote(secrets)],
     }
   })
 }
@@ -68,10 +79,10 @@ async function saveOne(
 ): Promise<SavedFile> {
   const place = own.choose({
     folder: own.folder,
-    name: fileName(root.label),
+    name: savedName(root.label, options.mask),
     extension: '.md',
     companion: '-images',
-    ...ownerOf(store, root.id, 'transcript'),
+    ...ownerOf(store, root.id, options.mask ? 'masked transcript' : 'transcript'),
   })
   const images = new ImageFolder(companionFolder(place), own.staging)
   const staged = await own.staging.stream(transcriptMarkdown(store, members, { ...options, images }))
@@ -81,23 +92,27 @@ async function saveOne(
   return { id: root.id, path, unchanged: false }
 }
 
-/** Hands over transcripts piece by piece, and writes no files. Returns notes on what could not be read. */
-export function streamTranscripts(
-  request: TranscriptRequest & { masked?: boolean },
-  write: (piece: string) => void,
-): Promise<string[]> {
-  return withHistory(request, (store) => streamFrom(store, request, write))
+/** Hands over transcripts piece by piece, and writes no files. Returns the notes for the user. */
+export function streamTranscripts(request: TranscriptRequest, write: (piece: string) => void): Promise<string[]> {
+  return withHistory(request, async (store) => {
+    const everyId = requireSessions(store, request.ids).flatMap((root) => membersOf(store, root).map(({ id }) => id))
+    if (request.mask) return streamFrom(store, { ...request, mask: await Mask.of(store, everyId, UNWATCHED) }, write)
+    const [notes, secrets] = await whileCounting(store, everyId, async () =>
+      streamFrom(store, { ...request, mask: undefined }, write),
+    )
+    return [...notes, ...secretsNote(secrets)]
+  })
 }
 
 export function streamFrom(
   store: Store,
-  request: Pick<TranscriptRequest, 'ids' | 'reasoning'> & { masked?: boolean },
+  request: Pick<TranscriptRequest, 'ids' | 'reasoning'> & Pick<MarkdownOptions, 'mask'>,
   write: (piece: string) => void,
 ): string[] {
   const problems: string[] = []
   const options: MarkdownOptions = {
     reasoning: request.reasoning ?? false,
-    masked: request.masked,
+    mask: request.mask,
     onMessage() {},
     onProblem: (problem) => problems.push(problem),
   }

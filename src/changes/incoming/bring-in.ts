@@ -10,6 +10,7 @@ import { childSessions, findSession, requireSession } from '../../opencode/sessi
 import type { Store } from '../../opencode/store.ts'
 import { markAsExtension } from '../../state/extensions.ts'
 import { recordChange, recordTrees } from '../../state/history.ts'
+import { redactionsIn } from '../../state/redactions.ts'
 import type { TrashEntry } from '../../state/trash.ts'
 import { addEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
@@ -89,8 +90,15 @@ function stager(
   onProblem: (description: string) => void,
 ): (arrival: Arrival) => TrashEntry[] {
   const transfers = new Map<Source, Transfer>()
+  const redactions = redactionsIn(db)
+  const rowsOf = (transfer: Transfer, ids: string[]): Iterable<TableRow> =>
+    redactions.rows(transfer.rows(ids, onProblem))
   const save = (session: Session, rows: Iterable<TableRow>): TrashEntry =>
-    addEntry(db, { ...session, state: 'restoring', permanent: false }, (entryId) => saveRows(store, entryId, rows))
+    addEntry(
+      db,
+      { ...session, label: redactions.for().text(session.label), state: 'restoring', permanent: false },
+      (entryId) => saveRows(store, entryId, rows),
+    )
   const added = (session: Session, rows: Iterable<TableRow>): TrashEntry => {
     const entry = save(session, rows)
     const adopted = entry.members.flatMap((id) => childSessions(store, id)).map(({ id }) => id)
@@ -102,7 +110,7 @@ function stager(
     const transfer = transfers.get(source) ?? new Transfer(source.store, store, source.folderFor)
     transfers.set(source, transfer)
     if (!extension) {
-      const rows = transfer.rows(members, onProblem)
+      const rows = rowsOf(transfer, members)
       const tree = { id: session.id, members, title: session.title ?? session.label }
       return [
         added(
@@ -118,10 +126,10 @@ function stager(
       return here !== undefined && here !== child.directory ? here : source.folderFor?.(child)
     })
     const subagents = extension.added.map((ids) =>
-      added(requireSession(source.store, ids[0] ?? ''), beside.rows(ids, onProblem)),
+      added(requireSession(source.store, ids[0] ?? ''), rowsOf(beside, ids)),
     )
     const longer = extension.longer.map((id) => {
-      const entry = save(requireSession(source.store, id), transfer.rows([id], onProblem))
+      const entry = save(requireSession(source.store, id), rowsOf(transfer, [id]))
       // An arrival that is itself an undo is filed under a change that is already over.
       markAsExtension(db, entry.entryId, changeId ?? recordChange(db, 'undelete', 'undone'))
       return entry

@@ -11,7 +11,7 @@ import { JSON_LIST } from '../../sqlite/sql.ts'
 import { foldersHolding } from '../../state/backup/record.ts'
 import { eraseFromLogs } from '../../state/report-log.ts'
 import { isSnapshotCache, listOldFiles, removeAutomaticSnapshots } from '../../state/snapshots.ts'
-import { dropEntries, RESTORABLE, selectEntries, type TrashEntry } from '../../state/trash.ts'
+import { dropEntries, RESTORABLE, selectEntries, type Traces, type TrashEntry } from '../../state/trash.ts'
 import { fs } from '../../support/builtins.ts'
 import { cacheRoot, stateRoot, withTilde } from '../../support/paths.ts'
 import { listFolder } from '../../support/private-files.ts'
@@ -29,8 +29,7 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
   for (const path of traces.flatMap(({ files }) => files)) fs.rmSync(path, { recursive: true, force: true })
   eraseFromCaches(store.path, members)
   const listedIn = eraseFromLogs(gone)
-  removeAbandoned(stateRoot())
-  removeAutomaticSnapshots(store.path)
+  removeUnaskedCopies(store.path)
   eraseRecords(workspace, entries, gone)
   dropEntries(db, entries)
   db.exec('PRAGMA undo.wal_checkpoint(TRUNCATE)')
@@ -42,10 +41,23 @@ export async function eraseEntries(workspace: Workspace, entries: readonly Trash
     ...foldersHolding(store.path, members).map((name) => ({ kind: 'folder', name })),
     ...sharedHostFiles().map((name) => ({ kind: 'log', name })),
   ]
-  for (const [kind, what] of Object.entries(STILL_HELD)) {
+  notes.push(...holderNotes(holders))
+}
+
+/** Whole copies, which cannot be edited: automatic snapshots, and what killed exports left. */
+export function removeUnaskedCopies(storePath: string): void {
+  removeAbandoned(stateRoot())
+  removeAutomaticSnapshots(storePath)
+}
+
+export type Holder = Traces['holders'][number]
+
+/** A sentence for each kind of thing that may still hold erased text, with the way to clear it. */
+export function holderNotes(holders: readonly Holder[]): string[] {
+  return Object.entries(STILL_HELD).flatMap(([kind, what]) => {
     const names = new Set(holders.filter((holder) => holder.kind === kind).map(({ name }) => withTilde(name)))
-    if (names.size > 0) notes.push(`${what}: ${[...names].join(', ')}`)
-  }
+    return names.size > 0 ? `${what}: ${[...names].join(', ')}` : []
+  })
 }
 
 const STILL_HELD = {
@@ -58,12 +70,22 @@ const STILL_HELD = {
   store: 'Still held by these stores or their trash, where you can erase it with --db FILE',
   output: 'These files may hold the output of its commands, and you can remove them',
   log: "OpenCode's own logs can quote its commands and prompts, and you can remove them",
+  redactable: 'Your backup folders may hold it, until you run backup --to or sync with each',
+  outside: 'These sessions hold it too, until you redact it without --session',
+  row: 'These rows hold it in an id, folder or name that OpenCode needs, or are over 500 MB; erase their sessions to clear them',
+  file: 'These files could not be read or changed, and you can remove them',
+  saved: 'Still held by these exports and transcripts, which you can remove',
+  snapshot:
+    "If it was in a project's file, it is also in OpenCode's snapshots for reverting turns, which you can remove",
+  open: 'OpenCode is open and may write it into these again, so redact it once more after quitting',
 }
+
+export const CACHES = [FACTS, TODO_COUNTS, SEARCH_INDEX]
 
 export function eraseFromCaches(storePath: string, ids: string[]): void {
   for (const folder of listFolder(cacheRoot()).filter(isSnapshotCache))
     fs.rmSync(folder, { recursive: true, force: true })
-  forgetSessions([FACTS, TODO_COUNTS, SEARCH_INDEX], storePath, ids)
+  forgetSessions(CACHES, storePath, ids)
 }
 
 function eraseRecords(workspace: Workspace, entries: readonly TrashEntry[], gone: string[]): void {

@@ -1,6 +1,7 @@
 // Deleted text lingers in a SQLite file: in its write-ahead log, and in the unused space that earlier writes left.
 import { join } from 'node:path'
 import type { Database } from '../../sqlite/database.ts'
+import { fs } from '../../support/builtins.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { stateDir } from '../../support/paths.ts'
 import { fileSize, touchPrivate } from '../../support/private-files.ts'
@@ -20,7 +21,10 @@ export const unscrubbedFlagFile = (storePath: string): string => join(stateDir(s
 export async function scrubStore({ db, store: { path } }: Workspace): Promise<string[]> {
   const limit = REWRITTEN_BELOW[hostProcesses(path)?.length === 0 ? 'alone' : 'besideHost']
   const isClean = (await emptyLog(db)) && fileSize(path) < limit && rewrite(db) && (await emptyLog(db))
-  if (isClean) return []
+  if (isClean) {
+    fs.rmSync(unscrubbedFlagFile(path), { force: true })
+    return []
+  }
   touchPrivate(unscrubbedFlagFile(path))
   return [
     "The store's unused space may still hold pieces of the text. To clear it, quit OpenCode, run reclaim, and drop the old file.",

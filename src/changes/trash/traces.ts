@@ -31,16 +31,7 @@ interface Reading {
 /** Each entry with its traces. A permanent entry's rows are still in the store, and the others' in the trash. */
 export function findTraces({ db, store, task }: Workspace, entries: readonly TrashEntry[]): TrashEntry[] {
   const finder = new OutputFinder()
-  const ours = [
-    ...listSnapshots(store.path).filter(({ kind }) => kind === 'backup' || kind === DAMAGED_FILE),
-    ...listOldFiles(store.path),
-  ]
-  const copies = ours.map(({ path, kind }) => ({
-    path,
-    kind,
-    opened: kind === DAMAGED_FILE ? undefined : openIfReadable(path),
-  }))
-  const others = everyStore().flatMap((path) => (path === store.path ? [] : (openIfReadable(path) ?? [])))
+  const { copies, others, close } = openCopies(store)
   try {
     const oldFiles = copies.flatMap(({ kind, opened }) => (kind === 'reclaim' && opened ? generationsOf(opened) : []))
     const readings = entries.map((entry, index) => {
@@ -75,8 +66,34 @@ export function findTraces({ db, store, task }: Workspace, entries: readonly Tra
       traces: { ...traces, files: [...outputs.values(), ...Array.from(unshared, storage)].flat() },
     }))
   } finally {
+    close()
+  }
+}
+
+interface Copies {
+  /** The store's backups and old files. One that cannot be read is not opened. */
+  copies: { path: string; kind: string; opened: Store | undefined }[]
+  /** The other stores. */
+  others: Store[]
+  close(): void
+}
+
+/** Opens the files that may have the same history as a store, and that an erase leaves alone. */
+export function openCopies(store: Store): Copies {
+  const ours = [
+    ...listSnapshots(store.path).filter(({ kind }) => kind === 'backup' || kind === DAMAGED_FILE),
+    ...listOldFiles(store.path),
+  ]
+  const copies = ours.map(({ path, kind }) => ({
+    path,
+    kind,
+    opened: kind === DAMAGED_FILE ? undefined : openIfReadable(path),
+  }))
+  const others = everyStore().flatMap((path) => (path === store.path ? [] : (openIfReadable(path) ?? [])))
+  const close = (): void => {
     for (const opened of [...others, ...copies.map((copy) => copy.opened)]) opened?.close()
   }
+  return { copies, others, close }
 }
 
 function openIfReadable(path: string): Store | undefined {

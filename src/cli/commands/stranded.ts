@@ -1,4 +1,5 @@
 import { listStranded, withStranded } from '../../maintenance/recovery/stranded.ts'
+import { maskSecrets } from '../../support/secrets.ts'
 import { printable } from '../../support/text.ts'
 import { optionalWhen } from '../../support/when.ts'
 import { streamFrom } from '../../transcript/transcript.ts'
@@ -23,7 +24,9 @@ export default defineCommand({
     if (id !== undefined) {
       const notes = await withStranded({ ...request, id }, (holder, source) => {
         const pieces: string[] = []
-        const problems = streamFrom(holder, { ids, masked: !raw }, (piece) => pieces.push(piece))
+        const problems = streamFrom(holder, { ids, mask: raw ? undefined : { text: maskSecrets } }, (piece) =>
+          pieces.push(piece),
+        )
         const transcript = pieces.join('')
         output({ id, source, transcript }, () => printable(transcript.trimEnd()))
         return problems

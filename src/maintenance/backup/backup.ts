@@ -4,13 +4,15 @@ import { dirname, join } from 'node:path'
 import { inBatches, spread } from '../../cache/threads.ts'
 import { describeFormat } from '../../opencode/describe.ts'
 import { damagedStores } from '../../opencode/faults/reading.ts'
+import { Redactions } from '../../opencode/redaction/redactor.ts'
 import { type SessionVersion, sessionVersions } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
-import { Catalogue, isHeld, packsOf, type Version } from '../../state/backup/catalogue.ts'
+import { Catalogue, isHeld, packsOf, type Version, writerPaths } from '../../state/backup/catalogue.ts'
 import { backupRoot, flushStaged, namesIn, packPath, readWhole } from '../../state/backup/files.ts'
-import { updateRecord, writerName } from '../../state/backup/record.ts'
+import { readRecord, updateRecord, writerName } from '../../state/backup/record.ts'
 import { lockBackups } from '../../state/lock.ts'
 import { isSame, type StampedMarks } from '../../state/marks.ts'
+import { selectRedactions } from '../../state/redactions.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
@@ -18,6 +20,7 @@ import { formatBytes, plural } from '../../support/format.ts'
 import { absolutePath, homeDir, isFolder, withTilde } from '../../support/paths.ts'
 import { makePrivateDir } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import { clearRedacted } from './redacted.ts'
 import { stampMarks } from './stamps.ts'
 import { MODULE, type WrittenSession, writeSessions } from './write-sessions.ts'
 
@@ -115,6 +118,8 @@ const PUBLISH_BYTES = 64 * 1024 * 1024
 /** `reread` compares unchanged sessions too, which mends their damaged lines, and catches other programs' edits. */
 export async function writeChanges(backup: Backup, { reread = false } = {}): Promise<BackupResult> {
   const { store, folder, own, task } = backup
+  const redactions = readUndoFile(store, selectRedactions) ?? []
+  const isCleared = own.versions.size === 0 || redactions.length === (readRecord(store.name).redacted[own.path] ?? 0)
   const sessions = sessionVersions(store)
   const byId = new Map(sessions.map((session) => [session.id, session]))
   const marks = currentMarks(backup, sessions)
@@ -188,11 +193,18 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
     await published
   }
 
-  updateRecord(store.name, ({ folders }) => {
+  const isIncomplete = notes.length > 0
+  if (!isCleared) {
+    await clearRedacted(own, new Redactions(redactions), task)
+    notes.push('What has been redacted was cleared from every version that this store wrote to the folder.')
+    if (writerPaths(folder).length > 1)
+      notes.push('What other stores wrote to it may still hold the text, until it is redacted in them too.')
+  }
+  updateRecord(store.name, ({ folders, redacted }) => {
     folders[folder] = Date.now()
+    redacted[own.path] = redactions.filter(({ state }) => state !== 'replacing').length
   })
   const { written, bytes } = totals
-  const isIncomplete = notes.length > 0
   if (own.hasGap && !reread) notes.push('An index file of this backup is damaged or missing; backup --verify mends it.')
   const summary =
     written === 0

@@ -1,6 +1,7 @@
 // Versions from a backup folder as a store. All that recover and sync take from a folder passes through `linesOf`.
 
 import { isOutputLine, restoreOutput } from '../../opencode/long-outputs.ts'
+import type { Redactions } from '../../opencode/redaction/redactor.ts'
 import { parseRowLine } from '../../opencode/rows/lines.ts'
 import { ScratchStore } from '../../opencode/rows/scratch.ts'
 import type { TableRow } from '../../opencode/rows/transfer.ts'
@@ -18,11 +19,11 @@ export function* rowsOf(reader: PackReader, versions: readonly HeldVersion[]): G
 }
 
 /** Puts back the long outputs that are missing here, and gives their number. */
-export function restoreOutputs(reader: PackReader, versions: readonly HeldVersion[]): number {
+export function restoreOutputs(reader: PackReader, versions: readonly HeldVersion[], redactions: Redactions): number {
   const withOutputs = versions.filter(({ content }) => content.outputs > 0)
   return linesOf(reader, withOutputs)
     .filter(isOutputLine)
-    .filter(restoreOutput)
+    .filter((line) => restoreOutput(line, redactions))
     .reduce((count) => count + 1, 0)
 }
 

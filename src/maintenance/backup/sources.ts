@@ -10,6 +10,7 @@ import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { Catalogue, type HeldVersion, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
 import { isPredecessor, readRecord, writerName } from '../../state/backup/record.ts'
+import { readRedactions, redactionsIn } from '../../state/redactions.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatTime } from '../../support/format.ts'
 import { isFolder, withTilde } from '../../support/paths.ts'
@@ -85,7 +86,7 @@ export function recoverOutputs(target: Store, folder: string, ids: readonly stri
     const { versions } = new Catalogue(path)
     const latest = members.flatMap((id) => versions.get(id)?.findLast(isHeld) ?? [])
     try {
-      return count + restoreOutputs(new PackReader(path), latest)
+      return count + restoreOutputs(new PackReader(path), latest, readRedactions(target))
     } catch (error) {
       if (error instanceof UnreadablePack) return count
       throw error
@@ -174,7 +175,7 @@ function loadSource({ target, folder, task, notes }: BackupSearch, part: Catalog
     },
     beforeArrival({ db }, { members, copySeed, extension }) {
       const arriving = members.flatMap((id) => loaded.get(id) ?? [])
-      restoreOutputs(reader, arriving)
+      restoreOutputs(reader, arriving, redactionsIn(db))
       if (copySeed === null && !extension) for (const { id, content } of arriving) setOwnMarks(db, id, content.marks)
     },
   }

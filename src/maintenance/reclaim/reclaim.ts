@@ -1,3 +1,4 @@
+import { dirname } from 'node:path'
 import { runChange } from '../../changes/change.ts'
 import { unscrubbedFlagFile } from '../../changes/trash/scrub.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
@@ -12,7 +13,7 @@ import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
-import { databaseSize } from '../../support/private-files.ts'
+import { databaseSize, requireSpace } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { printable } from '../../support/text.ts'
 import { lockAlone, refuseIfOpen, unlock } from './exclusive.ts'
@@ -55,24 +56,38 @@ function summarize(before: number, after: number, backup: Snapshot | null): stri
   return `${shrunk}. No space is freed until you drop the old file, ${printable(withTilde(backup.path))}.`
 }
 
-async function rebuild(
-  { store, db, task, prepare, notes }: Workspace,
-  request: ReclaimRequest,
-): Promise<Snapshot | null> {
-  prepare({ snapshot: false })
-  lockAlone(db)
-  db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
-  // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
-  unlock(db)
-  const [version, untouched] = [db.dataVersion(), fileVersion(store.path)]
-
+async function rebuild(workspace: Workspace, request: ReclaimRequest): Promise<Snapshot | null> {
+  const { store, db, task, notes } = workspace
+  const replace = startRebuild(workspace)
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
   if (!plan.worthwhile) {
     notes.push(...plan.lines.slice(1))
     return null
   }
   if (plan.blocker) throw new UserError(plan.blocker)
+  return replace(removals)
+}
 
+/** Keeps every row, and so drops only what lingers in unused space. Gives the old file. */
+export async function rebuildUnchanged(workspace: Workspace): Promise<Snapshot> {
+  const { path } = workspace.store
+  try {
+    clearUnfinished(path)
+    requireSpace(dirname(path), databaseSize(path), 'a new file for the store')
+    return await startRebuild(workspace)([])
+  } finally {
+    clearUnfinished(path)
+  }
+}
+
+/** Gives what replaces the store by a copy without some rows, provided that it has not been written to since this call. */
+function startRebuild({ store, db, task, prepare }: Workspace): (removals: Removal[]) => Promise<Snapshot> {
+  prepare({ snapshot: false })
+  lockAlone(db)
+  db.exec('PRAGMA main.wal_checkpoint(TRUNCATE)')
+  // OpenCode fails to start on a locked store. Unlocked, one that starts meanwhile works, and we are the ones to give up.
+  unlock(db)
+  const [version, untouched] = [db.dataVersion(), fileVersion(store.path)]
   const watchful: Task = {
     ...task,
     progress(label, done, total) {
@@ -80,11 +95,13 @@ async function rebuild(
       if (fileVersion(store.path) !== untouched) throw usedMeanwhile()
     },
   }
-  withPair(store, removals, (pair) => buildCompact(pair, watchful))
-  withPair(store, removals, (pair) => verifyCompact(pair, (file) => messageCountsIn(store, file), watchful))
-  const oldFile = await swapIn(db, newFilePath(store.path), version, task)
-  fs.rmSync(unscrubbedFlagFile(store.path), { force: true })
-  return oldFile
+  return async (removals) => {
+    withPair(store, removals, (pair) => buildCompact(pair, watchful))
+    withPair(store, removals, (pair) => verifyCompact(pair, (file) => messageCountsIn(store, file), watchful))
+    const oldFile = await swapIn(db, newFilePath(store.path), version, task)
+    fs.rmSync(unscrubbedFlagFile(store.path), { force: true })
+    return oldFile
+  }
 }
 
 function withPair({ path }: Store, removals: Removal[], work: (pair: Pair) => void): void {

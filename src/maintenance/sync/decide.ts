@@ -1,6 +1,7 @@
 // What becomes of each tree that another store has written to the folder.
 
 import { type Find, findStranded, type Source } from '../../changes/incoming/find.ts'
+import type { Redactions } from '../../opencode/redaction/redactor.ts'
 import { asCopy, copiedId } from '../../opencode/rows/as-copy.ts'
 import { kinOf, withTitle } from '../../opencode/rows/kin.ts'
 import type { TableRow } from '../../opencode/rows/transfer.ts'
@@ -27,6 +28,7 @@ export interface Here {
   synced: Synced[]
   /** The sessions that our own commands have deleted or recovered. */
   seen: ReadonlySet<string>
+  redactions: Redactions
 }
 
 const COPY_LABEL = / \(continued on \w*\)$/
@@ -34,11 +36,13 @@ const COPY_LABEL = / \(continued on \w*\)$/
 export class Decider {
   readonly #store: Store
   readonly #own: Catalogue
+  readonly #redactions: Redactions
   readonly #wasHere: Set<string>
   /** By kin, the sessions that are here, and those that were. */
   #kin: Map<string, string[]> | undefined
 
-  constructor({ store, own, synced, seen }: Here) {
+  constructor({ store, own, synced, seen, redactions }: Here) {
+    this.#redactions = redactions
     this.#store = store
     this.#own = own
     const known = [...own.versions.keys(), ...synced.map(({ session }) => session), ...seen]
@@ -124,7 +128,7 @@ export class Decider {
     const named = `${(title ?? label).replace(COPY_LABEL, '')} (continued on ${machine})`
     const copied = (rows: Iterable<TableRow>): Iterable<TableRow> =>
       withTitle(
-        asCopy(rows, loaded, this.#store, { id: root.id, members, title: '' }, seed),
+        asCopy(this.#redactions.rows(rows), loaded, this.#store, { id: root.id, members, title: '' }, seed),
         copiedId(root.id, seed),
         named,
       )

@@ -6,6 +6,7 @@ import type { Store } from '../../opencode/store.ts'
 import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
 import { machineOf } from '../../state/backup/record.ts'
 import type { Synced } from '../../state/marks.ts'
+import { redactMarks } from '../../state/redactions.ts'
 import { plural } from '../../support/format.ts'
 import { isFolder } from '../../support/paths.ts'
 import type { Backup } from '../backup/backup.ts'
@@ -79,7 +80,7 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
           if (!decision) continue
           decisions.push(decision)
           decider.noteArrival(tree.root.kin, idHere(decision, tree.root.id))
-          decision.source.beforeArrival = () => restoreOutputs(tree.reader, tree.members)
+          decision.source.beforeArrival = () => restoreOutputs(tree.reader, tree.members, here.redactions)
           decision.source.folderFor = ({ id, directory }) => {
             const { content } = tree.members.find((member) => idHere(decision, member.id) === id) ?? tree.root
             const matched = folderHere(content)
@@ -100,7 +101,7 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
 export const idHere = ({ ids }: Decision, id: string): string => ids.get(id) ?? id
 
 /** What to remember of trees that are now in step. */
-export function asSynced(store: Store, { writer, decisions }: Incoming): Synced[] {
+export function asSynced({ store, redactions }: Here, { writer, decisions }: Incoming): Synced[] {
   const members = decisions.flatMap((decision) =>
     decision.tree.members.map((version) => ({ version, session: idHere(decision, version.id) })),
   )
@@ -114,7 +115,7 @@ export function asSynced(store: Store, { writer, decisions }: Incoming): Synced[
     theirs: id,
     compared: compared(time, ours.get(session)),
     // Nothing is kept of a sub-agent that was erased here.
-    marks: ours.has(session) ? content.marks : {},
+    marks: ours.has(session) ? redactMarks(redactions, session, content.marks) : {},
     state: 'done',
   }))
 }

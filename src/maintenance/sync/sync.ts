@@ -26,6 +26,7 @@ import {
   type Synced,
   UNSET,
 } from '../../state/marks.ts'
+import { redactionsIn } from '../../state/redactions.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
 import { describeError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
@@ -68,7 +69,13 @@ export interface SyncResult extends ChangeResult, SyncPlan {
 
 function readHere({ store, own, folder }: Backup, db: Database | undefined): Here {
   const hasPredecessor = writerPaths(folder).some((path) => isPredecessor(store, basename(path)))
-  return { store, own, synced: readSynced(db, own.name), seen: db && !hasPredecessor ? seenIds(db) : new Set() }
+  return {
+    store,
+    own,
+    synced: readSynced(db, own.name),
+    redactions: redactionsIn(db),
+    seen: db && !hasPredecessor ? seenIds(db) : new Set(),
+  }
 }
 
 function plannedOf(store: Store, { finds, isCopy }: Decision, refused: ReadonlyMap<unknown, string>): PlannedSession[] {
@@ -138,7 +145,7 @@ export function planSync(request: SyncRequest, task: Task = UNWATCHED): Promise<
       )
       for (const session of batch.decisions.flatMap((decision) => plannedOf(store, decision, refused)))
         sessions.set(session.arrivesAs, session)
-      synced.push(...asSynced(store, batch))
+      synced.push(...asSynced(here, batch))
     }
     const { notes, waiting } = reading
     const marks = await marksToFollow(store, guard, currentMarks(backup, sessionVersions(store)), synced, notes)
@@ -200,13 +207,14 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
 
   let isIncomplete = false
   try {
-    for (const { writer, decisions } of incomingBatches(backup, { ...readHere(backup, db), store }, reading)) {
+    const here = { ...readHere(backup, db), store }
+    for (const { writer, decisions } of incomingBatches(backup, here, reading)) {
       const finds = decisions.flatMap((decision) => decision.finds)
       const { arrivals, refused, failure } =
         finds.length > 0 ? await bringIn(workspace, finds, begin()) : { arrivals: [], refused: new Map() }
       const arrived = new Set(arrivals.map(({ arrivesAs }) => arrivesAs))
       const done = decisions.filter((decision) => decision.finds.every(({ arrivesAs }) => arrived.has(arrivesAs)))
-      recordSynced(db, own.name, changeId, asSynced(store, { writer, decisions: done }))
+      recordSynced(db, own.name, changeId, asSynced(here, { writer, decisions: done }))
       const all = decisions.flatMap((decision) => plannedOf(store, decision, refused))
       sessions.push(...all.filter(({ arrivesAs, fate }) => arrived.has(arrivesAs) || fate === 'refused'))
       if (failure) throw failure

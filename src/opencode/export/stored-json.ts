@@ -26,7 +26,7 @@ export function jsonColumns(column: string): string {
   return `rowid AS json_rowid, octet_length(${column}) AS json_size, ${ifParsable(column, `CAST(${column} AS BLOB)`)} AS json`
 }
 
-const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length)
+export const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length)
 
 /** One JSON value in one row. */
 export class StoredJson {

@@ -2,6 +2,7 @@
 
 import type { Attachment, Message, Part } from '../../model/message.ts'
 import { number, text } from '../../support/narrow.ts'
+import { REDACTED } from '../../support/secrets/fingerprints.ts'
 import { hasLastMessageOf, messagesAsIn } from '../convert/migration.ts'
 import { internals } from '../internals.ts'
 import { messageIdsBetween } from '../sessions/activity.ts'
@@ -52,7 +53,20 @@ export const saysSomething = (message: Message): boolean => whatWasSaid(message)
 /** Whether `message` says all that `earlier` does, as the same message does once more of it has streamed. */
 export function isLaterState(message: Message, earlier: Message): boolean {
   const found = whatWasSaid(message)
-  return whatWasSaid(earlier).every((piece) => found.some((other) => other.startsWith(piece)))
+  return whatWasSaid(earlier).every((piece) => found.some((other) => startsAlike(other, piece)))
+}
+
+/** Like `startsWith`, but what is redacted in either stands for whatever the other has in its place. */
+function startsAlike(whole: string, start: string): boolean {
+  if (whole.startsWith(start)) return true
+  const [[head = '', ...rest], [ownHead = '', ...ownRest]] = [whole.split(REDACTED), start.split(REDACTED)]
+  const [tail, ownTail] = [rest.at(-1), ownRest.at(-1)]
+  const headsAgree =
+    (ownTail !== undefined && head.startsWith(ownHead)) || (tail !== undefined && ownHead.startsWith(head))
+  if (!headsAgree) return false
+  if (ownTail !== undefined && whole.includes(ownTail, Math.min(head.length, ownHead.length))) return true
+  // It must not go on after all that the whole has.
+  return tail !== undefined && (start.endsWith(tail) || (ownTail === undefined && !start.includes(tail, head.length)))
 }
 
 /** A copy of a session has new ids wherever the original names one of its own. */
@@ -67,6 +81,7 @@ function whatWasSaid({ role, parts, bytes }: Message): string[] {
 /** An export carries inside it the image that a store names by its hash. */
 function fileIdentity({ uri }: Attachment): string {
   const bytes = inlineBytes(uri)
+  if (bytes?.includes(REDACTED)) return REDACTED
   return bytes ? `media:${process.getBuiltinModule('node:crypto').hash('sha256', bytes)}` : uri
 }
 

@@ -62,7 +62,7 @@ function setValues(store: Store, { table, key }: RowChange, values: Row): void {
 }
 
 /** OpenCode numbers its next message from this counter, and our caches see a write by it. It never goes back. */
-function counterStep(store: Store, id: string, least = 0): Step {
+export function counterStep(store: Store, id: string, least = 0): Step {
   const { db, schema, generation } = internals(store)
   const run = (): void => {
     if (!schema.has('event_sequence')) return

@@ -40,6 +40,15 @@ export function lineReader(store: Store): (id: string) => Generator<Buffer> {
   }
 }
 
+/** For a row that was changed on its way. */
+export function rowLine({ table, row }: TableRow): Buffer {
+  const values = Object.entries(row).map(([name, value]) => [
+    name,
+    value instanceof Uint8Array ? { hex: Buffer.from(value).toString('hex') } : value,
+  ])
+  return Buffer.from(JSON.stringify({ table, row: Object.fromEntries(values) }))
+}
+
 export function parseRowLine(line: Buffer): TableRow {
   const { table, row } = fields(JSON.parse(line.toString()))
   const values = Object.entries(fields(row)).map(([name, value]) => [

@@ -19,16 +19,23 @@ export interface BackupRecord {
   folders: Record<string, number>
   /** The folders of other machines, with what they are here. */
   map: Record<string, string>
+  /** By part of a folder, the number of redactions that have been cleared from it. */
+  redacted: Record<string, number>
 }
 
 const recordPath = (storeName: string): string => join(stateFolder(storeName), BACKUPS)
 const readIfThere = (path: string): string => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : '')
 
 export function readRecord(storeName: string): BackupRecord {
-  const { name, folders, map } = fields(parseJson(readIfThere(recordPath(storeName))))
+  const { name, folders, map, redacted } = fields(parseJson(readIfThere(recordPath(storeName))))
   const narrowed = <Value>(values: unknown, narrow: (value: unknown) => Value): Record<string, Value> =>
     Object.fromEntries(Object.entries(fields(values)).map(([key, value]) => [key, narrow(value)]))
-  return { name: text(name), folders: narrowed(folders, number), map: narrowed(map, text) }
+  return {
+    name: text(name),
+    folders: narrowed(folders, number),
+    map: narrowed(map, text),
+    redacted: narrowed(redacted, number),
+  }
 }
 
 /** Call it with the backup lock held. */

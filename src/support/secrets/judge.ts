@@ -5,8 +5,10 @@ export const MASK = '[masked]'
 /** A password can be anything. A secret is one word. Under a weak name, only what looks generated counts. */
 export type Strength = 'password' | 'secret' | 'weak'
 
+export const kindOf = (strength: Strength): string => (strength === 'password' ? 'password' : 'named secret')
+
 /** Every name that announces a secret has one of these in it. */
-export const TELLING = /pass|pw|psk|secret|token|key|cred|auth|salt|sess|[_.]pat\b|\bsig\b|signature|mnemonic/i
+export const TELLING = /pass|pw|psk|secret|token|key|cred|auth|salt|sess|(?<=[_.])pat\b|\bsig\b|signature|mnemonic/i
 
 const SUFFIX =
   /(?: (?:\d+|value|val|base|b|hex|raw|plain|str|string|data|prod|production|dev|staging|test|live|old|new|confirm|confirmation))+$/

@@ -3,6 +3,7 @@ import {
   isPlaceholder,
   isSecretValue,
   isUpperCase,
+  kindOf,
   looksGenerated,
   looksScrambled,
   type Strength,
@@ -222,14 +223,24 @@ function valueAfter(text: string, end: number, named: Name): Span | undefined {
   return undefined
 }
 
+/** From a telling word to the end of its name. */
+export const NAME_END = new RegExp(`(?:${TELLING.source})[\\w-]*`, 'gi')
+
+/** Where the name starts that `NAME_END` has matched from `at` to `end`. Undefined if no value can follow it. */
+export function nameStart(text: string, at: number, end: number): number | undefined {
+  if (!/[\s=:"'`\\<>([?|!*]/.test(text[end] ?? '')) return undefined
+  let start = at
+  while (start > at - 100 && /[\w-]/.test(text[start - 1] ?? '')) start--
+  while (text[start] === '-') start++
+  return start
+}
+
 export function* findNamed(text: string): Generator<Secret> {
-  const telling = new RegExp(`(?:${TELLING.source})[\\w-]*`, 'gi')
+  const telling = new RegExp(NAME_END)
   for (let match = telling.exec(text); match; match = telling.exec(text)) {
     const end = telling.lastIndex
-    if (!/[\s=:"'`\\<>([?|!*]/.test(text[end] ?? '')) continue
-    let start = match.index
-    while (start > match.index - 100 && /[\w-]/.test(text[start - 1] ?? '')) start--
-    while (text[start] === '-') start++
+    const start = nameStart(text, match.index, end)
+    if (start === undefined) continue
     const name = text.slice(start, end)
     const strength = strengthOf(name)
     // A signature is a secret only in a signed link.
@@ -241,7 +252,7 @@ export function* findNamed(text: string): Generator<Secret> {
     const before = /^(?!this\.|self\.)[a-z][\w.-]*\.$/.test(line) && text[end] !== '(' ? '' : line
     const span = valueAfter(text, end, { name, strength, before })
     if (!span) continue
-    yield { kind: strength === 'password' ? 'password' : 'named secret', start: span[0], end: span[1], sure: false }
+    yield { kind: kindOf(strength), start: span[0], end: span[1], sure: false }
     telling.lastIndex = span[1]
   }
 }

@@ -23,7 +23,7 @@ const stackSafe = (source: string): string => source.replace(/(\[[^\]]*\]|\\w)\{
 
 let anyIssuer: RegExp | undefined
 
-function* findIssued(text: string): Generator<Secret> {
+export function* findIssued(text: string): Generator<Secret> {
   anyIssuer ??= new RegExp(
     `(?<![A-Za-z\\d]|[\\w-][-_](?<!(?:^|[\\n\\v])--))(?=[\\w.:~/+-]{15})(?:${Object.values(ISSUERS)
       .map(({ source }) => `(${stackSafe(source)})`)
@@ -119,14 +119,15 @@ const PASSWORD_ARGUMENTS: [program: RegExp, lead: RegExp][] = [
   [/^(?:keytool|jarsigner)/, /\s-(?:store|key)pass /],
   [/^htpasswd/, /\s-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} \S{1,100} \S{1,100} /],
 ]
-const PROGRAM =
-  /\b(?:curl|https?|xh|(?:mysql|mariadb|mongo|ldap)[a-z-]{0,8}|smb(?:client|cacls|get)|rpcclient|sshpass|(?:docker|podman|az|oc|registry) login|ssh-keygen|ConvertTo-SecureString|gh secret|redis-cli|sqlcmd|(?:un)?zip|openssl|keytool|jarsigner|htpasswd)(?= )/g
+const PROGRAM_NAME =
+  /curl |https? |xh |mysql[a-z-]{0,8} |mariadb[a-z-]{0,8} |mongo[a-z-]{0,8} |ldap[a-z-]{0,8} |smbclient |smbcacls |smbget |rpcclient |sshpass |docker login |podman login |az login |oc login |registry login |ssh-keygen |ConvertTo-SecureString |gh secret |redis-cli |sqlcmd |unzip |zip |openssl |keytool |jarsigner |htpasswd /
+const PROGRAM = new RegExp(`\\b(?:${PROGRAM_NAME.source})`, 'g')
 
 function* findArguments(text: string): Generator<Secret> {
   let done = 0
   for (const { 0: program, index } of text.matchAll(PROGRAM)) {
     if (index < done) continue
-    const lead = PASSWORD_ARGUMENTS.find(([name]) => name.test(program))?.[1]
+    const lead = PASSWORD_ARGUMENTS.find(([name]) => name.test(program.trimEnd()))?.[1]
     const ahead = text.slice(index, index + 1000)
     const command = ahead.slice(0, ahead.search(/(?<!\\)[\n\v]| \|| &&|; |$/))
     const match = lead?.exec(command)
@@ -157,13 +158,13 @@ function* findCookies(text: string): Generator<Secret> {
 const isNotWords = (value: string): boolean =>
   /\d|=$/.test(value) || looksGenerated(value) || /^[A-Za-z]{20}[A-Za-z]*$/.test(value)
 
-export const RULES: Rule[] = [
+/** Those whose hints are rare in ordinary text. A hint is a plain list of alternatives, each within one line. */
+export const HINTED_RULES: Rule[] = [
   { hint: /PRIVATE KEY/, find: findPrivateKeys },
   after('private key', /LS0tLS1CRUdJTi/, /\b(LS0tLS1CRUdJTi[A-Za-z\d+/=]{60}[A-Za-z\d+/=]*)/g, (value) =>
     atob(value.slice(0, 60).replaceAll('=', 'A')).includes('PRIVATE'),
   ),
   after('private key', /Private-Lines/, /Private-Lines: \d+\s{1,2}([A-Za-z\d+/=\s]{20,4000})(?=\sPrivate-MAC)/g),
-  { hint: /[\w-]{15}/, find: findIssued },
   after(
     'URL password',
     /@/,
@@ -173,7 +174,7 @@ export const RULES: Rule[] = [
   after('URL password', /@/, /\bhttps?:\/\/([\w-]{20,200})(?=:?@(?![\w.]{0,40}sentry\.io))/g, looksGenerated),
   after(
     'webhook',
-    /hook/,
+    /hooks[./]|hook\.office/,
     /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks|webhook\.office\.com\/webhookb2|hooks\.zapier\.com\/hooks\/catch)\/([\w/@-]{14}[\w/@-]*)/g,
   ),
   after('authorization', /bearer/i, /\bBearer {1,3}([\w.~+/=-]{12}[\w.~+/=-]*)/gi, isNotWords),
@@ -189,14 +190,23 @@ export const RULES: Rule[] = [
   ),
   after('password hash', /\$\w{1,8}\$/, /(\$(?:2[abxy]|[156y]|apr1|argon2id?)\$[\w$./+=,]{28}[\w$./+=,]*)/g),
   after('password', /sudo -S/, /\becho \\?["']?([^\s"'\\]{3,200})(?=\\?["']? ?\| ?sudo -S)/g),
-  after('password', /auth/i, /(?:\bauth ?= ?|BasicAuth)\([^\n,()]{1,100}, ?\\?["']([^\n"'\\]{3,200})(?=\\?["'])/g),
-  after('password', /pin\b/i, /(?<![a-z])pin\\{0,3}["']? ?[:=] ?\\{0,3}["']?(\d{4,8})(?![\w-]|\.\d)/gi),
+  after(
+    'password',
+    /auth ?=? ?\(/i,
+    /(?:\bauth ?= ?|BasicAuth)\([^\n,()]{1,100}, ?\\?["']([^\n"'\\]{3,200})(?=\\?["'])/g,
+  ),
+  after('password', /pin[\\"' :=]{1,12}\d/i, /(?<![a-z])pin\\{0,3}["']? ?[:=] ?\\{0,3}["']?(\d{4,8})(?![\w-]|\.\d)/gi),
   after(
     'password',
     /requirepass|masterauth/,
     /(?:(?:^|[\n\v])[ \t#]{0,40}|(?:set|SET) |--)(?:requirepass|masterauth) {1,40}([^\s"'`\\]{4,200})(?=[ \t]{0,40}(?:$|[\n\v#"']|\\"|--))/g,
   ),
-  { hint: /\s-/, find: findArguments },
-  { hint: /cookie|\s-b /i, find: findCookies },
+  { hint: PROGRAM_NAME, find: findArguments },
+  { hint: /cookie|-b /i, find: findCookies },
+]
+
+export const RULES: Rule[] = [
+  ...HINTED_RULES,
+  { hint: /[\w-]{15}/, find: findIssued },
   { hint: TELLING, find: findNamed },
 ]

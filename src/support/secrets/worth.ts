@@ -21,7 +21,7 @@ export function bareValue(found: string, { kind }: Pick<Secret, 'kind'>): string
 
 /** Words that people put into values that they make up. */
 const MADE_UP =
-  /example|sample|dummy|fake|mock|placeholder|change[_-]?(?:me|this)|invalid|wrong|redacted|secret|passw|deadbeef|(?<![a-z])(?:test|demo|your|my|dev|local|foo|bar|some|valid|expired|token|pass)(?![a-z])/i
+  /\.{3}|example|sample|dummy|fake|mock|placeholder|change[_-]?(?:me|this)|invalid|wrong|redacted|secret|passw|deadbeef|(?<![a-z])(?:test|demo|your|my|dev|local|foo|bar|some|valid|expired|token|pass)(?![a-z])/i
 const COUNTING = /abcdef|bcdefg|012345|123456|qwerty|(.)\1{7}/i
 /** An issuer's own prefix says nothing of whether the rest is made up. */
 const PREFIX = /^(?:[A-Za-z]{1,12}[_-]){1,2}(?=[A-Za-z\d]{20})|^AGE-SECRET-KEY-/

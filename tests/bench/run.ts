@@ -8,14 +8,14 @@ import { generations } from '../support/host.ts'
 import { Bench } from './bench.ts'
 import { benchmarkStore, SIZES } from './generate.ts'
 import { backup } from './rows/backup.ts'
-import { commands, doctor, list, reports, saving, search } from './rows/cli.ts'
+import { commands, doctor, list, reports, saving, search, secrets } from './rows/cli.ts'
 import { pluginLoad } from './rows/plugin-load.ts'
 import { recall } from './rows/recall.ts'
 import { window } from './rows/window.ts'
 import { type Results, table } from './targets.ts'
 
 /** In the order of the table. */
-const ROWS = { list, commands, search, saving, reports, backup, doctor, window, plugin: pluginLoad }
+const ROWS = { list, commands, search, saving, reports, backup, doctor, secrets, window, plugin: pluginLoad }
 
 const USAGE = `npm run bench -- [--size SIZE] [--rows NAME,...] [--stores v2,v1] [--keep DIR] [--seed N] [--recall FILE,...]
   --size  ${SIZES.join(', ')}; by default 2GB

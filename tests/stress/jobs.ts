@@ -33,6 +33,7 @@ import { home } from '../support/home.ts'
 import { startHost } from '../support/host.ts'
 import { sql } from '../support/stores.ts'
 import { assertShownAreWhole, conversations, fingerprints } from './fingerprints.ts'
+import { redactionJob } from './redaction.ts'
 
 export interface Job extends Partial<AsyncDisposable> {
   /** The command line. */
@@ -354,6 +355,11 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
       },
     }
   },
+
+  redact: (generation) => redactionJob(original(generation), generation, { restore, nextChange }),
+
+  'redact-large': (generation) =>
+    redactionJob(original(generation), generation, { restore, nextChange, freeBytes: 70_000_000 }),
 
   async snapshot(generation) {
     const { file, before } = original(generation)

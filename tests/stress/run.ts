@@ -11,8 +11,17 @@ import fullDisk from './scenarios/full-disk.ts'
 import giantRows from './scenarios/giant-rows.ts'
 import indexing from './scenarios/indexing.ts'
 import kill from './scenarios/kill.ts'
+import redact from './scenarios/redact.ts'
 
-const SCENARIOS: Record<string, Scenario> = { ...kill, ...fullDisk, ...busyHost, ...clean, ...indexing, ...giantRows }
+const SCENARIOS: Record<string, Scenario> = {
+  ...kill,
+  ...fullDisk,
+  ...busyHost,
+  ...clean,
+  ...redact,
+  ...indexing,
+  ...giantRows,
+}
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -102,3 +102,8 @@ export function doctor(bench: Bench) {
   const parsing = bench.parsing()
   bench.report('`doctor --deep`', bench.time(['doctor', '--deep'], ONCE), [atMost(3, parsing)])
 }
+
+export function secrets(bench: Bench) {
+  const parsing = bench.parsing()
+  bench.report('Secret scan', bench.time(['secrets'], ONCE), [atMost(3, parsing)])
+}

@@ -23,7 +23,7 @@ const scenario: Scenario = {
   async run(random) {
     process.env.OPENCODE_SESSION_SNAPSHOT = 'never'
     const filler = join(moveOntoSmallDisk(), 'filler')
-    const names = Object.keys(JOBS).filter((name) => name !== 'delete-beside-host')
+    const names = Object.keys(JOBS).filter((name) => !['delete-beside-host', 'redact-large'].includes(name))
     let stopped = 0
     for (const name of names) {
       const job = await JOBS[name](random.pick(['v2', 'v1']))

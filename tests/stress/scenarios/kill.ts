@@ -19,6 +19,8 @@ const KILLS = {
   reclaim: 18,
   'repair-pages': 16,
   'repair-rows': 12,
+  redact: 16,
+  'redact-large': 12,
   snapshot: 12,
   index: 18,
 }

@@ -1,4 +1,4 @@
-import type { CleanPlan } from '../../src/changes/clean.ts'
+import type { CleanPlan, CleanRequest } from '../../src/changes/clean.ts'
 import { quoted } from '../../src/model/naming.ts'
 import { formatDate, plural } from '../../src/support/format.ts'
 import { withTilde } from '../../src/support/paths.ts'
@@ -8,10 +8,14 @@ import { checkBox, confirmPlan, type Outline } from '../widgets/plan-dialog.ts'
 import { named, row } from '../widgets/toolkit/widgets.ts'
 import type { Context } from './context.ts'
 
-function outline({ sessions, skipped }: CleanPlan, action: 'archive' | 'delete'): Outline {
+function outline(
+  { sessions, skipped }: CleanPlan,
+  { action, subagents }: Pick<CleanRequest, 'action' | 'subagents'>,
+): Outline {
   const verb = action === 'archive' ? 'archives' : 'moves to the trash'
   return {
-    heading: (count) => (count > 0 ? `This ${verb} ${plural(count, 'session')}:` : 'There is nothing to clean.'),
+    heading: (count) =>
+      count > 0 ? `This ${verb} ${plural(count, subagents ? 'sub-agent' : 'session')}:` : 'There is nothing to clean.',
     lines: sessions.map(({ id, label, messages, lastUsed }) => ({
       id,
       text: label,
@@ -29,27 +33,32 @@ export async function clean({ state, shell, changer }: Context): Promise<void> {
   const age = named('Entry', 'Age')
   age.setText('90 days')
   const empty = checkBox('Without messages')
+  const trivial = checkBox('Came to nothing: a greeting, or a request that failed')
   const inProject = checkBox(`In ${oneLine(withTilde(project ?? ''), 50)}`, filter.project !== undefined)
   inProject.setVisible(project !== undefined)
   const archive = checkBox('Archive them', true)
   const remove = checkBox('Move them to the trash')
+  const subagents = checkBox('Trash only their sub-agents')
   remove.setGroup(archive)
+  subagents.setGroup(archive)
 
   const accepted = await confirmPlan(shell, {
     title: 'Clean up',
     text: 'Takes the sessions that meet every ticked condition. Untick any to keep it. One Undo brings them all back.',
-    options: [row('roomy', old, age), empty, inProject, row('roomy section', archive, remove)],
+    options: [row('roomy', old, age), empty, trivial, inProject, row('roomy section', archive, remove), subagents],
     answer: { label: 'Clean up', style: 'suggested' },
     async plan(signal) {
       const wanted = {
-        action: remove.getActive() ? ('delete' as const) : ('archive' as const),
+        action: archive.getActive() ? ('archive' as const) : ('delete' as const),
+        subagents: subagents.getActive(),
+        trivial: trivial.getActive(),
         before: old.getActive() ? parseWhen(age.getText()) : undefined,
         empty: empty.getActive(),
         project: inProject.getActive() ? project : undefined,
       }
       return { wanted, found: await changer.thread.run('planClean', { ...changer.request, ...wanted }, { signal }) }
     },
-    outline: ({ wanted, found }) => outline(found, wanted.action),
+    outline: ({ wanted, found }) => outline(found, wanted),
   })
   if (!accepted) return
   const shown = { ...accepted.plan.wanted, ids: accepted.ticked }

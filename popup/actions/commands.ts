@@ -221,6 +221,12 @@ const store: Table = {
     writes: true,
     run: lazy(() => import('./clean.ts'), 'clean'),
   },
+  nameUntitled: {
+    label: 'Name untitled sessions…',
+    shownIn: 'main',
+    writes: true,
+    run: lazy(() => import('./titles.ts'), 'nameUntitled'),
+  },
   reclaim: {
     label: 'Reclaim disk space…',
     keys: '<Control><Shift>k',

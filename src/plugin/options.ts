@@ -1,5 +1,7 @@
 import { UserError } from '../support/errors.ts'
+import { DAY } from '../support/format.ts'
 import { fields } from '../support/narrow.ts'
+import { parseAge } from '../support/when.ts'
 
 export interface PluginOptions {
   /** `provider/model`. Without it, the calling session's own, so that history goes to no provider the user did not pick. */
@@ -30,4 +32,13 @@ export function readOptions(options: unknown): PluginOptions {
     refuse('perMessageTruncationLength', given.perMessageTruncationLength, 'a whole number from 1')
   }
   return { model, temperature, perMessageTruncationLength: length }
+}
+
+/** In milliseconds; undefined where it is off. It is read apart, so that a bad value stops nothing else. */
+export function autoArchiveAge(options: unknown): number | undefined {
+  const given = fields(options).autoArchiveAfter ?? false
+  if (given === false) return undefined
+  const age = typeof given === 'string' ? parseAge(given) : undefined
+  if (age === undefined || age < DAY) refuse('autoArchiveAfter', given, 'an age of a day or more, such as "90d",')
+  return age
 }

@@ -1,5 +1,6 @@
 import { SESSION_LIST } from '../model/message.ts'
 import { openCodeProblem } from '../opencode/releases.ts'
+import { startAutoArchive } from './auto-archive.ts'
 import { type GenerateRequest, READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import type { CommandReply } from './command.ts'
 import { COMMAND, fullName, inputSchema, TOOL_NAMES, TOOLS, type ToolName } from './definitions.ts'
@@ -11,6 +12,7 @@ export interface V1Input {
   client: {
     /** The SDK has no call for the server's version, so its HTTP client is used. */
     _client?: { get(request: { url: string }): Reply<{ version?: string }> }
+    app: { log(request: { body: { service: string; level: 'error'; message: string } }): Reply<unknown> }
     session: {
       create(request: { body: { parentID: string; title: string } }): Reply<{ id: string }>
       prompt(request: {
@@ -60,8 +62,20 @@ export async function serveV1(input: V1Input, options?: unknown): Promise<object
     },
   })
 
+  const archiving = startAutoArchive({
+    options,
+    log: (message) =>
+      input.client.app.log({ body: { service: COMMAND.name, level: 'error', message } }).catch(() => {}),
+    announce: (ids) => announce(input, ids),
+  })
+
   return {
-    ...commandHooks(async (typed, sessionId) => (await import('./command.ts')).runCommand(typed, { sessionId })),
+    ...commandHooks(async (typed, sessionId) => {
+      const { note, list } = await (await import('./command.ts')).runCommand(typed, { sessionId })
+      return list ? { note, list: archiving.withProblem(list) } : { note: archiving.withProblem(note) }
+    }),
+
+    dispose: async () => archiving.stop(),
 
     tool: Object.fromEntries(TOOL_NAMES.map((name) => [fullName(name), tool(name)])),
 
@@ -119,15 +133,17 @@ function toolCall({ client }: V1Input, options: unknown, call: V1ToolCall): Tool
       const metadata = permission === 'edit' ? { filepath: patterns[0] } : {}
       await call.ask({ permission, patterns, always: patterns, metadata })
     },
-    // The terminal UI's server listens on no port, so only this client reaches it.
-    async announce(ids) {
-      for (const id of ids) {
-        const { data } = await client.session.get({ path: { id } })
-        if (!data || (await client.session.update({ path: { id }, body: { title: data.title } })).error) return false
-      }
-      return true
-    },
+    announce: (ids) => announce({ client }, ids),
   }
+}
+
+/** The terminal UI's server listens on no port, so only this client reaches it. */
+async function announce({ client }: V1Input, ids: readonly string[]): Promise<boolean> {
+  for (const id of ids) {
+    const { data } = await client.session.get({ path: { id } })
+    if (!data || (await client.session.update({ path: { id }, body: { title: data.title } })).error) return false
+  }
+  return true
 }
 
 /** v1 has no way to call a model outside a session, so one is made for the call. */

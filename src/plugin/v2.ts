@@ -1,4 +1,5 @@
 import { openCodeProblem } from '../opencode/releases.ts'
+import { startAutoArchive } from './auto-archive.ts'
 import { READER_SYSTEM, READER_TITLE, type ToolContext } from './call.ts'
 import { COMMAND, inputSchema, NAMESPACE, TOOL_NAMES, TOOLS } from './definitions.ts'
 
@@ -62,12 +63,14 @@ export interface V2Context {
 /** The temperature for each session that is reading another. */
 const readers = new Map<string, number>()
 
-export async function setupV2(context: V2Context): Promise<void> {
+export async function setupV2(context: V2Context): Promise<(() => void) | undefined> {
   // OpenCode 1 calls this too, with a context that has no tools.
-  if (!context.tool) return
+  if (!context.tool) return undefined
   // The host shows this beside the plugin's name, and goes on without it.
   const problem = openCodeProblem(context.app?.version ?? '')
   if (problem) throw new Error(problem)
+
+  const archiving = startAutoArchive({ options: context.options, channel: context.app?.channel, log: console.error })
 
   await context.command.transform((editor) =>
     editor.add({
@@ -80,7 +83,7 @@ export async function setupV2(context: V2Context): Promise<void> {
         }
         const call = { sessionId: sessionID, channel: context.app?.channel }
         const { note, list } = await runCommand(prompt?.text ?? '', call, tell)
-        await tell(note, list)
+        await tell(note, archiving.withProblem(list ?? note))
       },
     }),
   )
@@ -108,6 +111,7 @@ export async function setupV2(context: V2Context): Promise<void> {
       })
     }
   })
+  return archiving.stop
 }
 
 function toolCall(context: V2Context, { sessionID, agent, signal }: V2ToolCall): ToolContext {

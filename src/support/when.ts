@@ -120,6 +120,9 @@ export function parseWhen(input: string, now = Date.now()): number {
   return found ? now - found.age : parsePeriod(input, now).since
 }
 
+/** The milliseconds in an age such as `90d`. Undefined for anything else, a date included. */
+export const parseAge = (input: string): number | undefined => readAge(tidy(input))?.age
+
 /** For an option that may have been left out. */
 export function optionalWhen(input: string | undefined): number | undefined {
   return input === undefined ? undefined : parseWhen(input)

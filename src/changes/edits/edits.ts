@@ -68,8 +68,8 @@ export async function applyEdits(
   let failure: unknown
   try {
     beforeWriting?.(changeId)
-    // Moving a session does not count as using it, so the time of update that the host sets is put back.
-    await writeEdits(workspace, edits, (column) => kind === 'move' && column === TOUCHED)
+    // A move or a rename says what the time of update is to be, so the one that the host sets is replaced.
+    await writeEdits(workspace, edits, (column) => (kind === 'move' || kind === 'rename') && column === TOUCHED)
   } catch (error) {
     failure = error
   }

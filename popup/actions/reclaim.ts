@@ -1,8 +1,9 @@
+import { relative } from 'node:path'
 import type { ReclaimPlan } from '../../src/maintenance/reclaim/plan.ts'
 import type { Snapshot } from '../../src/state/snapshots.ts'
 import type { Background } from '../../src/support/background.ts'
 import { formatBytes } from '../../src/support/format.ts'
-import { withTilde } from '../../src/support/paths.ts'
+import { hostDataDir, withTilde } from '../../src/support/paths.ts'
 import { totalBytes } from '../../src/support/private-files.ts'
 import { printable } from '../../src/support/text.ts'
 import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
@@ -15,14 +16,15 @@ interface Reclaiming extends Pick<Context, 'shell' | 'work'> {
   store: string
 }
 
-function outline({ lines, blocker, worthwhile }: ReclaimPlan): Outline {
+function outline({ lines, blocker, worthwhile, files }: ReclaimPlan): Outline {
   // Here the choices are boxes to tick, not flags.
   const [first = '', ...rest] = lines.map((line) => line.replace(/, unless you choose --\S+\.$/, '.'))
   const [heading = '', ...notes] =
     worthwhile && blocker
       ? [blocker.replace('reclaim --drop-backup', 'dropping the old file'), first, ...rest]
       : [first, ...rest]
-  return { heading, notes, acceptable: worthwhile && !blocker }
+  const listed = files.map(({ path, bytes }) => ({ text: relative(hostDataDir(), path), detail: formatBytes(bytes) }))
+  return { heading, notes, lines: listed, acceptable: worthwhile && !blocker }
 }
 
 /** Whether they were dropped. */
@@ -72,8 +74,9 @@ async function askAndReclaim(context: Reclaiming): Promise<void> {
   })
   if (!accepted) return
 
+  const files = accepted.plan.plan.files.map(({ path }) => path)
   const { summary, notes, backup } = await work.watch('Rebuilding the store', (options) =>
-    thread.run('reclaim', accepted.plan.request, options),
+    thread.run('reclaim', { ...accepted.plan.request, files }, options),
   )
   if (backup) await offerDrop(context, [...plain.backups, backup], [summary, ...notes].join(' '))
   else shell.notify({ text: summary, notes })

@@ -63,7 +63,7 @@ export function labelFolder(storeName: string): void {
   if (label !== JSON.stringify(earlier)) writePrivate(join(stateDir(path), LABEL), label)
 }
 
-function readLabel(folder: string): Label {
+export function readLabel(folder: string): Label {
   const file = join(folder, LABEL)
   const { path, names, inDataFolder } = fields(
     fs.existsSync(file) ? parseJson(fs.readFileSync(file, 'utf8')) : undefined,

@@ -51,6 +51,9 @@ function leadsTo(descriptor: string, { dev, ino }: Inode): boolean {
 /** All that OpenCode's processes have open. */
 export const filesOfHosts = (): ReturnType<typeof openFiles> => (openCodeProcesses() ?? []).flatMap(openFiles)
 
+/** The paths that any process has open. */
+export const openPaths = (): string[] => (processIds() ?? []).flatMap(openFiles).map(({ target }) => target)
+
 /** The names under which OpenCode's processes have this very file open. */
 export function namesInUse(file: Inode): string[] {
   return filesOfHosts()

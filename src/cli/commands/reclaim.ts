@@ -1,12 +1,13 @@
 import { dropBackups } from '../../maintenance/reclaim/old-files.ts'
-import { planReclaim } from '../../maintenance/reclaim/plan.ts'
+import { planReclaim, type ReclaimRequest } from '../../maintenance/reclaim/plan.ts'
 import { reclaim } from '../../maintenance/reclaim/reclaim.ts'
 import { resolveStore } from '../../opencode/store.ts'
 import { listOldFiles, type Snapshot } from '../../state/snapshots.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
-import { printable } from '../../support/text.ts'
+import { totalBytes } from '../../support/private-files.ts'
+import { oneLine, printable } from '../../support/text.ts'
 import { ask, canAsk, confirm, YES_OPTION } from '../asking.ts'
 import { DRY_RUN_OPTION } from '../changing.ts'
 import { defineCommand, type Invocation, type Options } from '../command.ts'
@@ -39,7 +40,7 @@ async function dropOnly(invocation: Call, backups: Snapshot[]): Promise<void> {
 
 async function rebuild(invocation: Call): Promise<void> {
   const { store, options, json, task, output } = invocation
-  const request = { store, events: options.events, v1Tables: options['v1-tables'] }
+  const request: ReclaimRequest = { store, events: options.events, v1Tables: options['v1-tables'] }
   const drop = options['drop-backup']
 
   if (options['dry-run'] || !options.yes) {
@@ -47,10 +48,14 @@ async function rebuild(invocation: Call): Promise<void> {
     const drops = drop
       ? [
           ...dropLines(plan.backups),
-          ...(plan.worthwhile ? ['Goes for good: the old file, once the new one is in place.'] : []),
+          ...(plan.rebuilds ? ['Goes for good: the old file, once the new one is in place.'] : []),
         ]
       : []
-    const text = [...plan.lines, ...drops].join('\n')
+    // The files come first, since there can be thousands and the sums must stay in sight.
+    const files = plan.files.map(
+      ({ path, bytes }) => `${formatBytes(bytes).padStart(10)}  ${oneLine(withTilde(path), 1000)}`,
+    )
+    const text = [...files, ...plan.lines, ...drops].join('\n')
     if (options['dry-run'] || (!plan.worthwhile && drops.length === 0)) {
       output(plan, () => text)
       if (plan.worthwhile && plan.blocker) warn(plan.blocker)
@@ -58,13 +63,14 @@ async function rebuild(invocation: Call): Promise<void> {
     }
     if (plan.blocker) throw new UserError(plan.blocker)
     await confirm(invocation, { value: plan, text, question: 'Reclaim?' })
+    request.files = plan.files.map(({ path }) => path)
   }
 
   const result = await reclaim(request, task)
   for (const note of result.notes) warn(note)
   if (drop) {
     const ofEarlierRuns = (await dropBackups({ store }, task)).freedBytes - (result.backup?.bytes ?? 0)
-    const freedBytes = ofEarlierRuns + Math.max(0, result.beforeBytes - result.afterBytes)
+    const freedBytes = ofEarlierRuns + totalBytes(result.cleared) + Math.max(0, result.beforeBytes - result.afterBytes)
     const summary = `Freed ${formatBytes(freedBytes)}: the store is now ${formatBytes(result.afterBytes)}, and no old file is left.`
     return output({ ...result, summary, backup: null, freedBytes }, () => summary)
   }
@@ -77,7 +83,7 @@ async function rebuild(invocation: Call): Promise<void> {
 
 export default defineCommand({
   usage: ['reclaim [--events] [--v1-tables] [--drop-backup] [--dry-run] [--yes]'],
-  summary: 'Shrink the store, leaving out what OpenCode can never read again. OpenCode must be closed.',
+  summary: 'Shrink the store, and clear the dead files beside it. OpenCode must be closed.',
   options: OPTIONS,
   run(invocation) {
     const { events, 'v1-tables': v1Tables, 'drop-backup': drop } = invocation.options

@@ -5,6 +5,7 @@ type Choices = Partial<Record<keyof typeof CHOICES, boolean>>
 
 interface Findings {
   worthwhile: boolean
+  rebuilds: boolean
   beforeBytes: number
   savedBytes: number
   /** Free pages and the write-ahead log. */
@@ -28,11 +29,13 @@ const CHOICES = {
 
 /** A reclaim's plan in words. The first line says whether there is anything to do. */
 export function planLines(chosen: Choices, findings: Findings): string[] {
-  const { worthwhile, beforeBytes, savedBytes, looseBytes, bytes, stranded } = findings
+  const { worthwhile, rebuilds, beforeBytes, savedBytes, looseBytes, bytes, stranded } = findings
   return [
-    worthwhile
+    rebuilds
       ? `This rebuilds the store, from ${formatBytes(beforeBytes)} to about ${formatBytes(beforeBytes - savedBytes)}. The old file is kept until you drop it.`
-      : 'There is nothing to reclaim.',
+      : worthwhile
+        ? 'This clears dead files beside the store, which itself stays as it is.'
+        : 'There is nothing to reclaim.',
     looseBytes > 0 && `Goes: free pages and the write-ahead log, ${formatBytes(looseBytes)}.`,
     bytes.leftovers > 0 &&
       `Goes: rows of sessions that no longer exist, and unused images, ${formatBytes(bytes.leftovers)}.`,

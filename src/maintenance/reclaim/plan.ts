@@ -14,6 +14,7 @@ import { formatBytes } from '../../support/format.ts'
 import { freeSpace, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { strandedV1Ids } from '../recovery/stranded.ts'
+import { type DeadFile, type DeadFiles, deadFileLines, findDeadFiles } from './dead-files.ts'
 import { inUseMessage, otherHolders } from './exclusive.ts'
 import { unfinishedBytes } from './old-files.ts'
 import { planLines } from './plan-lines.ts'
@@ -24,6 +25,8 @@ export interface ReclaimRequest {
   events?: boolean
   /** Also empties the v1 tables of a migrated store. */
   v1Tables?: boolean
+  /** The paths of the dead files that the user was shown. No other is cleared. */
+  files?: readonly string[]
 }
 
 /** All sizes are estimates. */
@@ -35,7 +38,12 @@ export interface ReclaimPlan {
   savedBytes: number
   /** The free space that the new file needs. */
   neededBytes: number
+  /** Whether there is anything to do. */
   worthwhile: boolean
+  /** Whether that includes the store's own file. */
+  rebuilds: boolean
+  /** What is dead beside the store, and goes for good. It is not part of `savedBytes`. */
+  files: DeadFile[]
   /** What each choice saves, or would. */
   choices: { events: number; v1Tables: number }
   /** Why it cannot run now. */
@@ -46,7 +54,7 @@ export interface ReclaimPlan {
 
 export function planReclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<ReclaimPlan> {
   return withStore(request.store, (store) => {
-    const { plan } = drawUp(store, request, readUndoFile(store, unsettledIds) ?? [], task)
+    const { plan } = drawUp(store, request, readUndoFile(store, unsettledIds) ?? [], task, findDeadFiles(store, task))
     const holders = otherHolders(store.path) ?? []
     return holders.length > 0 ? { ...plan, blocker: inUseMessage(holders) } : plan
   })
@@ -60,6 +68,7 @@ export function drawUp(
   request: ReclaimRequest,
   unsettled: string[],
   task: Task,
+  dead: DeadFiles = { files: [], doubt: null },
 ): { plan: ReclaimPlan; removals: Removal[] } {
   task.progress('Measuring the store', 0, 0)
   const stranded = strandedV1Ids(store)
@@ -82,17 +91,24 @@ export function drawUp(
   const looseBytes = freeBytes + walBytes
   const removedBytes = bytes.leftovers + (request.events ? bytes.events : 0) + (request.v1Tables ? bytes.v1Tables : 0)
   const savedBytes = Math.round(looseBytes + removedBytes)
-  const worthwhile = removals.length > 0 || looseBytes > 0 || fs.existsSync(unscrubbedFlagFile(store.path))
-  const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path)
+  const rebuilds = removals.length > 0 || looseBytes > 0 || fs.existsSync(unscrubbedFlagFile(store.path))
+  const free = freeSpace(dirname(store.path)) + unfinishedBytes(store.path) + totalBytes(dead.files)
 
   const backups = listOldFiles(store.path)
-  const sizes = { beforeBytes: fileBytes + walBytes, savedBytes, neededBytes, worthwhile }
+  const sizes = {
+    beforeBytes: fileBytes + walBytes,
+    savedBytes,
+    neededBytes,
+    rebuilds,
+    worthwhile: rebuilds || dead.files.length > 0,
+  }
   const plan = {
-    lines: planLines(request, { ...sizes, bytes, looseBytes, stranded: stranded.length }),
+    lines: [...planLines(request, { ...sizes, bytes, looseBytes, stranded: stranded.length }), ...deadFileLines(dead)],
+    files: dead.files,
     ...sizes,
     choices: { events: Math.round(bytes.events), v1Tables: Math.round(bytes.v1Tables) },
     blocker:
-      worthwhile && free < neededBytes
+      rebuilds && free < neededBytes
         ? `The disk is too full: the new file needs about ${formatBytes(neededBytes)} beside the store, where ${formatBytes(free)} is free; free some space${backups.length > 0 ? ', which reclaim --drop-backup does' : ''}, or keep less.`
         : null,
     backups,

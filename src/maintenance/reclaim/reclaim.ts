@@ -3,7 +3,7 @@ import { runChange } from '../../changes/change.ts'
 import { unscrubbedFlagFile } from '../../changes/trash/scrub.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
 import { messageCountsIn } from '../../opencode/rows/removals.ts'
-import { fileVersion, resolveStore, type Store } from '../../opencode/store.ts'
+import { fileVersion, resolveStore, type Store, withStore } from '../../opencode/store.ts'
 import { buildCompact } from '../../sqlite/compact/build.ts'
 import { Pair, type Removal } from '../../sqlite/compact/pair.ts'
 import { verifyCompact } from '../../sqlite/compact/verify.ts'
@@ -13,9 +13,10 @@ import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatBytes } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
-import { databaseSize, requireSpace } from '../../support/private-files.ts'
+import { databaseSize, requireSpace, totalBytes } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { printable } from '../../support/text.ts'
+import { clearDeadFiles, type DeadFile, deadFileLines, findDeadFiles } from './dead-files.ts'
 import { lockAlone, refuseIfOpen, unlock } from './exclusive.ts'
 import { clearUnfinished, newFilePath } from './old-files.ts'
 import { drawUp, type ReclaimRequest } from './plan.ts'
@@ -28,31 +29,48 @@ export interface Reclaimed {
   afterBytes: number
   /** The old file. Its space is not free until `dropBackups`. Null where there was nothing to reclaim. */
   backup: Snapshot | null
+  /** The dead files beside the store that went. */
+  cleared: DeadFile[]
 }
 
-/** Builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
+/** Clears the dead files, then builds a compact copy of the store, verifies it and swaps it in. Nothing else may have the store open. */
 export async function reclaim(request: ReclaimRequest, task: Task = UNWATCHED): Promise<Reclaimed> {
   const path = resolveStore(request.store)
   refuseIfOpen(path)
 
   const beforeBytes = databaseSize(path)
-  const { notes, backup } = await runChange(request, task, async (workspace) => {
+  const { notes, backup, cleared } = await runChange(request, task, async (workspace) => {
+    // First, since the new file may need the room.
+    const cleared = await clearBeside(workspace, request)
     try {
       clearUnfinished(path)
-      return { changeId: null, summary: '', ids: [], backup: await rebuild(workspace, request) }
+      return { changeId: null, summary: '', ids: [], cleared, backup: await rebuild(workspace, request) }
+    } catch (error) {
+      if (cleared.length > 0) workspace.notes.push(clearedSentence(cleared))
+      throw error
     } finally {
       clearUnfinished(path)
     }
   })
 
   const afterBytes = databaseSize(path)
-  return { summary: summarize(beforeBytes, afterBytes, backup), notes, beforeBytes, afterBytes, backup }
+  const sentences = [cleared.length > 0 && clearedSentence(cleared), summarize(beforeBytes, afterBytes, backup)]
+  const summary = sentences.filter(Boolean).join(' ') || 'There is nothing to reclaim.'
+  return { summary, notes, beforeBytes, afterBytes, backup, cleared }
 }
+
+async function clearBeside({ store, task, notes }: Workspace, request: ReclaimRequest): Promise<DeadFile[]> {
+  const dead = await withStore(store.path, (opened) => findDeadFiles(opened, task, request.files))
+  if (dead.doubt) notes.push(...deadFileLines(dead))
+  return clearDeadFiles(dead.files, notes)
+}
+
+const clearedSentence = (files: DeadFile[]): string =>
+  `Cleared ${formatBytes(totalBytes(files))} of dead files beside the store.`
 
 function summarize(before: number, after: number, backup: Snapshot | null): string {
   const shrunk = `The store went from ${formatBytes(before)} to ${formatBytes(after)}`
-  if (!backup)
-    return after < before ? `${shrunk}, as its write-ahead log was folded in.` : 'There is nothing to reclaim.'
+  if (!backup) return after < before ? `${shrunk}, as its write-ahead log was folded in.` : ''
   return `${shrunk}. No space is freed until you drop the old file, ${printable(withTilde(backup.path))}.`
 }
 
@@ -60,7 +78,7 @@ async function rebuild(workspace: Workspace, request: ReclaimRequest): Promise<S
   const { store, db, task, notes } = workspace
   const replace = startRebuild(workspace)
   const { plan, removals } = drawUp(store, request, unsettledIds(db), task)
-  if (!plan.worthwhile) {
+  if (!plan.rebuilds) {
     notes.push(...plan.lines.slice(1))
     return null
   }

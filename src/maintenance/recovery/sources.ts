@@ -20,7 +20,7 @@ export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'stor
 export const jsonHistories = (): string[] => [storageFolder()].filter(holdsJsonHistory)
 
 /** Release 1.2 copied the JSON files into the store and kept them, and reading them all again would take minutes. */
-function notCarriedOver(target: Store, folder: string): StoredSession[] {
+export function notCarriedOver(target: Store, folder: string): StoredSession[] {
   const holders = generationsOf(target)
   return storedSessions(folder).filter(
     ({ id, updated }) => !holders.some((holder) => (findSession(holder, id)?.updated ?? -1) >= updated),

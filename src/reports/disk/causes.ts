@@ -41,12 +41,12 @@ export const DISK_CAUSES = {
   hostToolOutput: beside(
     "OpenCode's tool output",
     true,
-    'By hand: its tool-output and shell folders, with the full text of long outputs',
+    'In part: reclaim clears that of sessions which no longer exist',
   ),
   hostSnapshots: beside(
     "OpenCode's file snapshots",
     true,
-    'By hand: its snapshot folder, without which past turns cannot be reverted',
+    'In part: reclaim clears abandoned packs, and projects without sessions',
   ),
   trash: beside('Our trash and undo history', true, 'The trash: trash --empty'),
   snapshots: beside('Our snapshots', true, 'By hand: stores lists them'),

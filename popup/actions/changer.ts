@@ -5,6 +5,7 @@ import type * as ChangingJobs from '../jobs/changing.ts'
 import type { WindowState } from '../state/state.ts'
 import type { Threads } from '../state/threads.ts'
 import type { Shell } from '../widgets/toolkit/shell.ts'
+import type { Notice } from '../widgets/toolkit/toast.ts'
 import type { Work } from './work.ts'
 
 type Thread = Background<typeof ChangingJobs>
@@ -21,6 +22,12 @@ interface Parts {
 interface Made {
   store: string
   changeId: number
+}
+
+/** The core puts what it has to add in lines before the last, such as that a redaction was begun and will be finished. */
+function cancelNotice({ message }: Cancelled): Notice {
+  const notes = message.split('\n').slice(0, -1)
+  return { text: notes.length > 0 ? 'Cancelled.' : 'Cancelled; nothing was changed.', notes }
 }
 
 /** Makes this window's changes, one after another, and remembers them for Undo. */
@@ -63,7 +70,7 @@ export class Changer {
     const result = this.run(title, async (thread, request, options) => {
       const outcome = await job(thread, request, options).catch((error) => {
         // Unsaid, it would leave the user to press Ctrl+Z, and so to undo the change before this one.
-        if (error instanceof Cancelled) this.#parts.shell.notify({ text: 'Cancelled; nothing was changed.' })
+        if (error instanceof Cancelled) this.#parts.shell.notify(cancelNotice(error))
         throw error
       })
       const made = outcome.changeId === null ? undefined : { store: request.store, changeId: outcome.changeId }

@@ -18,10 +18,14 @@ const oneInStore = (items: Item[]): boolean => items.length === 1 && items.every
 const inStore = some('working', 'archived')
 const readable = some('working', 'archived', 'stranded')
 
+/** A session in a backup has to be recovered first. */
+const savable = (items: Item[]): boolean => readable(items) && !items.some(({ source }) => source?.backup)
+
 const changes = () => import('./changes.ts')
 const saving = () => import('./saving.ts')
 const reports = () => import('./reports.ts')
 const recovery = () => import('./recovery.ts')
+const backup = () => import('./backup.ts')
 
 const session: Table = {
   read: {
@@ -75,7 +79,7 @@ const session: Table = {
     label: 'Transcript.md',
     keys: '<Control>s',
     shownIn: 'row',
-    applies: readable,
+    applies: savable,
     run: lazy(saving, 'saveTranscripts'),
   },
   delete: {
@@ -143,7 +147,7 @@ const session: Table = {
     label: 'Export.json',
     keys: '<Control><Shift>s',
     shownIn: 'more',
-    applies: readable,
+    applies: savable,
     run: lazy(saving, 'saveExports'),
   },
   stats: { label: 'Stats', keys: '<Control>i', shownIn: 'more', applies: oneInStore, run: lazy(reports, 'showStats') },
@@ -251,6 +255,20 @@ const store: Table = {
   },
 }
 
+const safekeeping: Table = {
+  import: { label: 'Import…', shownIn: 'main', writes: true, run: lazy(recovery, 'importSessions') },
+  backUp: { label: 'Back up…', keys: '<Control>b', shownIn: 'main', writes: true, run: lazy(backup, 'backUp') },
+  browseBackup: { label: 'Browse a backup…', shownIn: 'main', run: lazy(recovery, 'browseBackup') },
+  closeBackup: { label: 'Close the backup', run: lazy(recovery, 'closeBackup') },
+  sync: { label: 'Sync…', shownIn: 'main', writes: true, run: lazy(backup, 'sync') },
+  repair: {
+    label: 'Check and repair…',
+    shownIn: 'main',
+    writes: true,
+    run: lazy(() => import('./repair.ts'), 'repair'),
+  },
+}
+
 const resize =
   (size: (now: number) => number) =>
   ({ state }: Context): void => {
@@ -294,7 +312,15 @@ const window: Table = {
   close: { label: 'Close the window', keys: '<Control>w|<Control>q', run: ({ quit }) => quit() },
 }
 
-const groups = { Session: session, List: list, Page: pages, Conversation: reader, Store: store, Window: window }
+const groups = {
+  Session: session,
+  List: list,
+  Page: pages,
+  Conversation: reader,
+  Store: store,
+  Safekeeping: safekeeping,
+  Window: window,
+}
 
 export const COMMANDS: (ListedCommand & Command)[] = Object.entries(groups).flatMap(([group, table]) =>
   Object.entries(table).map(([name, command]) => ({ ...command, name, group })),

@@ -10,6 +10,7 @@ import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
 import { checkBox, confirmPlan, type Outline } from '../widgets/plan-dialog.ts'
 import { ask } from '../widgets/toolkit/dialog.ts'
 import type { Context } from './context.ts'
+import { withStoreAlone } from './stores.ts'
 
 interface Reclaiming extends Pick<Context, 'shell' | 'work'> {
   thread: Background<typeof ReclaimingJobs>
@@ -82,16 +83,9 @@ async function askAndReclaim(context: Reclaiming): Promise<void> {
   else shell.notify({ text: summary, notes })
 }
 
-/** It needs the store to itself, so meanwhile the window takes no input and has no connection to it. */
-export async function reclaim({ state, shell, work, threads, follower }: Context): Promise<void> {
-  const unblock = shell.block()
-  await work.finish()
-  const resume = await follower.pause()
-  await threads.cancelAll()
-  try {
-    await askAndReclaim({ shell, work, thread: threads.get('reclaiming'), store: state.now.db })
-  } finally {
-    resume()
-    unblock()
-  }
+export function reclaim(context: Context): Promise<void> {
+  const { state, shell, work, threads } = context
+  return withStoreAlone(context, () =>
+    askAndReclaim({ shell, work, thread: threads.get('reclaiming'), store: state.now.db }),
+  )
 }

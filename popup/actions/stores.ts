@@ -54,3 +54,20 @@ export async function switchStore(context: Context): Promise<void> {
   if (await handOver(chosen.path, undefined)) shell.notify({ text: 'That store is open in another window.' })
   else state.switchStore(chosen.path)
 }
+
+/** For work that may replace the store's file. Meanwhile the window takes no input and has no connection to it. */
+export async function withStoreAlone<Result>(
+  { shell, work, threads, follower }: Context,
+  job: () => Promise<Result>,
+): Promise<Result> {
+  const unblock = shell.block()
+  await work.finish()
+  const resume = await follower.pause()
+  await threads.cancelAll()
+  try {
+    return await job()
+  } finally {
+    resume()
+    unblock()
+  }
+}

@@ -1,3 +1,4 @@
+import type { StrandedRequest } from '../../src/maintenance/recovery/stranded.ts'
 import { folderText, nameText } from '../../src/model/filter.ts'
 import type { Generation, Session } from '../../src/model/session.ts'
 
@@ -7,6 +8,8 @@ export type Place = 'working' | 'archived' | 'trash' | 'stranded'
 export interface ItemOrigin {
   db: string
   generation?: Generation
+  /** Set where `db` is a backup folder: what finds the session in it. */
+  backup?: StrandedRequest & { id: string }
 }
 
 /** A place in a conversation where the search text was found. */

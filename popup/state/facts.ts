@@ -31,7 +31,11 @@ export interface StoreFacts {
   found: Found
   /** Undefined until they have been looked for. */
   stranded: Item[] | undefined
+  /** The backup that the Stranded page shows in place of the account's other stores. */
+  backup: { from: string; asOf: number | undefined } | undefined
   error: string | undefined
+  /** Whether reading it has met damaged pages. */
+  damaged: boolean
   progress: Progress | undefined
 }
 
@@ -67,7 +71,9 @@ export const NOTHING_READ: StoreFacts = {
   stamp: '',
   found: NOTHING_FOUND,
   stranded: undefined,
+  backup: undefined,
   error: undefined,
+  damaged: false,
   progress: undefined,
 }
 

@@ -133,6 +133,8 @@ export class Follower {
     } catch (error) {
       state.learn(db, { stamp, error: describeError(error, db) })
     }
+    const damaged = await thread.run('metDamage', { db }).catch(() => false)
+    if (damaged !== state.now.damaged) state.learn(db, { damaged })
     this.#readAt = Date.now()
   }
 }

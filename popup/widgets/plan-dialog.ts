@@ -1,17 +1,23 @@
 import { describeError } from '../../src/support/errors.ts'
 import { formatCount } from '../../src/support/format.ts'
+import { type Progress, sleep } from '../../src/support/task.ts'
 import { printable } from '../../src/support/text.ts'
 import { type Answer, Dialog } from './toolkit/dialog.ts'
-import { Gtk, Pango, type Widget } from './toolkit/gtk.ts'
+import { Gtk, guarded, Pango, type Widget } from './toolkit/gtk.ts'
 import { type Row, RowList } from './toolkit/row-list.ts'
 import type { Shell } from './toolkit/shell.ts'
 import { column, line, named, paragraph, row, wide } from './toolkit/widgets.ts'
+import { inWindowWords } from './toolkit/window-words.ts'
 
 export interface PlanLine {
   text: string
   detail: string
   /** A line that has an id can be unticked. */
   id?: string
+  /** It is left out until the user ticks it. */
+  unticked?: boolean
+  /** A second line, under the text. */
+  remark?: string
 }
 
 /** What a change would do, in words. */
@@ -29,10 +35,14 @@ export interface PlanQuestion<Plan> {
   text?: string
   /** The plan is made again whenever a check box or an entry among them changes. */
   options?: Widget[]
+  /** Controls that do not bear on the plan, under it. */
+  extras?: Widget[]
   focus?: Widget
   answer: Omit<Answer<true>, 'value'>
+  /** The plan takes long, so it waits for a pause in the typing. */
+  slow?: true
   /** Works out the change for the options as they are now. What it throws is shown in place of the plan. */
-  plan(signal: AbortSignal): Promise<Plan>
+  plan(signal: AbortSignal, onProgress: (progress: Progress) => void): Promise<Plan>
   outline(plan: Plan): Outline
 }
 
@@ -42,7 +52,8 @@ export interface Accepted<Plan> {
   ticked: string[]
 }
 
-const MOST_NOTES = 20
+const MOST_NOTES = 200
+const TYPING_PAUSE = 400
 const PREVIEW_HEIGHT = 230
 const NOTES_HEIGHT = 90
 
@@ -55,13 +66,14 @@ class OutlineView {
   readonly widget: Widget
   readonly #heading = paragraph('', 'strong')
   readonly #notes = paragraph('')
+  readonly #bar = new Gtk.ProgressBar({ visible: false })
   readonly #words = new Gtk.ScrolledWindow({
-    child: column('spaced', this.#heading, this.#notes),
+    child: column('spaced', this.#heading, this.#bar, this.#notes),
     hscrollbarPolicy: Gtk.PolicyType.NEVER,
   })
   readonly #list = new RowList(() => this.#row())
   /** Kept from one plan to the next, so that another option does not tick a line again. */
-  readonly #unticked = new Set<string | undefined>()
+  readonly #choices = new Map<string | undefined, boolean>()
   readonly #onChange: (acceptable: boolean) => void
   #outline: Outline = { heading: '' }
 
@@ -72,14 +84,26 @@ class OutlineView {
   }
 
   get ticked(): PlanLine[] {
-    return this.#outline.lines?.filter(({ id }) => !this.#unticked.has(id)) ?? []
+    return this.#outline.lines?.filter((shown) => this.#isTicked(shown)) ?? []
+  }
+
+  #isTicked({ id, unticked }: PlanLine): boolean {
+    return this.#choices.get(id) ?? !unticked
+  }
+
+  showProgress({ label, done, total }: Progress): void {
+    this.show({ heading: label })
+    this.#bar.setVisible(true)
+    if (total > 0) this.#bar.setFraction(done / total)
+    else this.#bar.pulse()
   }
 
   show(outline: Outline): void {
     const { lines = [], notes = [] } = outline
     const rest = notes.length > MOST_NOTES ? [`And ${formatCount(notes.length - MOST_NOTES)} more.`] : []
     this.#outline = outline
-    this.#notes.setLabel([...notes.slice(0, MOST_NOTES), ...rest].map(printable).join('\n'))
+    this.#bar.setVisible(false)
+    this.#notes.setLabel([...notes.slice(0, MOST_NOTES), ...rest].map(inWindowWords).map(printable).join('\n'))
     this.#notes.setVisible(notes.length > 0)
     this.#words.setVexpand(lines.length === 0)
     this.#words.setMaxContentHeight(NOTES_HEIGHT)
@@ -104,22 +128,29 @@ class OutlineView {
   #row(): Row {
     const box = named('CheckButton', 'Include')
     const [text, detail] = [wide(line('')), line('', 'dim', Pango.EllipsizeMode.MIDDLE)]
-    let id: string | undefined
+    const remark = line('', 'dim')
+    let shown: PlanLine = { text: '', detail: '' }
     box.on('toggled', () => {
-      if (id === undefined || box.getActive() !== this.#unticked.has(id)) return
-      if (!this.#unticked.delete(id)) this.#unticked.add(id)
+      if (shown.id === undefined || box.getActive() === this.#isTicked(shown)) return
+      this.#choices.set(shown.id, box.getActive())
       this.#count()
     })
     text.addController(new Gtk.GestureClick().on('released', () => box.setActive(!box.getActive())))
+    const words = column('', row('spaced', text, detail), remark)
+    words.setValign(Gtk.Align.CENTER)
+    const widget = row('plan-line spaced', box, words)
     const show = (index: number): void => {
-      const shown = this.#outline.lines?.[index]
-      id = shown?.id
-      box.setVisible(id !== undefined)
-      box.setActive(!this.#unticked.has(id))
-      text.setLabel(printable(shown?.text ?? ''))
-      detail.setLabel(printable(shown?.detail ?? ''))
+      shown = this.#outline.lines?.[index] ?? { text: '', detail: '' }
+      box.setVisible(shown.id !== undefined)
+      box.setActive(this.#isTicked(shown))
+      text.setLabel(printable(shown.text))
+      detail.setLabel(printable(shown.detail))
+      remark.setLabel(printable(shown.remark ?? ''))
+      remark.setVisible(shown.remark !== undefined)
+      words.setMarginBottom(shown.remark === undefined ? 0 : 6)
+      widget.setTooltipText(printable([shown.text, shown.detail, shown.remark].filter(Boolean).join('\n')))
     }
-    return { widget: row('plan-line spaced', box, text, detail), show }
+    return { widget, show }
   }
 }
 
@@ -134,9 +165,9 @@ export async function confirmPlan<Plan>(
   shell: Shell,
   question: PlanQuestion<Plan>,
 ): Promise<Accepted<Plan> | undefined> {
-  const { title, text, options = [], focus, answer } = question
+  const { title, text, options = [], extras = [], focus, answer } = question
   const view = new OutlineView((acceptable) => dialog.allow(true, acceptable))
-  const content = column('spaced', ...options, view.widget)
+  const content = column('spaced', ...options, view.widget, ...extras)
   const dialog = new Dialog<true>(shell, {
     title,
     text,
@@ -148,24 +179,31 @@ export async function confirmPlan<Plan>(
   let planning = new AbortController()
   let shown: { plan: Plan } | undefined
 
-  const replan = async (): Promise<void> => {
+  const replan = async (pause = 0): Promise<void> => {
     planning.abort()
     planning = new AbortController()
     const { signal } = planning
     dialog.allow(true, false)
     view.widget.setSensitive(false)
+    if (pause > 0) await sleep(pause)
+    if (signal.aborted) return
+    const onProgress = guarded((progress: Progress) => {
+      if (question.slow && !signal.aborted) view.showProgress(progress)
+    })
     try {
-      const plan = await question.plan(signal)
+      const plan = await question.plan(signal, onProgress)
       if (signal.aborted) return
       shown = { plan }
       view.show(question.outline(plan))
     } catch (error) {
-      if (!signal.aborted) view.show({ heading: describeError(error) })
+      if (!signal.aborted) view.show({ heading: inWindowWords(describeError(error)) })
     }
   }
   for (const control of options.flatMap((option) => [...controlsIn(option)])) {
-    if (control instanceof Gtk.CheckButton) control.on('toggled', replan)
-    if (control instanceof Gtk.Entry) control.on('changed', replan).on('activate', () => dialog.choose(true))
+    if (control instanceof Gtk.CheckButton) control.on('toggled', () => replan())
+    if (!(control instanceof Gtk.Entry)) continue
+    control.on('changed', () => replan(question.slow && TYPING_PAUSE))
+    if (answer.style !== 'destructive') control.on('activate', () => dialog.choose(true))
   }
   view.show({ heading: 'Working it out…' })
   void replan()

@@ -1,5 +1,5 @@
-import { FATE_WORDS, type PlannedSession } from '../changes/incoming/plan.ts'
-import { nameOf } from '../model/naming.ts'
+import type { PlannedSession } from '../changes/incoming/plan.ts'
+import { FATE_WORDS, refusalLines } from '../changes/incoming/wording.ts'
 import { formatCount } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { oneLine } from '../support/text.ts'
@@ -17,6 +17,6 @@ export function incomingTable(sessions: readonly PlannedSession[]): string {
   ])
   return [
     ...alignColumns([['ID', 'WOULD BE', 'MESSAGES', 'SUB-AGENTS', 'FOLDER', 'TITLE'], ...rows], [2, 3]),
-    ...sessions.flatMap((session) => (session.refusal ? `${nameOf(session)} cannot come in: ${session.refusal}.` : [])),
+    ...refusalLines(sessions),
   ].join('\n')
 }

@@ -140,7 +140,7 @@ test('a stranded session is previewed, exported and recovered, and Undo strands 
   expect(exported.messages[0]).toMatchObject({ type: 'user', text })
 
   await window.click('Recover')
-  await window.find('This brings in 1 session:')
+  await window.find(/^This would recover 1 session/)
   expect(sessionRow(db, id)).toBeUndefined()
   await window.click('Recover')
   await window.find('Nothing is stranded')
@@ -156,7 +156,7 @@ test('"Recover all" brings in the sessions of another channel', async () => {
   const window = await open(db)
   await window.click('Stranded')
   await window.click('Recover all…')
-  await window.find(/^This brings in \d+ sessions:$/)
+  await window.find(/^This would recover \d+ sessions/)
   await window.click('Recover')
   await expect.poll(() => sessionRow(db, id)?.title).toBe('Plain chat')
 })

@@ -196,7 +196,7 @@ test('a store that is migrated, removed, damaged, put back and given a newer for
 
 test('a missing store gets an error page, and is not created', async () => {
   const window = await open(join(home(), 'nothing.db'))
-  await window.find('Cannot read the sessions')
+  await window.find('There is no store yet')
   expect(() => readFileSync(join(home(), 'nothing.db'))).toThrow(/ENOENT/)
 })
 

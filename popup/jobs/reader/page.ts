@@ -1,12 +1,12 @@
 // A run of messages, made ready to show on the reader thread, so that GTK's thread only builds widgets.
 
 import type { Role } from '../../../src/model/message.ts'
-import { withHistory } from '../../../src/opencode/import/open.ts'
 import { readOutline } from '../../../src/opencode/messages/conversation.ts'
 import type { Store } from '../../../src/opencode/store.ts'
 import { formatTime } from '../../../src/support/format.ts'
 import { oneLine } from '../../../src/support/text.ts'
 import type { ItemOrigin } from '../item.ts'
+import { withOrigin } from '../origin.ts'
 import { type Piece, PieceMaker } from './pieces.ts'
 
 export interface ShownMessage {
@@ -79,5 +79,5 @@ export function readPage({ source, sessionId, at, query }: PageRequest): Promise
     }
     return { messages, from, to, total: ids.length, bytes }
   }
-  return withHistory({ store: source.db, generation: source.generation, ids: [sessionId] }, read)
+  return withOrigin(source, sessionId, read)
 }

@@ -1,7 +1,9 @@
-import { formatCount } from '../../../src/support/format.ts'
+import { formatCount, formatTime } from '../../../src/support/format.ts'
+import { withTilde } from '../../../src/support/paths.ts'
+import { oneLine } from '../../../src/support/text.ts'
 import type { WindowState } from '../../state/state.ts'
 import type { Commands } from '../commands.ts'
-import type { Widget } from '../toolkit/gtk.ts'
+import { Pango, type Widget } from '../toolkit/gtk.ts'
 import { button, column, line, row, wide } from '../toolkit/widgets.ts'
 
 const PAGE_BARS = {
@@ -25,5 +27,16 @@ export function listBar(state: WindowState, commands: Commands, strip: Widget): 
     state.watch(['page', 'selection'], (now) => bar.setVisible(now.page === page && now.selection.keys.size === 1))
     return bar
   })
-  return column('', several, ...pageBars)
+  const backupName = wide(line('', 'strong small', Pango.EllipsizeMode.MIDDLE))
+  const backupBar = row('list-bar caption', backupName, commands.button('closeBackup', 'small'))
+  state.watch(['page', 'backup'], ({ page, backup }) => {
+    backupBar.setVisible(page === 'stranded' && backup !== undefined)
+    const asOf = backup?.asOf === undefined ? '' : `, as of ${formatTime(backup.asOf)}`
+    backupName.setLabel(`Backup in ${oneLine(withTilde(backup?.from ?? ''))}${asOf}`)
+  })
+
+  const warning = wide(line('The store is damaged.', 'danger small'))
+  const damage = row('list-bar caption', warning, commands.button('repair', 'small'))
+  state.watch(['damaged', 'error'], ({ damaged, error }) => damage.setVisible(damaged && !error))
+  return column('', damage, backupBar, several, ...pageBars)
 }

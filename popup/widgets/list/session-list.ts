@@ -39,7 +39,7 @@ export class SessionList {
     state.watch(['entries', 'selection', 'openKey', 'messageCounts', 'textSize'], (now, before) =>
       this.#show(now, before),
     )
-    state.watch(['entries', 'progress'], (now) => this.#showStatus(now, commands))
+    state.watch(['entries', 'progress', 'damaged', 'backup'], (now) => this.#showStatus(now, commands))
   }
 
   get rowsPerPage(): number {

@@ -1,8 +1,10 @@
+import { printable } from '../../../src/support/text.ts'
 import { discard } from './discard.ts'
 import { floatingWindow } from './floating.ts'
 import { type Box, Gdk, GLib, Gtk, type Widget, type Window } from './gtk.ts'
 import { type Notice, noticeToast } from './toast.ts'
 import { column } from './widgets.ts'
+import { inWindowWords } from './window-words.ts'
 
 /** A window with room for toasts and dialogs over its content. */
 export class Shell {
@@ -75,7 +77,12 @@ export class Shell {
   /** Shows a notice in place of the last one. */
   notify(notice: Notice): void {
     this.#dismissNotice()
-    const dismiss = this.float(noticeToast(notice, () => dismiss()))
+    const showAll = async (): Promise<void> => {
+      const { ask } = await import('./dialog.ts')
+      const text = printable(notice.notes?.map(inWindowWords).join('\n') ?? '')
+      await ask(this, { title: printable(notice.text), text, answers: [], cancel: 'Close', width: 580 })
+    }
+    const dismiss = this.float(noticeToast(notice, () => dismiss(), showAll))
     this.#dismissNotice = dismiss
   }
 

@@ -1,11 +1,18 @@
 import { Gtk, type Widget } from './gtk.ts'
 import { button, centred, column, icon, paragraph, scrolled } from './widgets.ts'
 
+interface Step {
+  label: string
+  run: () => unknown
+}
+
 export interface Status {
   icon: string
   title: string
   text: string
-  next?: { label: string; run: () => unknown }
+  next?: Step
+  /** Less likely steps, under that one. */
+  others?: Step[]
 }
 
 /** What stands in place of content that is missing: why, and a button for the next step. */
@@ -17,6 +24,7 @@ export function statusPage(status: Status): Widget {
     page.append(text)
   }
   if (status.next) page.append(centred(button(status.next.label, status.next.run, 'pill suggested-action')))
+  for (const { label, run } of status.others ?? []) page.append(centred(button(label, run, 'flat accent')))
   page.setValign(Gtk.Align.CENTER)
   return scrolled(page)
 }

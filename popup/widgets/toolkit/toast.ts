@@ -1,6 +1,7 @@
 import { printable, truncate } from '../../../src/support/text.ts'
 import { after, type Box, Gtk, type Widget } from './gtk.ts'
 import { button, column, icon, iconButton, line, paragraph, row } from './widgets.ts'
+import { inWindowWords } from './window-words.ts'
 
 export interface Notice {
   text: string
@@ -16,7 +17,7 @@ const LONGEST_TEXT = 600
 const MOST_NOTES = 5
 
 function wrapped(text: string, classes = ''): Widget {
-  const widget = paragraph(printable(truncate(text, LONGEST_TEXT)), classes)
+  const widget = paragraph(printable(truncate(inWindowWords(text), LONGEST_TEXT)), classes)
   widget.setMaxWidthChars(WIDEST_TEXT)
   return widget
 }
@@ -28,12 +29,18 @@ function toast(...children: Widget[]): Box {
   return widget
 }
 
-export function noticeToast({ text, notes = [], failed, action }: Notice, dismiss: () => void): Widget {
+export function noticeToast(
+  { text, notes = [], failed, action }: Notice,
+  dismiss: () => void,
+  showAll: () => unknown,
+): Widget {
   const shown = notes.slice(0, MOST_NOTES)
-  if (notes.length > MOST_NOTES) shown.push(`And ${notes.length - MOST_NOTES} more.`)
+  const rest =
+    notes.length > MOST_NOTES ? [button(`And ${notes.length - MOST_NOTES} more…`, showAll, 'flat accent small')] : []
+  for (const more of rest) more.setHalign(Gtk.Align.START)
   const widget = toast(
     ...(failed ? [icon('dialog-warning', 'danger')] : []),
-    column('', wrapped(text), ...shown.map((note) => wrapped(note, 'dim small'))),
+    column('', wrapped(text), ...shown.map((note) => wrapped(note, 'dim small')), ...rest),
     ...(action ? [button(action.label, action.run).on('clicked', dismiss)] : []),
     iconButton('window-close', 'Dismiss', dismiss),
   )

@@ -33,14 +33,6 @@ export interface IncomingPlan {
   notes: string[]
 }
 
-export const FATE_WORDS: Record<Fate, string> = {
-  added: 'added',
-  extended: 'extended',
-  'kept-as-two': 'kept as two',
-  'already-here': 'already here',
-  refused: 'refused',
-}
-
 export function fateOf({ id, copySeed, extension }: Find): Fate {
   if (copySeed !== null) return 'kept-as-two'
   // The store may have only some of its sub-agents.

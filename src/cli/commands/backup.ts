@@ -1,7 +1,8 @@
 import { type BackupRequest, type BackupResult, backUp } from '../../maintenance/backup/backup.ts'
-import type { PrunedSession, PrunePlan } from '../../maintenance/backup/prune.ts'
+import type { PrunePlan } from '../../maintenance/backup/prune.ts'
+import { losesSomething, lossWords, pruneHeading } from '../../maintenance/backup/wording.ts'
 import { UsageError } from '../../support/errors.ts'
-import { formatBytes, plural } from '../../support/format.ts'
+import { formatBytes } from '../../support/format.ts'
 import { printable } from '../../support/text.ts'
 import { confirm, YES_OPTION } from '../asking.ts'
 import { defineCommand, type Invocation, type Options, RAW_OPTION } from '../command.ts'
@@ -16,24 +17,11 @@ const OPTIONS = {
   ...RAW_OPTION,
 } as const satisfies Options
 
-function describeLoss({ id, label, versions, whole, lastCopies }: PrunedSession): string {
-  const what = whole ? 'the whole deleted session' : plural(versions.length, 'old version')
-  const loss =
-    lastCopies === null ? 'damaged, so it may hold last copies' : `the last copy of ${plural(lastCopies, 'message')}`
-  return `  ${printable(id)}  ${label}: ${what}, ${loss}`
-}
-
-const losesSomething = ({ whole, lastCopies }: PrunedSession): boolean => whole || lastCopies !== 0
-
-function describe({ sessions }: PrunePlan): string {
-  if (sessions.length === 0) return 'There is nothing to prune.'
-  const versions = plural(sessions.flatMap((session) => session.versions).length, 'old version')
-  const heading = `To prune: ${versions} of ${plural(sessions.length, 'session')}.`
-  const losses = sessions.filter(losesSomething).map(describeLoss)
-  return [
-    `${heading} ${losses.length > 0 ? 'These go for good:' : 'Later versions hold all their messages.'}`,
-    ...losses,
-  ].join('\n')
+function describe(plan: PrunePlan): string {
+  const losses = plan.sessions.filter(losesSomething)
+  return [pruneHeading(plan), ...losses.map((one) => `  ${printable(one.id)}  ${one.label}: ${lossWords(one)}`)].join(
+    '\n',
+  )
 }
 
 async function backUpAndPrune(invocation: Invocation<typeof OPTIONS>, request: BackupRequest): Promise<void> {

@@ -1,3 +1,4 @@
+import { planHeading } from '../../changes/incoming/wording.ts'
 import { importSessions, planImport } from '../../maintenance/import/import.ts'
 import { absolutePath } from '../../support/paths.ts'
 import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, ONE_OR_MORE } from '../changing.ts'
@@ -22,9 +23,7 @@ export default defineCommand({
     if (!options['dry-run']) return changeAndReport(invocation, (task) => importSessions(request, task))
 
     const plan = await planImport(request, task)
-    invocation.output(plan, () =>
-      plan.sessions.length > 0 ? incomingTable(plan.sessions) : 'There is nothing to import.',
-    )
+    invocation.output(plan, () => (plan.sessions.length > 0 ? incomingTable(plan.sessions) : planHeading('import', [])))
     for (const note of plan.notes) warn(note)
     if (plan.badFiles.length > 0 || plan.sessions.some(({ refusal }) => refusal)) process.exitCode = 1
   },

@@ -1,6 +1,6 @@
+import { planHeading } from '../../changes/incoming/wording.ts'
 import { planRecovery, type RecoveryPlan, recover } from '../../maintenance/recovery/recover.ts'
 import { UsageError } from '../../support/errors.ts'
-import { plural } from '../../support/format.ts'
 import { optionalWhen } from '../../support/when.ts'
 import { changeAndReport, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
 import { AS_OF_OPTION, defineCommand, RAW_OPTION } from '../command.ts'
@@ -8,11 +8,7 @@ import { incomingTable } from '../incoming-table.ts'
 import { warn } from '../terminal.ts'
 
 function describe({ sessions }: RecoveryPlan): string {
-  if (sessions.length === 0) return 'There is nothing to recover.'
-  const due = sessions.filter(({ refusal }) => refusal === null)
-  const copies = due.filter(({ copy }) => copy).length
-  const asCopies = copies > 0 ? `, ${plural(copies, 'as a copy', 'as copies')}` : ''
-  return `This would recover ${plural(due.length, 'session')}${asCopies}:\n${incomingTable(sessions)}`
+  return [planHeading('recover', sessions), ...(sessions.length > 0 ? [incomingTable(sessions)] : [])].join('\n')
 }
 
 export default defineCommand({

@@ -1,10 +1,8 @@
 import { isAbsolute, resolve } from 'node:path'
 import { type PlannedMark, planSync, type SyncPlan, sync } from '../../maintenance/sync/sync.ts'
-import { nameOf, quoted } from '../../model/naming.ts'
-import { shownTags } from '../../model/tags.ts'
-import type { MarkName } from '../../state/marks.ts'
+import { markWords, NOTHING_TO_SYNC } from '../../maintenance/sync/wording.ts'
+import { nameOf } from '../../model/naming.ts'
 import { UsageError, UserError } from '../../support/errors.ts'
-import { strings } from '../../support/narrow.ts'
 import { absolutePath, isFolder } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
@@ -20,18 +18,11 @@ function parseRule(rule: string): [string, string] {
   return [resolve(from), absolutePath(to)]
 }
 
-const MARK_WORDS: Record<MarkName, (value: unknown) => string> = {
-  title: (title) => `renamed to ${quoted(oneLine(String(title)))}`,
-  archived: (archived) => (archived ? 'archived' : 'restored'),
-  pinned: (pinned) => (pinned ? 'pinned' : 'unpinned'),
-  tags: (tags) => (tags ? `tagged ${oneLine(shownTags(strings(tags)))}` : 'left without tags'),
-}
-
-const describeMark = (mark: PlannedMark): string => `${nameOf(mark)} would be ${MARK_WORDS[mark.name](mark.value)}.`
+const describeMark = (mark: PlannedMark): string => `${nameOf(mark)} would be ${markWords(mark)}.`
 
 function describe({ sessions, marks }: SyncPlan): string {
   const lines = [...(sessions.length > 0 ? [incomingTable(sessions)] : []), ...marks.map(describeMark)]
-  return lines.join('\n') || 'A sync would change nothing in this store.'
+  return lines.join('\n') || NOTHING_TO_SYNC
 }
 
 export default defineCommand({

@@ -112,6 +112,35 @@ export function currentMarks({ store, own }: Backup, sessions: SessionVersion[])
   return readUndoFile(store, (db) => stampMarks(db, own, sessions)) ?? stampMarks(undefined, own, sessions)
 }
 
+function findDue(own: Catalogue, sessions: SessionVersion[], marks: Map<string, StampedMarks>, reread = false) {
+  const present = new Set(namesIn(own.path, 'packs'))
+  const isUnchanged = ({ id, version }: SessionVersion): boolean => {
+    const content = own.latest(id)?.content
+    return content?.checksum === version && isSame(content.marks, marks.get(id))
+  }
+  const hasPacks = (version: Version | undefined): boolean =>
+    !version || packsOf(version).every((one) => present.has(one))
+  const due = sessions.filter((session) => reread || !isUnchanged(session) || !hasPacks(own.latest(session.id)))
+  return { due, isUnchanged }
+}
+
+export interface BackupPlan {
+  /** In the store, sub-agents included. */
+  sessions: number
+  /** How many of them are new or changed. */
+  due: number
+  /** When a backup to the folder last ran to its end; 0 if none has. */
+  last: number
+}
+
+export function planBackup(request: BackupRequest, task: Task = UNWATCHED): Promise<BackupPlan> {
+  return readBackup(request, task, (backup) => {
+    const sessions = sessionVersions(backup.store)
+    const { due } = findDue(backup.own, sessions, currentMarks(backup, sessions))
+    return { sessions: sessions.length, due: due.length, last: readRecord(request.store).folders[backup.folder] ?? 0 }
+  })
+}
+
 /** So much may have to be written again after a kill. */
 const PUBLISH_BYTES = 64 * 1024 * 1024
 
@@ -126,14 +155,7 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   const [{ generation }, home] = [describeFormat(store), homeDir()]
   const nextTime = (id: string): number => Math.max(Date.now(), (own.latest(id)?.time ?? 0) + 1)
 
-  const present = new Set(namesIn(own.path, 'packs'))
-  const isUnchanged = ({ id, version }: SessionVersion): boolean => {
-    const content = own.latest(id)?.content
-    return content?.checksum === version && isSame(content.marks, marks.get(id))
-  }
-  const hasPacks = (version: Version | undefined): boolean =>
-    !version || packsOf(version).every((one) => present.has(one))
-  const due = sessions.filter((session) => reread || !isUnchanged(session) || !hasPacks(own.latest(session.id)))
+  const { due, isUnchanged } = findDue(own, sessions, marks, reread)
 
   const versionOf = ({ id, kin, lines, outputs }: WrittenSession): Version | [] => {
     const [session, before] = [byId.get(id), own.latest(id)]

@@ -14,4 +14,5 @@ export const PAGES: Record<string, Page> = {
   sessions: { label: 'Sessions' },
   trash: { label: 'Trash', load: ({ follower }) => follower.reload() },
   stranded: { label: 'Stranded', load: lazy(() => import('./recovery.ts'), 'findStranded') },
+  activity: { label: 'Activity', create: lazy(() => import('./activity.ts'), 'activityPage') },
 }

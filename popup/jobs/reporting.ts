@@ -8,6 +8,8 @@ import { sessionDocument } from '../../src/reports/session/document.ts'
 import { sessionStats } from '../../src/reports/session/stats.ts'
 import type { Task } from '../../src/support/task.ts'
 
+export { activityReport as activity } from '../../src/reports/usage/activity.ts'
+
 /** A section, with the commands that are offered as buttons under it. */
 export type ReportSection = Section & { commands?: string[] }
 

@@ -16,7 +16,8 @@ export interface Entry {
   hit?: Hit
 }
 
-export function passes({ project, only }: Omit<Filter, 'query'>, item: Item): boolean {
+export function passes({ project, only, among }: Omit<Filter, 'query'>, item: Item): boolean {
+  if (among && !among.ids.has(item.id)) return false
   if (project !== undefined && item.project !== project) return false
   if (only === 'archived') return item.place === 'archived'
   return only !== 'moved' || item.folderMissing

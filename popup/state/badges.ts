@@ -1,3 +1,4 @@
+import { describeStatus, needsUser, type Status } from '../../src/model/status.ts'
 import { shownTag } from '../../src/model/tags.ts'
 import { truncate } from '../../src/support/text.ts'
 import { isInStore } from '../jobs/item.ts'
@@ -18,10 +19,21 @@ function tagBadges(tags: readonly string[]): Badge[] {
   return tags.length > MOST_TAGS ? [...badges, { text: `+${tags.length - MOST_TAGS}` }] : badges
 }
 
+const STATUS_BADGES: Record<Status, Badge> = {
+  waiting: { text: 'Waiting', tone: 'warning' },
+  failed: { text: 'Failed', tone: 'danger' },
+  unread: { text: 'Unread', tone: 'accent' },
+  running: { text: 'Running', tone: 'success' },
+}
+
 /** The marks after a row's title, in order. Each gives those that it has for the row. */
 const BADGES: ((entry: Entry, facts: Facts) => Badge | Badge[] | false)[] = [
   ({ item }, { current }) => isInStore(item) && item.id === current && { text: 'Current', tone: 'accent' },
-  ({ item }, { standing }) => isInStore(item) && standing.running.has(item.id) && { text: 'Running', tone: 'success' },
+  ({ item }, { statuses, standing }) => {
+    // A shell command or a background job is no turn, but is at work all the same.
+    const status = statuses.get(item.id)?.status ?? (standing.running.has(item.id) && 'running')
+    return isInStore(item) && status && STATUS_BADGES[status]
+  },
   ({ item, depth, hit }) => item.place === 'archived' && (depth > 0 || hit !== undefined) && { text: 'Archived' },
   ({ item }) => item.pinned && { text: 'Pinned' },
   ({ item }) => tagBadges(item.tags ?? []),
@@ -30,4 +42,11 @@ const BADGES: ((entry: Entry, facts: Facts) => Badge | Badge[] | false)[] = [
 
 export function badgesOf(entry: Entry, facts: Facts): Badge[] {
   return BADGES.flatMap((badge) => badge(entry, facts) || [])
+}
+
+/** For a session that needs the user: what it asks, or why it failed. */
+export function statusRemark({ item }: Entry, { statuses }: Facts): string | undefined {
+  const live = statuses.get(item.id)
+  if (!live || !needsUser(live) || !isInStore(item)) return undefined
+  return live.status === 'failed' ? (live.detail ?? undefined) : describeStatus(live).replace(/^waiting/, 'Waiting')
 }

@@ -1,3 +1,4 @@
+import type { Statuses } from '../../src/model/status.ts'
 import type { SortKey } from '../../src/opencode/sessions/listing.ts'
 import type { Progress } from '../../src/support/task.ts'
 import type { Hit, Item } from '../jobs/item.ts'
@@ -8,6 +9,8 @@ export interface Filter {
   query: string
   project?: string
   only?: 'archived' | 'moved'
+  /** The sessions behind a figure of the Activity page. */
+  among?: { name: string; ids: ReadonlySet<string> }
 }
 
 /** What the search of conversations and sub-agents has found so far. */
@@ -25,6 +28,7 @@ export interface Found {
 export interface StoreFacts {
   listing: Listing
   standing: Standing
+  statuses: Statuses
   messageCounts: ReadonlyMap<string, number>
   /** Differs after any write to the store. */
   stamp: string
@@ -67,6 +71,7 @@ export const NOTHING_FOUND: Found = { hits: [], subagents: new Map(), searching:
 export const NOTHING_READ: StoreFacts = {
   listing: { items: [], children: new Map() },
   standing: { running: new Set(), protections: new Map(), trash: [] },
+  statuses: new Map(),
   messageCounts: new Map(),
   stamp: '',
   found: NOTHING_FOUND,

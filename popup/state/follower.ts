@@ -1,3 +1,4 @@
+import type { Statuses } from '../../src/model/status.ts'
 import { fileVersion, resolveStore } from '../../src/opencode/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
@@ -34,6 +35,8 @@ export class Follower {
   #reading: Promise<void> = Promise.resolve()
   #queued = false
   #readAt = 0
+  /** The store whose statuses the thread is following. */
+  #followed: string | undefined
   #timer: NodeJS.Timeout | undefined
   /** The sessions whose count of messages is up to date, or on its way. */
   readonly #counted = new Set<string>()
@@ -85,6 +88,8 @@ export class Follower {
       await awaited
     }
     this.#available = Promise.withResolvers()
+    this.#followed = undefined
+    await this.#thread.run('followStatuses', {})
     while (!this.#thread.idle) await sleep(CHECK_INTERVAL / 10)
     return () => {
       this.#available.resolve(this.#thread)
@@ -116,6 +121,15 @@ export class Follower {
     }, milliseconds)
   }
 
+  #followStatuses(thread: ReadingThread, db: string): void {
+    this.#followed = db
+    const onEmit = (statuses: unknown): void => this.#state.learn(db, { statuses: statuses as Statuses })
+    thread.run('followStatuses', { db }, { onEmit }).catch(() => {
+      // The next read tries again.
+      this.#followed = undefined
+    })
+  }
+
   async #read(): Promise<void> {
     const thread = await this.thread
     this.#queued = false
@@ -127,8 +141,11 @@ export class Follower {
     }
     try {
       const listing = await thread.run('list', { db, sort, expanded: [...expanded] }, { onProgress })
+      // The first come with the list, so that its top row does not change under the user's hand a moment later.
+      const first = this.#followed !== db && { statuses: await thread.run('statuses', { db }) }
       this.#counted.clear()
-      state.learn(db, { listing, stamp, error: undefined, progress: undefined })
+      state.learn(db, { ...first, listing, stamp, error: undefined, progress: undefined })
+      if (first) this.#followStatuses(thread, db)
       state.learn(db, { standing: await thread.run('standing', { db, current }) })
     } catch (error) {
       state.learn(db, { stamp, error: describeError(error, db) })

@@ -1,4 +1,5 @@
-import type { Item } from '../jobs/item.ts'
+import { needsUser, urgentFirst } from '../../src/model/status.ts'
+import { type Item, isInStore } from '../jobs/item.ts'
 import { type Facts, timeOf } from './facts.ts'
 
 interface Group {
@@ -6,8 +7,13 @@ interface Group {
   holds(item: Item, facts: Facts): boolean
 }
 
+const NEEDS_USER = 'Needs you'
+
 /** The groups that come before the dates, in order. A session is in the first that holds it. */
-const LEADING_GROUPS: Group[] = [{ title: 'Pinned', holds: ({ pinned, place }) => pinned && place === 'working' }]
+const LEADING_GROUPS: Group[] = [
+  { title: NEEDS_USER, holds: (item, { statuses }) => isInStore(item) && needsUser(statuses.get(item.id)) },
+  { title: 'Pinned', holds: ({ pinned, place }) => pinned && place === 'working' },
+]
 
 /** Each with how many days before today it reaches back. */
 const PERIODS = { Today: 0, Yesterday: 1, 'Previous 7 days': 7, 'Previous 30 days': 30 }
@@ -32,6 +38,8 @@ export function groupItems(items: Item[], facts: Facts, now = new Date()): [titl
     LEADING_GROUPS.find(({ holds }) => holds(item, facts))?.title ??
     (byDate && item.place === 'working' ? period(timeOf(item, facts.sort)) : PLACES[item.place])
   const groups = Map.groupBy(items, titleOf)
+  const urgent = groups.get(NEEDS_USER)
+  if (urgent) groups.set(NEEDS_USER, urgentFirst(urgent, facts.statuses))
   groups.get(PLACES.archived)?.sort((a, b) => Number(b.pinned) - Number(a.pinned))
 
   const rank = (title: string): number => {

@@ -45,7 +45,8 @@ function derive(
   const complete = isWeighed(facts.sort) ? facts.listing.sort === facts.sort : facts.listing.sort !== undefined
   const sorted = same('page', 'sort', 'listing', 'standing', 'stranded', 'error')
   const items = sorted?.items ?? itemsOn(facts)
-  const entries = (sorted && same('filter', 'found', 'expanded', 'current'))?.entries ?? arrange(items, facts, complete)
+  const entries =
+    (sorted && same('filter', 'found', 'expanded', 'current', 'statuses'))?.entries ?? arrange(items, facts, complete)
 
   const kept =
     before && (entries === before.entries ? before.selection : carryOver(before.selection, before.entries, entries))
@@ -156,8 +157,13 @@ export class WindowState {
     this.#restart({ filter: { ...this.#now.filter, ...filter }, found: NOTHING_FOUND, typedLast: false, page })
   }
 
+  /** Lists exactly these sessions. */
+  showSessions(among: Filter['among']): void {
+    this.setFilter({ query: '', project: undefined, only: undefined, among })
+  }
+
   clearFilters(): void {
-    this.setFilter({ query: '', project: undefined, only: undefined }, this.#now.page)
+    this.setFilter({ query: '', project: undefined, only: undefined, among: undefined }, this.#now.page)
   }
 
   /** Says that the store is being changed, which Ctrl+Z is then about. */

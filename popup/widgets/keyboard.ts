@@ -65,6 +65,7 @@ export function installKeyboard({ state, commands, shell, list, search, reader }
       state.setFilter({ query: '' }, page)
       search.grabFocus()
     } else if (openKey !== undefined) toggleButtons()
+    else if (filter.among) state.setFilter({ among: undefined }, 'activity')
     else void commands.run('close')
   }
 

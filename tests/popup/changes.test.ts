@@ -115,14 +115,15 @@ test('emptying the trash asks, and cannot be undone', async () => {
   expect(sessionRow(db, id)).toBeUndefined()
 })
 
-test('the current and the running session are marked, and say why they cannot be archived or deleted', async () => {
+test('the current session and one left running are marked, and say why they cannot be archived or deleted', async () => {
   const db = copyFixture('running')
   const [current, running] = [idOf(db, 'Plain chat'), idOf(db, 'Still running')]
+  sql(db, 'UPDATE session_v2 SET time_suspended = ? WHERE id = ?', Date.now(), running)
   const window = await open(db, { args: ['--current', current] })
 
   for (const [id, mark, reason] of [
     [current, 'Current', /it is the current session/],
-    [running, 'Running', /it is marked as running/],
+    [running, 'OpenCode stopped in the middle of a turn', /it is marked as running/],
   ] as const) {
     await openRow(window, id)
     await window.find(mark)

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
-import { listedIds, open, openFixture, openRow } from './setup.ts'
+import { listedIds, markAllRead, open, openFixture, openRow } from './setup.ts'
 
 const WORKING = 'FROM session_v2 WHERE parent_id IS NULL AND time_archived IS NULL'
 const firstBy = (db, order) => sql(db, `SELECT id ${WORKING} ORDER BY ${order}, id LIMIT 4`).map(({ id }) => id)
@@ -45,7 +45,7 @@ test('every control has an accessible name', async () => {
 })
 
 test('the sort order applies at once and is remembered', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   sql(
     db,
     `UPDATE session_v2 SET title = coalesce(title, 'zzz'), time_updated = 4e12 - time_created, cost = rowid * (parent_id IS NULL)`,
@@ -71,7 +71,7 @@ test('the sort order applies at once and is remembered', async () => {
 })
 
 test('typing filters by title in any case and script, and Escape clears and then closes', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const id = idOf(db, 'Plain chat')
   retitle(db, id, 'ПРИВЕТ Élan')
   const window = await open(db)
@@ -94,7 +94,7 @@ test('typing filters by title in any case and script, and Escape clears and then
 })
 
 test('the filter menu narrows the list to one project, or to the archive', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const id = idOf(db, 'Plain chat')
   sql(db, `UPDATE session_v2 SET project_id = 'none', directory = '/srv/lonely' WHERE id = ?`, id)
   const window = await open(db)
@@ -120,7 +120,7 @@ test('sub-agents unfold under their parent, by mouse and by key', async () => {
 })
 
 test('the search box finds a sub-agent by id or title, under its parent, and marks an archived one', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const [child] = sql(db, 'SELECT id, parent_id FROM session_v2 WHERE parent_id IS NOT NULL')
   sql(db, `UPDATE session_v2 SET title = 'Quixotic errand', time_archived = 1 WHERE id = ?`, child.id)
   const window = await open(db)
@@ -201,7 +201,7 @@ test('a missing store gets an error page, and is not created', async () => {
 })
 
 test('markup, escapes and NULs in a title or a message are shown as text, and broken JSON costs one message', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const [id] = firstBy(db, 'time_updated DESC')
   const chat = idOf(db, 'Plain chat')
   retitle(db, chat, '<span size="huge">&amp; \x1b[31m\0_x\u202e 🎉\n../y')

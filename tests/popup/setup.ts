@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
 import { home } from '../support/home.ts'
-import { copyFixture } from '../support/stores.ts'
+import { copyFixture, sessionTable, sql } from '../support/stores.ts'
 import { type Display, openWindow, type PopupWindow, startDisplay } from '../support/window.ts'
 
 export let display: Display
@@ -23,8 +23,14 @@ export async function open(db: string, { args = [], env = {} }: { args?: string[
   return window
 }
 
+/** A fixture's failed session would come first until that news has lapsed, so the order would depend on the date. */
+export function markAllRead(db: string) {
+  if (sessionTable(db) === 'session_v2') sql(db, 'UPDATE session_v2 SET time_viewed = time_idle')
+  return db
+}
+
 export async function openFixture(kind: Parameters<typeof copyFixture>[0], options?: Parameters<typeof open>[1]) {
-  const db = copyFixture(kind)
+  const db = markAllRead(copyFixture(kind))
   const window = await open(db, options)
   await window.find(/^\d+ working$/)
   return { db, window }

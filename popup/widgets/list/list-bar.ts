@@ -38,5 +38,12 @@ export function listBar(state: WindowState, commands: Commands, strip: Widget): 
   const warning = wide(line('The store is damaged.', 'danger small'))
   const damage = row('list-bar caption', warning, commands.button('repair', 'small'))
   state.watch(['damaged', 'error'], ({ damaged, error }) => damage.setVisible(damaged && !error))
-  return column('', damage, backupBar, several, ...pageBars)
+
+  const amongName = wide(line('', 'strong small'))
+  const among = row('list-bar caption', amongName, commands.button('clearFilters', 'small'))
+  state.watch(['page', 'filter'], ({ page, filter }) => {
+    among.setVisible(page === 'sessions' && filter.among !== undefined)
+    amongName.setLabel(`From Activity: ${filter.among?.name}`)
+  })
+  return column('', damage, backupBar, among, several, ...pageBars)
 }

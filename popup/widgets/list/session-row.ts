@@ -4,7 +4,7 @@ import { oneLine } from '../../../src/support/text.ts'
 import { isInStore } from '../../jobs/item.ts'
 import { escapeMarkup } from '../../jobs/markup.ts'
 import type { Entry } from '../../state/arrange.ts'
-import { badgesOf } from '../../state/badges.ts'
+import { badgesOf, statusRemark } from '../../state/badges.ts'
 import { timeOf } from '../../state/facts.ts'
 import type { Snapshot, WindowState } from '../../state/state.ts'
 import { discard } from '../toolkit/discard.ts'
@@ -115,7 +115,8 @@ export function sessionRow(owner: RowOwner): Row {
     const badges = badgesOf(entry, now)
     const subagents = `${now.expanded.has(item.id) ? 'Hide ' : ''}${plural(item.subagents, 'sub-agent')}`
     setHeading(entry.heading)
-    setSnippet(hit?.markup ?? (item.remark && escapeMarkup(item.remark)))
+    const remark = item.remark ?? statusRemark(entry, now)
+    setSnippet(hit?.markup ?? (remark && escapeMarkup(remark)))
     setBadges(badges.length > 0 ? badges : undefined)
     setSubagents(item.subagents > 0 && !hit ? subagents : undefined)
     setDepth(entry.depth)

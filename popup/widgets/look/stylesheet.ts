@@ -145,6 +145,12 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .period { padding: 0 1px; border-radius: 3px 3px 0 0; }
     .period:hover { background: ${ink(0.08)}; }
     .bar { background: ${accent}; border-radius: 3px 3px 0 0; }
+    .activity button.period { padding: 0 1px; min-width: 0; border: none; }
+    .activity button.card { background: ${ink(0.045)}; padding: 8px 12px; }
+    .activity button.card:hover { background: ${ink(0.1)}; }
+    .activity .switcher button { padding: 1px 8px; min-height: 22px; }
+    button.activity-line, .activity-heading { padding: 2px 6px; min-height: 24px; border: none; }
+    .activity-line .within { padding-left: 14px; }
     .table trough, .table progress { min-height: 6px; }`
 
   return [theme, text, frame, overlays, list, reader, reports, `button:disabled { color: ${ink(0.4)}; }`].join('\n')

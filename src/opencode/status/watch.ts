@@ -52,10 +52,12 @@ export class StatusWatch {
     this.#readIn(0)
   }
 
-  stop(): void {
+  /** Settles once the store is no longer open. */
+  stop(): Promise<void> {
     this.#stopped.abort()
     clearTimeout(this.#next?.timer)
     clearInterval(this.#pulse)
+    return this.#reading
   }
 
   #readIn(delay: number): void {

@@ -1,5 +1,5 @@
 import type { Statuses } from '../../src/model/status.ts'
-import { readStatuses, UNHURRIED } from '../../src/opencode/status/read.ts'
+import { BRIEFLY, readStatuses } from '../../src/opencode/status/read.ts'
 import { StatusWatch } from '../../src/opencode/status/watch.ts'
 import { resolveStore, withStore } from '../../src/opencode/store.ts'
 import { isSnapshot } from '../../src/state/snapshots.ts'
@@ -9,7 +9,7 @@ import type { Task } from '../../src/support/task.ts'
 const isLive = (db: string): boolean => !isSnapshot(resolveStore(db))
 
 export async function statuses({ db }: { db: string }): Promise<Statuses> {
-  return isLive(db) ? (await withStore(db, (store) => readStatuses(store, UNHURRIED))).statuses : new Map()
+  return isLive(db) ? (await withStore(db, (store) => readStatuses(store, BRIEFLY))).statuses : new Map()
 }
 
 let endWatch: (() => Promise<void>) | undefined

@@ -1,6 +1,6 @@
 import type { Session } from '../model/session.ts'
 import type { Status } from '../model/status.ts'
-import { readStatuses, UNHURRIED } from '../opencode/status/read.ts'
+import { BRIEFLY, readStatuses } from '../opencode/status/read.ts'
 import { withStore } from '../opencode/store.ts'
 import { listPinnedFirst } from '../state/pins.ts'
 import { logReport, REPORT_HEADING } from '../state/report-log.ts'
@@ -40,7 +40,7 @@ function render(sessions: Listed[], currentId: string, { limits, escape: escaped
 /** The text form of `/list_sessions`. The log gets all of it, and the session the newest part. */
 export async function sessionReport({ store, sessionId }: Caller): Promise<string> {
   const sessions = await withStore(store, async (opened) => {
-    const { statuses } = await readStatuses(opened, UNHURRIED)
+    const { statuses } = await readStatuses(opened, BRIEFLY)
     return listPinnedFirst(opened, {}, statuses).sessions.map((one) => ({
       ...one,
       status: statuses.get(one.id)?.status,

@@ -3,7 +3,7 @@
 import { basename } from 'node:path'
 import { describeStatus, type LiveStatus, needsUser } from '../model/status.ts'
 import { shownTags } from '../model/tags.ts'
-import { readStatuses, UNHURRIED } from '../opencode/status/read.ts'
+import { BRIEFLY, readStatuses } from '../opencode/status/read.ts'
 import { withStore } from '../opencode/store.ts'
 import { differences, hitBesideTitle } from '../search/notes.ts'
 import { fromFirstMatch, snippetText } from '../search/query/snippet.ts'
@@ -48,7 +48,7 @@ const statusLines = (live?: LiveStatus): string[] | undefined =>
 
 export function choices(path: string): Promise<PickerItem[]> {
   return withStore(path, async (store) => {
-    const { statuses } = await readStatuses(store, UNHURRIED)
+    const { statuses } = await readStatuses(store, BRIEFLY)
     return (['working', 'archived'] as const).flatMap((state) => {
       const { sessions, pinned, tags } = listPinnedFirst(store, { state }, statuses)
       return sessions.map(({ id, label, directory, updated }) => ({

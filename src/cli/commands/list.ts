@@ -3,7 +3,7 @@ import { conditionsIn, STATES } from '../../model/filter.ts'
 import type { Status } from '../../model/status.ts'
 import { shownTag } from '../../model/tags.ts'
 import { SORT_KEYS, type SortKey } from '../../opencode/sessions/listing.ts'
-import { HURRIED, readStatuses, UNCONFIRMED_NOTE } from '../../opencode/status/read.ts'
+import { BRIEFLY, readStatuses, UNCONFIRMED_NOTE } from '../../opencode/status/read.ts'
 import { withStore } from '../../opencode/store.ts'
 import { type SessionSummary, summarize } from '../../reports/summaries.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
@@ -112,7 +112,9 @@ export default defineCommand({
     return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing, since, until, tag }
       const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
-      const { statuses, unconfirmed } = await readStatuses(store, HURRIED)
+      // A hung host may take as long again as this program has. That is little, and grows when the machine is busy.
+      const patience = Math.ceil(Math.min(performance.now(), BRIEFLY.patience))
+      const { statuses, unconfirmed } = await readStatuses(store, { patience })
       const query = { weigh, ...filter, sort, subagents, limit }
       const { sessions, total, pinned, tags } = listPinnedFirst(store, query, sort ? undefined : statuses)
       const summaries = (await summarize(store, sessions)).map((summary) => ({

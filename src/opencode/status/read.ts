@@ -10,10 +10,8 @@ import { ancestorIds } from '../sessions/tree.ts'
 import type { Store } from '../store.ts'
 import { awaitsAnswer, type HostWork, type Marks, type OpenTurn } from './source.ts'
 
-/** For a list at the prompt, which a hung host must not hold up. */
-export const HURRIED: StatusOptions = { patience: 50 }
-/** For a list inside OpenCode, where a wrong word costs more than a moment's wait. */
-export const UNHURRIED: StatusOptions = { patience: 500 }
+/** For a list, which a hung host must not hold up for long. */
+export const BRIEFLY = { patience: 500 }
 
 export interface StatusOptions {
   /** How long to wait for each answer of a host, in milliseconds. */

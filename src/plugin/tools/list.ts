@@ -3,7 +3,7 @@ import type { Session } from '../../model/session.ts'
 import { describeStatus, type LiveStatus, type Statuses, urgentFirst } from '../../model/status.ts'
 import { shownTags, type Tags } from '../../model/tags.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
-import { readStatuses, UNHURRIED } from '../../opencode/status/read.ts'
+import { BRIEFLY, readStatuses } from '../../opencode/status/read.ts'
 import { listPinnedFirst } from '../../state/pins.ts'
 import { tagsForListing } from '../../state/tags.ts'
 import { formatCount, plural, relativeTime } from '../../support/format.ts'
@@ -86,7 +86,7 @@ export function listPage(
 
 export function listForAgent({ caller, ...args }: ListArguments & { caller: Caller }): Promise<Reading> {
   return readAs(caller, async (viewpoint) => {
-    const { statuses } = await readStatuses(viewpoint.store, UNHURRIED)
+    const { statuses } = await readStatuses(viewpoint.store, BRIEFLY)
     return listPage({ ...viewpoint, statuses }, urgentFirst(matchSessions(viewpoint, args), statuses), args)
   })
 }

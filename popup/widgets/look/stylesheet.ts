@@ -62,6 +62,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     headerbar button { padding: 4px 10px; }
     headerbar button.circular { background: ${ink(0.08)}; min-width: 26px; min-height: 26px; padding: 0; margin: 0 2px; }
     .switcher { border-spacing: 2px; }
+    headerbar .switcher button { padding: 4px 6px; }
     .search { background: ${ink(0.08)}; border-radius: 6px; padding: 0 4px 0 10px; border-spacing: 7px; margin: 6px; }
     .search:focus-within { outline: 2px solid ${tint(accent, 0.55)}; outline-offset: -2px; }
     .search > image { color: ${dim}; }

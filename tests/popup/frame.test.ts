@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { addSessions } from '../support/slow-store.ts'
 import { copyFixture, idOf, sessionRow, sql } from '../support/stores.ts'
-import { listedIds, open, openFixture } from './setup.ts'
+import { listedIds, markAllRead, open, openFixture } from './setup.ts'
 
 test('in half of a 1366x768 screen, Enter and a double click go to the conversation, and Escape or Back returns', async () => {
   const { db, window } = await openFixture('v2')
@@ -57,7 +57,7 @@ test('the palette runs a command on the selection, and reaches pages and sorts',
 })
 
 test('it opens at the top, under Today, though the session stored last is the oldest', async () => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const [{ id }] = sql(db, 'SELECT id FROM session_v2 WHERE parent_id IS NULL AND time_archived IS NULL ORDER BY rowid')
   addSessions(db, 300)
   sql(db, 'UPDATE session_v2 SET time_updated = 1000 - rowid')

@@ -15,7 +15,7 @@ export async function editTags({ shell, changer }: Context, selected: Item[]): P
   const entry = named('Entry', 'Tags')
   entry.setText(shared.map((tag) => `${tag} `).join(''))
 
-  const accepted = await confirmPlan(shell, {
+  const asking = confirmPlan(shell, {
     title: `Tags of ${subject(items)}`,
     text: 'Put spaces between tags. To find a session by one later, type tag: and its name in the search box.',
     options: [entry],
@@ -38,6 +38,9 @@ export async function editTags({ shell, changer }: Context, selected: Item[]): P
       }
     },
   })
+  // Taking the focus selects the text, which the first key would then replace.
+  entry.setPosition(-1)
+  const accepted = await asking
   if (!accepted) return
   const input = { ids: idsOf(items), add: accepted.plan.add.join(), remove: accepted.plan.remove.join() }
   await changer.change('Tagging', (thread, request, options) => thread.run('tag', { ...request, ...input }, options))

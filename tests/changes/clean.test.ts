@@ -68,7 +68,7 @@ describe.each(KINDS)('in a %s store', (kind) => {
     cliJson('unpin', id)
     expect(cliJson()[0].id).not.toBe(id)
     cliJson('undo')
-    expect(cli().stdout.split('\n')[1]).toContain('[pinned]')
+    expect(cli('--sort', 'updated').stdout.split('\n')[1]).toContain('[pinned]')
   })
 })
 

@@ -78,7 +78,7 @@ export async function remove(context: Context, items: Item[]): Promise<void> {
 }
 
 export function emptyTrash(context: Context): Promise<void> {
-  return erase(context, context.state.now.standing.trash)
+  return erase(context, context.state.now.storeInfo.trash)
 }
 
 export async function erase(context: Context, items: Item[]): Promise<void> {

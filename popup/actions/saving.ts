@@ -26,7 +26,7 @@ async function save(context: Context, title: string, job: keyof typeof SavingJob
   for (const group of bySource.values()) {
     const { db: store, generation } = group[0]?.source ?? { db: state.now.db }
     // A stranded session is exported in the format that the OpenCode in use can import.
-    const format = state.now.standing.generation
+    const format = state.now.storeInfo.generation
     const request = { store, generation, format, ids: idsOf(group) }
     const saved = await work.watch(title, (options) => thread.run(job, request, options))
     announceSaved(shell, saved.summary, saved.open, saved.notes)

@@ -3,5 +3,5 @@
 export { metDamage } from '../../src/opencode/faults/met-damage.ts'
 export { countMessages, list } from './listing.ts'
 export { readPage } from './reader/page.ts'
-export { standing } from './standing.ts'
 export { followStatuses, statuses } from './statuses.ts'
+export { storeInfo } from './store-info.ts'

@@ -29,9 +29,9 @@ const STATUS_BADGES: Record<Status, Badge> = {
 /** The marks after a row's title, in order. Each gives those that it has for the row. */
 const BADGES: ((entry: Entry, facts: Facts) => Badge | Badge[] | false)[] = [
   ({ item }, { current }) => isInStore(item) && item.id === current && { text: 'Current', tone: 'accent' },
-  ({ item }, { statuses, standing }) => {
+  ({ item }, { statuses, storeInfo }) => {
     // A shell command or a background job is no turn, but is at work all the same.
-    const status = statuses.get(item.id)?.status ?? (standing.running.has(item.id) && 'running')
+    const status = statuses.get(item.id)?.status ?? (storeInfo.running.has(item.id) && 'running')
     return isInStore(item) && status && STATUS_BADGES[status]
   },
   ({ item, depth, hit }) => item.place === 'archived' && (depth > 0 || hit !== undefined) && { text: 'Archived' },

@@ -28,10 +28,10 @@ export function applies({ applies }: CommandInfo, now: Snapshot): boolean {
 /** Why the command would be refused. The core checks again; this is so that the button can say so first. */
 export function refusal(
   { sparesProtected, writes }: CommandInfo,
-  { standing, selected }: Snapshot,
+  { storeInfo, selected }: Snapshot,
 ): string | undefined {
-  if (writes && standing.snapshot) return 'A snapshot is only for reading.'
-  const item = sparesProtected && selected.find(({ id }) => standing.protections.has(id))
+  if (writes && storeInfo.snapshot) return 'A snapshot is only for reading.'
+  const item = sparesProtected && selected.find(({ id }) => storeInfo.protections.has(id))
   if (!item) return undefined
-  return `${selected.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${standing.protections.get(item.id)}.`
+  return `${selected.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${storeInfo.protections.get(item.id)}.`
 }

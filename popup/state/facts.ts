@@ -3,7 +3,7 @@ import type { SortKey } from '../../src/opencode/sessions/listing.ts'
 import type { Progress } from '../../src/support/task.ts'
 import type { Hit, Item } from '../jobs/item.ts'
 import type { Listing } from '../jobs/listing.ts'
-import type { Standing } from '../jobs/standing.ts'
+import type { StoreInfo } from '../jobs/store-info.ts'
 
 export interface Filter {
   query: string
@@ -27,7 +27,7 @@ export interface Found {
 /** What has been read from the store. */
 export interface StoreFacts {
   listing: Listing
-  standing: Standing
+  storeInfo: StoreInfo
   statuses: Statuses
   messageCounts: ReadonlyMap<string, number>
   /** Differs after any write to the store. */
@@ -70,7 +70,7 @@ export const NOTHING_FOUND: Found = { hits: [], subagents: new Map(), searching:
 
 export const NOTHING_READ: StoreFacts = {
   listing: { items: [], children: new Map() },
-  standing: { running: new Set(), protections: new Map(), trash: [] },
+  storeInfo: { running: new Set(), protections: new Map(), trash: [] },
   statuses: new Map(),
   messageCounts: new Map(),
   stamp: '',

@@ -146,7 +146,7 @@ export class Follower {
       this.#counted.clear()
       state.learn(db, { ...first, listing, stamp, error: undefined, progress: undefined })
       if (first) this.#followStatuses(thread, db)
-      state.learn(db, { standing: await thread.run('standing', { db, current }) })
+      state.learn(db, { storeInfo: await thread.run('storeInfo', { db, current }) })
     } catch (error) {
       state.learn(db, { stamp, error: describeError(error, db) })
     }

@@ -27,9 +27,9 @@ const BACK_IN_LIST = { openKey: undefined, reading: false }
 
 const isWeighed = (sort: SortKey): boolean => sort === 'size' || sort === 'cost'
 
-function itemsOn({ page, sort, listing, standing, stranded, error }: Facts): Item[] {
+function itemsOn({ page, sort, listing, storeInfo, stranded, error }: Facts): Item[] {
   if (error) return []
-  if (page === 'trash') return sortSessions(standing.trash, sort, () => 0)
+  if (page === 'trash') return sortSessions(storeInfo.trash, sort, () => 0)
   if (page === 'stranded') return sortSessions(stranded ?? [], sort, () => 0)
   if (listing.sort === sort) return listing.items
   return isWeighed(sort) ? [] : sortSessions(listing.items, sort, () => 0)
@@ -43,7 +43,7 @@ function derive(
   const same = (...fields: (keyof Facts)[]): Snapshot | undefined =>
     fields.every((field) => facts[field] === before?.[field]) ? before : undefined
   const complete = isWeighed(facts.sort) ? facts.listing.sort === facts.sort : facts.listing.sort !== undefined
-  const sorted = same('page', 'sort', 'listing', 'standing', 'stranded', 'error')
+  const sorted = same('page', 'sort', 'listing', 'storeInfo', 'stranded', 'error')
   const items = sorted?.items ?? itemsOn(facts)
   const entries =
     (sorted && same('filter', 'found', 'expanded', 'current', 'statuses'))?.entries ?? arrange(items, facts, complete)

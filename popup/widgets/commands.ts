@@ -33,7 +33,7 @@ export class Commands {
       action.on('activate', () => run(command.name))
       this.#actions.addAction(action)
       if (!command.applies && !command.writes) continue
-      state.watch(['selected', 'standing', 'narrow'], (now) =>
+      state.watch(['selected', 'storeInfo', 'narrow'], (now) =>
         action.setEnabled(applies(command, now) && !refusal(command, now)),
       )
     }

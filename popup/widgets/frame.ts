@@ -45,8 +45,8 @@ export class Frame {
     this.reader = reader
 
     const banner = line('', 'banner')
-    state.watch(['db', 'standing'], ({ db, standing }) => {
-      const notice = standing.snapshot ? SNAPSHOT_NOTICE : db === demoStore ? DEMO_NOTICE : ''
+    state.watch(['db', 'storeInfo'], ({ db, storeInfo }) => {
+      const notice = storeInfo.snapshot ? SNAPSHOT_NOTICE : db === demoStore ? DEMO_NOTICE : ''
       banner.setLabel(notice)
       banner.setVisible(notice !== '')
     })

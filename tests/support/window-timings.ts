@@ -104,7 +104,9 @@ const search = await timeEach('searching', queries, (query) =>
 )
 state.clearFilters()
 
-const { id } = state.now.items.find((item) => item.place === 'working' && !state.now.standing.protections.has(item.id))!
+const { id } = state.now.items.find(
+  (item) => item.place === 'working' && !state.now.storeInfo.protections.has(item.id),
+)!
 const archive = await timeEach('archiving', upTo(6), (run) => timeChange(run % 2 ? 'restore' : 'archive', id))
 
 doing = 'reports'

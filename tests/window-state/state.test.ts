@@ -120,7 +120,7 @@ test('sessions are grouped by calendar day, after the pinned and before the arch
 
 test('a running session is marked, and commands that spare it say why', () => {
   const state = stateWith('ab')
-  state.learn('one.db', { standing: { running: new Set('a'), protections: new Map([['a', 'it runs']]), trash: [] } })
+  state.learn('one.db', { storeInfo: { running: new Set('a'), protections: new Map([['a', 'it runs']]), trash: [] } })
   const command = { label: 'Archive', sparesProtected: true, applies: () => true } as const
   expect(badgesOf(state.now.cursor, state.now).map(({ text }) => text)).toEqual(['Running'])
   expect(refusal(command, state.now)).toBe('Protected: it runs.')

@@ -16,7 +16,7 @@ export function listStatus(now: Snapshot, commands: Commands): Status | undefine
     const others = [{ label: 'Look again', run: () => run('reload') }]
     return { icon: 'text-x-generic', title: 'There is no store yet', text, others }
   }
-  const error = now.error ?? (now.page === 'trash' ? now.standing.trashError : undefined)
+  const error = now.error ?? (now.page === 'trash' ? now.storeInfo.trashError : undefined)
   if (error) {
     const again = { label: 'Try again', run: () => run('reload') }
     const steps = now.error && now.damaged ? { next: step('repair'), others: [again] } : { next: again }

@@ -26,7 +26,7 @@ export class Strip {
     const reason = paragraph('', 'dim small')
     this.widget = column('strip', flow, reason)
 
-    state.watch(['selected', 'standing', 'openKey', 'narrow'], (now) => {
+    state.watch(['selected', 'storeInfo', 'openKey', 'narrow'], (now) => {
       if (!inUse(now)) return
       const offered = main.filter((command) => applies(command, now))
       for (const [command, button] of buttons) button.getParent()?.setVisible(offered.includes(command))

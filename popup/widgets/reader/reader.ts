@@ -80,7 +80,7 @@ export class Reader {
       this.#title.setLabel(entry.item.label)
       const inSubagent = entry.hit && entry.hit.sessionId !== entry.item.id
       this.#started.setLabel(inSubagent ? 'In one of its sub-agents' : `Started ${formatTime(entry.item.created)}`)
-      this.#resume.setVisible(isInStore(entry.item) && !now.standing.snapshot)
+      this.#resume.setVisible(isInStore(entry.item) && !now.storeInfo.snapshot)
     }
     const key = entry && [now.db, now.page, entry.key, entry.hit?.messageId, entry.hit && now.filter.query].join('\n')
     const storeChanged = now.stamp !== this.#stamp

@@ -10,7 +10,7 @@ import { plural } from '../../src/support/format.ts'
 import { type Item, newItem } from './item.ts'
 
 /** What is known of the sessions beyond their rows. */
-export interface Standing {
+export interface StoreInfo {
   generation?: Generation
   /** One of our snapshots, which is only for reading. */
   snapshot?: boolean
@@ -34,7 +34,7 @@ function trashItem([session, ...earlier]: TrashedSession[], projects: Projects):
 }
 
 /** A damaged undo file must not take the list of sessions down with it. */
-function readTrash(store: Store): Pick<Standing, 'trash' | 'trashError'> {
+function readTrash(store: Store): Pick<StoreInfo, 'trash' | 'trashError'> {
   try {
     const projects = readProjects(store)
     const versions = [...Map.groupBy(listTrash(store), ({ id }) => id).values()]
@@ -44,7 +44,7 @@ function readTrash(store: Store): Pick<Standing, 'trash' | 'trashError'> {
   }
 }
 
-export function standing({ db, current }: { db: string; current: string | undefined }): Promise<Standing> {
+export function storeInfo({ db, current }: { db: string; current: string | undefined }): Promise<StoreInfo> {
   return withStore(db, async (store) => {
     // Asked without the current session, which would hide that it is running as well.
     const live = await readProtections(store, {})

@@ -84,5 +84,5 @@ test("the command lists OpenCode's folders too, each with what can be done about
   addFreePages(store)
   const { stdout } = cli('disk')
   expect(stdout).toMatch(/Free pages +2\.0 MB +Yes: reclaim/)
-  expect(stdout).toMatch(/file snapshots +1\.0 MB +By hand/)
+  expect(stdout).toMatch(/file snapshots +1\.0 MB +In part: reclaim/)
 })

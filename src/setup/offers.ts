@@ -23,8 +23,8 @@ export interface Offer {
   add(): void
 }
 
-/** `backupFolder` is where the daily backup would go. */
-export function offers(backupFolder = defaultBackupFolder()): Offer[] {
+/** `backupFolder` is where the daily backup would go, and `store` what it would save. */
+export function offers(backupFolder = defaultBackupFolder(), store?: string): Offer[] {
   const onPath = process.env.PATH?.split(delimiter).includes(linksFolder())
   const all: Offer[] = [
     {
@@ -56,7 +56,7 @@ export function offers(backupFolder = defaultBackupFolder()): Offer[] {
       option: 'backup-timer',
       what: `a systemd timer that backs your sessions up to ${withTilde(backupFolder)} every day`,
       present: existsSync(timerFile()),
-      add: () => addTimer(backupFolder),
+      add: () => addTimer(backupFolder, store),
     })
   }
   return all

@@ -18,8 +18,17 @@ const word = (text: string): string => JSON.stringify(text).replaceAll('%', '%%'
 /** An upgrade may remove the Node that runs now, so the one on the service's PATH will do too. */
 const START = 'PATH="$PATH:$1"; shift; exec node "$@"'
 
-function serviceText(folder: string): string {
-  const command = [START, 'sh', dirname(process.execPath), CLI_PROGRAM, 'backup', '--to', folder]
+function serviceText(folder: string, store?: string): string {
+  const command = [
+    START,
+    'sh',
+    dirname(process.execPath),
+    CLI_PROGRAM,
+    'backup',
+    '--to',
+    folder,
+    ...(store ? ['--db', store] : []),
+  ]
   const variables = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))
   return [
     '[Unit]',
@@ -46,12 +55,13 @@ Persistent=true
 WantedBy=timers.target
 `
 
-export function addTimer(folder: string): void {
+/** Without `store`, it backs up the one that OpenCode uses. */
+export function addTimer(folder: string, store?: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   // The link is what `systemctl enable` makes. It starts the timer at the next login if systemd cannot be reached now.
   const link = join(unitFolder(), 'timers.target.wants', `${UNIT}.timer`)
   mkdirSync(dirname(link), { recursive: true })
-  writeFileSync(join(unitFolder(), `${UNIT}.service`), serviceText(folder))
+  writeFileSync(join(unitFolder(), `${UNIT}.service`), serviceText(folder, store))
   writeFileSync(timerFile(), TIMER)
   rmSync(link, { force: true })
   symlinkSync(timerFile(), link)

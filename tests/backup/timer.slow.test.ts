@@ -8,14 +8,14 @@ import { copyFixture } from '../support/stores.ts'
 import { textOf } from './machines.ts'
 
 test('the timer is enabled, systemd accepts its units, and its command makes a backup', () => {
-  copyFixture('v2')
+  const store = copyFixture('v2', join(home(), 'other.db'))
   // The user's own systemd must not be told of a timer in a throwaway home.
   const [bin, orders] = [join(home(), 'bin'), join(home(), 'orders')]
   mkdirSync(bin)
   writeFileSync(join(bin, 'systemctl'), `#!/bin/sh\necho "$*" >> ${orders}\n`, { mode: 0o755 })
   vi.stubEnv('PATH', `${bin}:${process.env.PATH}`)
   const folder = join(home(), 'my "100%" $safe place')
-  const offer = () => offers(folder).find(({ option }) => option === 'backup-timer')!
+  const offer = () => offers(folder, store).find(({ option }) => option === 'backup-timer')!
   expect(offer().present).toBe(false)
   offer().add()
   expect(offer().present).toBe(true)

@@ -45,8 +45,9 @@ export default defineCommand({
     to: { value: 'DIR', help: 'The folder for that backup, in the place of ~/opencode-backup' },
     rebuild: { help: 'Compile the addon even if it is there' },
   },
-  async run({ options, output }) {
-    const extras = offers(options.to && absolutePath(options.to))
+  async run(invocation) {
+    const { options, output } = invocation
+    const extras = offers(options.to && absolutePath(options.to), 'db' in options ? invocation.store : undefined)
     if (options.to && !options['backup-timer']) throw new UsageError('--to goes with --backup-timer.')
     if (options['backup-timer'] && !extras.some(({ option }) => option === 'backup-timer'))
       throw new UserError('This machine has no systemd; run opencode-session backup --to DIR from cron instead.')

@@ -41,12 +41,13 @@ export function readRecord(storeName: string): BackupRecord {
 /** Call it with the backup lock held. */
 export function updateRecord(storeName: string, update: (record: BackupRecord) => void): void {
   const record = readRecord(storeName)
+  const before = JSON.stringify(record)
   if (record.name === '') {
     const host = process.getBuiltinModule('node:os').hostname()
     record.name = `${host.replace(/\W/g, '_').slice(0, 40)}-${randomName().slice(0, 8)}`
   }
   update(record)
-  writePrivate(recordPath(storeName), JSON.stringify(record))
+  if (JSON.stringify(record) !== before) writePrivate(recordPath(storeName), JSON.stringify(record))
 }
 
 /**

@@ -127,6 +127,8 @@ test('on a terminal, set-up asks about each extra and adds only those agreed to'
   terminal.type('y\n')
   await expect.poll(terminal.screen).toMatch(/hl\.window_rule.*\nAdd it\? \[y\/N\]/)
   terminal.type('\n')
+  await expect.poll(terminal.screen).toMatch(/systemd timer.*\nAdd it\? \[y\/N\]/)
+  terminal.type('\n')
   await expect.poll(terminal.screen).toContain('The window is ready.')
   expect(existsSync(launcherFile())).toBe(true)
   expect(readFileSync(config, 'utf8')).toBe('')

@@ -5,6 +5,7 @@ import { COMMANDS, runCommand } from './actions/commands.ts'
 import type { Context } from './actions/context.ts'
 import { handOver, listen } from './actions/instance.ts'
 import { PAGES } from './actions/pages.ts'
+import { readerHost } from './actions/reading.ts'
 import { Work } from './actions/work.ts'
 import { ContentSearch } from './state/content-search.ts'
 import { Follower } from './state/follower.ts'
@@ -47,6 +48,7 @@ function assemble({ db, current, demo }: StartOptions, quit: () => Promise<void>
     commands,
     shell,
     follower,
+    readerHost: readerHost(() => context),
     pages: Object.keys(PAGES),
     createPage: async (page) => PAGES[page]?.create?.(context),
     demoStore: demo ? db : undefined,

@@ -7,7 +7,7 @@ import { Header } from './header.ts'
 import { installKeyboard } from './keyboard.ts'
 import { SessionList } from './list/session-list.ts'
 import { panes } from './panes.ts'
-import { Reader } from './reader/reader.ts'
+import { Reader, type ReaderHost } from './reader/reader.ts'
 import { Gtk, type Widget } from './toolkit/gtk.ts'
 import type { Shell } from './toolkit/shell.ts'
 import { line } from './toolkit/widgets.ts'
@@ -17,6 +17,7 @@ export interface FrameOptions {
   commands: Commands
   shell: Shell
   follower: Pick<Follower, 'thread' | 'countMessages'>
+  readerHost: ReaderHost
   pages: string[]
   /** Makes the widget of a page that is not the list, when it is first shown. */
   createPage(page: string): Promise<Widget | undefined>
@@ -34,12 +35,12 @@ export class Frame {
   readonly #header: Header
   readonly #list: SessionList
 
-  constructor({ state, commands, shell, follower, pages, createPage, demoStore }: FrameOptions) {
+  constructor({ state, commands, shell, follower, readerHost, pages, createPage, demoStore }: FrameOptions) {
     const { window, content } = shell
     commands.offerIn(window)
     const header = new Header(state, commands, window, pages)
     const list = new SessionList(state, commands, (id) => follower.countMessages(id))
-    const reader = new Reader(state, commands, () => follower.thread)
+    const reader = new Reader(state, commands, () => follower.thread, readerHost)
     this.#header = header
     this.#list = list
     this.reader = reader

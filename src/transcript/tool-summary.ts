@@ -7,7 +7,7 @@ import { oneLine } from '../support/text.ts'
 const TELLING = ['command', 'pattern', 'query', 'url', 'filePath', 'path', 'description', 'name', 'id', 'code']
 const SUBJECT_LENGTH = 120
 
-function subject(input: unknown): string {
+export function toolSubject(input: unknown): string {
   const values = fields(input)
   if (typeof values.patchText === 'string') return patchedFiles(values.patchText).join(', ')
   if (Array.isArray(values.todos)) {
@@ -24,6 +24,6 @@ function outcome({ status, metadata }: ToolCall): string {
 
 /** One printable line, such as `shell: npm test (exit 1)`. `guard` sees the text before it is cut. */
 export function toolSummary(call: ToolCall, guard = (text: string): string => text): string {
-  const about = oneLine(guard(subject(call.input)).slice(0, 40 * SUBJECT_LENGTH), SUBJECT_LENGTH)
+  const about = oneLine(guard(toolSubject(call.input)).slice(0, 40 * SUBJECT_LENGTH), SUBJECT_LENGTH)
   return `${oneLine(call.name, 60) || 'tool'}${about && `: ${about}`}${outcome(call)}`
 }

@@ -12,7 +12,7 @@ test('in half of a 1366x768 screen, Enter and a double click go to the conversat
 
   await window.press('Return')
   await window.find('Run something slow.')
-  await window.press('ctrl+f')
+  await window.click('Search sessions')
   await window.gone('Start')
   await window.press('Return')
   await window.find('Start')

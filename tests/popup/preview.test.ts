@@ -2,9 +2,10 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { BLOCK_COST, costOf } from '../../popup/jobs/reader/bounded.ts'
-import { highlighter } from '../../popup/jobs/reader/highlight.ts'
 import { markdownBlocks } from '../../popup/jobs/reader/markdown.ts'
 import { readPage } from '../../popup/jobs/reader/page.ts'
+import { plainText } from '../../popup/jobs/reader/rows.ts'
+import { coloured } from '../../popup/jobs/reader/syntax.ts'
 import { generateStore } from '../bench/generate.ts'
 import { hostWriter } from '../search/writing.ts'
 import { home } from '../support/home.ts'
@@ -55,35 +56,34 @@ test('a long conversation is read as it is scrolled, and both its ends are a cli
   const text = (index) => `Number ${all.at(index).seq}`
 
   const window = await open(db)
+  const scrolled = (key) => async () => {
+    await window.press(key, key)
+    return window.names()
+  }
   await openRow(window, largest)
   await window.find(text(0))
   await window.click('End')
   await window.find(text(-1), ({ y }) => y < 660)
-  const scrolledUp = async () => {
-    await window.press('ctrl+Up')
-    return (await window.find('Show earlier messages')).y
-  }
-  await expect.poll(scrolledUp).toBeGreaterThan(90)
-  await window.click('Show earlier messages')
-  await window.find(text(-24))
-  await window.find(text(-12), ({ y }) => y > 80 && y < 300)
+  await expect.poll(scrolled('ctrl+Up'), { timeout: 40_000 }).toContain(text(-30))
 
   await window.click('Start')
   await window.find(text(0))
-  const scrolledOn = async () => {
-    await window.press('ctrl+Down', 'ctrl+Down', 'ctrl+Down')
-    return window.names()
-  }
-  await expect.poll(scrolledOn, { timeout: 40_000 }).toContain(text(125))
+  await expect.poll(scrolled('ctrl+Down'), { timeout: 40_000 }).toContain(text(60))
   expect(await window.names()).not.toContain(text(0))
-})
 
-test('any Markdown gives well-formed markup with only our own tags, whatever is highlighted in it', () => {
+  const bar = (await window.shown()).filter(({ role }) => role === 'scroll bar').sort((a, b) => b.x - a.x)[0]!
+  await display.xdotool('mousemove', String(bar.x + 6), String(Math.round(bar.y + bar.height / 2)), 'click', '1')
+  const middle = all.slice(all.length * 0.45, all.length * 0.55).map(({ seq }) => `Number ${seq}`)
+  await window.find(/^Number/, ({ name }) => middle.includes(name))
+}, 120_000)
+
+test('any Markdown gives well-formed markup with only our own tags', () => {
   const pieces = [
     '*',
     '**',
     '`',
     '```',
+    '\n```html\n',
     '\n',
     '> ',
     '- ',
@@ -101,23 +101,40 @@ test('any Markdown gives well-formed markup with only our own tags, whatever is 
   const long = fc.tuple(source, fc.constantFrom(1, 1, 1, 60)).map(([text, times]) => text.repeat(times))
   const markupOf = (block) => block.markup ?? block.rows?.flat() ?? block.blocks?.flatMap(markupOf) ?? []
   const innermost = /<(b|i|s|a|span)( [^<>]*)?>[^<>]*<\/\1>/
-  const wellFormed = (markdown, query) => {
-    for (let markup of markdownBlocks(markdown, highlighter(query).escape).flatMap(markupOf)) {
+  const wellFormed = (markdown) => {
+    for (let markup of markdownBlocks(markdown, coloured).flatMap(markupOf)) {
       expect(markup).not.toMatch(/&(?!#\d+;)|\0/)
       while (innermost.test(markup)) markup = markup.replace(new RegExp(innermost, 'g'), '')
       expect(markup).not.toMatch(/[<>]/)
     }
   }
-  fc.assert(fc.property(long, source, wellFormed), { seed: 1, numRuns: 300 })
+  fc.assert(fc.property(long, wellFormed), { seed: 1, numRuns: 300 })
 })
 
 async function piecesOf(type, data) {
   const db = copyFixture('v2')
   const id = idOf(db, 'Plain chat')
   sql(db, 'UPDATE session_message SET type = ?, data = ? WHERE session_id = ?', type, JSON.stringify(data), id)
-  const { messages } = await readPage({ source: { db }, sessionId: id, at: { from: 0 }, query: '' })
-  return messages[0].pieces
+  const { entries } = await readPage({ source: { db }, sessionId: id, at: { from: 0 } })
+  return entries[0].rows.map(({ piece }) => piece).filter(({ kind }) => kind !== 'heading' && kind !== 'end')
 }
+
+test('code is coloured by its language, and its text stays as it was', () => {
+  const code = `const tag = '<b class="x">&amp;' // it's`
+  expect(coloured(code, 'ts')).toContain('<span class="keyword">const</span>')
+  expect(coloured('defmodule A do', 'ex')).toContain('<span class="keyword">defmodule</span>')
+  for (const language of ['ts', 'html', 'nothing', '../x', 'constructor'])
+    expect(plainText(coloured(code, language))).toBe(code)
+})
+
+test("the host's reminders are folded out of a prompt", async () => {
+  const text = 'Go on.\n<system-reminder>Plan mode is active.</system-reminder>'
+  expect(await piecesOf('user', { text })).toMatchObject([
+    { kind: 'text', markup: 'Go on.' },
+    { kind: 'fold', title: 'Reminder', open: false },
+    { markup: 'Plan mode is active.' },
+  ])
+})
 
 test('a prompt is shown as it was typed', async () => {
   const text = '# fix __init__.py and src/*/a/*.ts\n[todo]: x'
@@ -126,14 +143,14 @@ test('a prompt is shown as it was typed', async () => {
 
 test('a long prompt is folded after its start, and none of it is lost', async () => {
   const text = 'QUJD'.repeat(5000)
-  const [start, rest] = await piecesOf('user', { text })
-  expect(rest).toMatchObject({ kind: 'fold', open: false })
-  expect([start, ...rest.pieces].map(({ markup }) => markup).join('')).toBe(text)
+  const [start, fold, ...rest] = await piecesOf('user', { text })
+  expect(fold).toMatchObject({ kind: 'fold', open: false })
+  expect([start, ...rest].map(({ markup }) => markup).join('')).toBe(text)
 })
 
 test('cut reasoning names the command that gives it whole', async () => {
-  const [fold] = await piecesOf('assistant', { content: [{ type: 'reasoning', text: 'hm '.repeat(10_000) }] })
-  expect(fold.pieces.at(-1).text).toMatch(/transcript --reasoning has them all/)
+  const pieces = await piecesOf('assistant', { content: [{ type: 'reasoning', text: 'hm '.repeat(10_000) }] })
+  expect(pieces.at(-1).markup).toMatch(/transcript --reasoning has them all/)
 })
 
 test('a reply keeps its link definitions, and its entities are decoded outside code', () => {
@@ -155,7 +172,7 @@ test.each([
   expect(Math.max(...costs)).toBeLessThan(6 * BLOCK_COST)
 })
 
-test('over a code block, the wheel scrolls the page, and sideways the code', async () => {
+test('over a code block, which wraps, the wheel scrolls the page', async () => {
   const { db, window } = await openFixture('v2')
   const id = idOf(db, 'Plain chat')
   const code = `${'wide '.repeat(60)}\nend`
@@ -164,10 +181,9 @@ test('over a code block, the wheel scrolls the page, and sideways the code', asy
   await openRow(window, id)
   await window.find(code)
   const first = async () => (await window.shown()).find(({ name }) => name === code)!
-  const { x, y } = await first()
-  await display.xdotool('mousemove', String(x + 100), String(y + 10), 'click', '7', 'click', '7')
-  await expect.poll(async () => (await first()).x).toBeLessThan(x)
-  await display.xdotool('click', '5', 'click', '5')
+  const { x, y, width } = await first()
+  expect(x + width).toBeLessThan(1120)
+  await display.xdotool('mousemove', String(x + 100), String(y + 10), 'click', '5')
   await expect.poll(async () => (await first()).y).toBeLessThan(y)
 })
 
@@ -178,12 +194,16 @@ test('text that was out of sight when the text size changed is all there afterwa
   const content = JSON.stringify([{ type: 'text', text }])
   sql(db, `UPDATE session_message SET data = json_set(data, '$.content', json(?)) WHERE session_id = ?`, content, id)
   await openRow(window, id)
-  const { height } = await window.find('Paragraph 59')
+  const { height } = await window.find('Paragraph 0')
   await window.press('ctrl+plus', 'ctrl+plus', 'ctrl+plus')
-  await window.find('Paragraph 59', (shown) => shown.height > height)
-  await expect
-    .poll(async () => new Set((await window.names()).filter((name) => name.startsWith('Paragraph'))).size)
-    .toBe(60)
+  await window.find('Paragraph 0', (shown) => shown.height > height)
+  const seen = new Set()
+  const readOn = async () => {
+    for (const name of await window.names()) if (name.startsWith('Paragraph')) seen.add(name)
+    await window.press('ctrl+Down')
+    return seen.size
+  }
+  await expect.poll(readOn, { timeout: 20_000 }).toBe(60)
 })
 
 test('an endless address is shown as text, and is not repeated in every block', () => {
@@ -200,18 +220,10 @@ test('a larger text size keeps the place in a long conversation', async () => {
   const window = await open(store)
   await openRow(window, id)
   await window.find(/^Step 0\./)
-  await window.click('End')
-  await window.find(/^Step 59\./, ({ y }) => y < 700)
-
-  const topStep = async () => {
-    const steps = (await window.shown()).filter(({ name, y, height }) => name.startsWith('Step ') && y + height > 100)
-    return Number(/\d+/.exec(steps[0]?.name ?? '')?.[0])
-  }
-  const stepCount = async () => (await window.names()).filter((name) => name.startsWith('Step ')).length
-  const [before, count] = [await topStep(), await stepCount()]
-  const { height } = await window.find(/^Step 59\./)
+  await window.press('ctrl+Down')
+  await window.find(/^Step 0\./, ({ y }) => y < 0)
+  const top = async () => (await window.shown()).find(({ name, y }) => name.startsWith('Step ') && y > 130)!
+  const { name, height } = await top()
   await window.press('ctrl+plus', 'ctrl+plus', 'ctrl+plus')
-  await window.find(/^Step 59\./, (node) => node.height > height)
-  await expect.poll(stepCount, { timeout: 15_000 }).toBe(count)
-  await expect.poll(async () => Math.abs((await topStep()) - before), { timeout: 15_000 }).toBeLessThan(3)
+  await window.find(name, (node) => node.height > height && node.y > 100 && node.y < 450)
 })

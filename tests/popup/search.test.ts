@@ -18,8 +18,7 @@ describe.each(KINDS)('on a %s store', (kind) => {
     await window.find('Files that were read are not searched.')
     await window.click(idOf(db, 'Plain chat'))
     await window.find('And why does it help readers?')
-    await window.find('Show earlier messages')
-    expect(await window.names()).not.toContain('What is a write-ahead log?')
+    await window.find(/^\d of \d$/)
   })
 })
 

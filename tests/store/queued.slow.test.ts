@@ -43,8 +43,8 @@ describe.each(generations)('a prompt queued in OpenCode %s', (generation) => {
     expect(cli('-s', 'narwhal').stdout).toContain('user, queued')
     expect(transcript(id)).toMatch(/## User · .* · queued\n\nThen feed the narwhal\n\nAttachment: diet.txt/)
     expect(cli(id).stdout).toMatch(/user \(queued\).*\n +Then feed the narwhal/)
-    const page = await readPage({ source: { db: host.store }, sessionId: id, at: { messageId: queued }, query: '' })
-    expect(page.messages).toMatchObject([{ hit: true, detail: expect.stringContaining('queued') }])
+    const page = await readPage({ source: { db: host.store }, sessionId: id, at: { messageId: queued } })
+    expect(page.entries[0].rows[0].piece).toMatchObject({ detail: expect.stringContaining('queued') })
 
     const { files, notes } = cliJson('export', '--all')
     const file = readJson(files[0].path)

@@ -52,11 +52,10 @@ async function timeEach<Input>(work: string, inputs: Input[], timeOne: (input: I
 }
 
 function timePreview(index: number, pause?: number) {
-  const conversation = () => app.frame.reader.widget.getLastChild()?.getFirstChild()
-  const before = conversation()
+  const before = app.frame.reader.firstRow
   return time(
     () => select(index),
-    () => conversation() !== before,
+    () => ![before, undefined].includes(app.frame.reader.firstRow),
     pause,
   )
 }

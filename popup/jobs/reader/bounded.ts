@@ -1,11 +1,10 @@
 // Pango lays out a label whole, on GTK's thread, so long blocks are cut into ones that each take a few milliseconds.
 import type { Block } from './markdown.ts'
 
-/** In characters of wrapped text. Code is not wrapped, which makes it several times cheaper. */
+/** In characters of wrapped text. */
 export const BLOCK_COST = 1200
-const CODE_DISCOUNT = 4
-export const WIDGET_COST = 80
-const LINE_COST = 20
+const WIDGET_COST = 80
+const LINE_COST = 30
 
 const sum = (costs: number[]): number => costs.reduce((total, cost) => total + cost, 0)
 const rowCost = (cells: string[]): number => sum(cells.map((cell) => WIDGET_COST / 2 + cell.length))
@@ -13,9 +12,8 @@ const rowCost = (cells: string[]): number => sum(cells.map((cell) => WIDGET_COST
 export function costOf(block: Block): number {
   switch (block.kind) {
     case 'text':
-      return WIDGET_COST + block.markup.length
     case 'code':
-      return WIDGET_COST + block.markup.length / CODE_DISCOUNT
+      return WIDGET_COST + block.markup.length
     case 'quote':
     case 'item':
       return sum(block.blocks.map(costOf))
@@ -26,32 +24,35 @@ export function costOf(block: Block): number {
   }
 }
 
-/** Well-formed pieces of markup, which end at a line's end if they can, and else at a space. */
-function splitMarkup(markup: string, limit: number): string[] {
-  const pieces: string[] = []
+interface Cut {
+  markup: string
+  /** What stood between it and the piece before. */
+  joint?: string
+}
+
+/** Well-formed pieces of markup, which end at a line's end if they can, and else at a space. Tags move no cut. */
+export function splitMarkup(markup: string, { everyLine = false } = {}): Cut[] {
+  const cuts: Cut[] = []
   const open: string[] = []
-  let piece = ''
+  let cut: Cut = { markup: '' }
   let cost = 0
-  for (const [token] of markup.matchAll(/<[^>]*>|&#\d+;|./gsu)) {
-    const isBreak = (token === '\n' && cost > limit * 0.7) || (token === ' ' && cost > limit * 0.95)
-    if (isBreak || cost >= limit) {
-      pieces.push(
-        piece +
-          open
-            .map((tag) => `</${/\w+/.exec(tag)}>`)
-            .reverse()
-            .join(''),
-      )
-      piece = open.join('')
+  for (const [token] of markup.matchAll(/<[^>]*>|&#\d+;|[^<&\n ]{1,40}|./gsu)) {
+    const isTag = token.startsWith('<')
+    const endsLine = token === '\n' && (everyLine || cost > BLOCK_COST * 0.55)
+    const isBreak = !isTag && (endsLine || (!everyLine && token === ' ' && cost > BLOCK_COST * 0.95))
+    if (isBreak || (!isTag && !everyLine && cost >= BLOCK_COST)) {
+      const closing = open.map((tag) => `</${/\w+/.exec(tag)}>`).reverse()
+      cuts.push({ ...cut, markup: cut.markup + closing.join('') })
+      cut = { markup: open.join(''), joint: isBreak ? token : '' }
       cost = 0
       if (isBreak) continue
     }
-    piece += token
+    cut.markup += token
     if (token.startsWith('</')) open.pop()
-    else if (token.startsWith('<')) open.push(token)
-    cost += token === '\n' ? LINE_COST : 1
+    else if (isTag) open.push(token)
+    else cost += token === '\n' ? LINE_COST : token.startsWith('&') ? 1 : token.length
   }
-  return [...pieces, piece]
+  return [...cuts, cut]
 }
 
 function batches<Entry>(entries: Entry[], cost: (entry: Entry) => number): Entry[][] {
@@ -71,10 +72,14 @@ function batches<Entry>(entries: Entry[], cost: (entry: Entry) => number): Entry
 export function bounded(block: Block): Block[] {
   switch (block.kind) {
     case 'text':
-    case 'code': {
-      const limit = BLOCK_COST * (block.kind === 'code' ? CODE_DISCOUNT : 1)
-      return splitMarkup(block.markup, limit).map((markup) => ({ ...block, markup }))
-    }
+      return splitMarkup(block.markup).map((cut) => ({ ...block, ...cut }))
+    case 'code':
+      return splitMarkup(block.markup).map((cut, index, { length }) => ({
+        ...block,
+        ...cut,
+        copy: index === 0 ? block.copy : undefined,
+        goesOn: block.goesOn || index < length - 1,
+      }))
     case 'quote':
     case 'item':
       return batches(block.blocks.flatMap(bounded), costOf).map((blocks, index) => ({

@@ -2,17 +2,27 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
 import { escapeMarkup } from '../markup.ts'
 import { bounded } from './bounded.ts'
+import { type Colour, uncoloured } from './syntax.ts'
+
+export interface Code {
+  kind: 'code'
+  markup: string
+  tone?: 'terminal' | 'added' | 'removed' | 'hunk'
+  /** What its Copy button takes. */
+  copy?: { what: string; text: string }
+  /** Set where it shares a card with the block before: what stands between the two in a copy. */
+  joint?: string
+  /** The next block shares its card. */
+  goesOn?: boolean
+}
 
 export type Block =
-  | { kind: 'text'; markup: string }
-  | { kind: 'code'; markup: string }
+  | { kind: 'text'; markup: string; joint?: string }
+  | Code
   | { kind: 'quote'; blocks: Block[] }
   | { kind: 'item'; marker: string; blocks: Block[]; continued?: boolean }
   | { kind: 'table'; rows: string[][] }
   | { kind: 'rule' }
-
-/** Turns plain text into markup. */
-export type Escape = (text: string) => string
 
 const HEADING_SIZES = ['150%', '125%', '110%']
 const DEEPEST = 8
@@ -43,10 +53,10 @@ function decodeEntities(text: string): string {
 }
 
 class Renderer {
-  readonly #escape: Escape
+  readonly #colour: Colour
 
-  constructor(escapeText: Escape) {
-    this.#escape = escapeText
+  constructor(colour: Colour) {
+    this.#colour = colour
   }
 
   blocks(tokens: Token[], depth: number): Block[] {
@@ -54,15 +64,17 @@ class Renderer {
   }
 
   #block(token: MarkedToken, depth: number): Block[] {
-    if (depth > DEEPEST) return [{ kind: 'text', markup: this.#escape(token.raw) }]
+    if (depth > DEEPEST) return [{ kind: 'text', markup: escapeMarkup(token.raw) }]
     switch (token.type) {
       case 'space':
       case 'checkbox':
         return []
       case 'hr':
         return [{ kind: 'rule' }]
-      case 'code':
-        return [{ kind: 'code', markup: this.#escape(token.text) }]
+      case 'code': {
+        const markup = this.#colour(token.text, /^\w*/.exec(token.lang ?? '')?.[0] ?? '')
+        return [{ kind: 'code', markup, copy: { what: 'code', text: token.text } }]
+      }
       case 'heading': {
         const size = HEADING_SIZES[token.depth - 1] ?? '100%'
         return [{ kind: 'text', markup: `<span size="${size}" weight="800">${this.#inline(token.tokens)}</span>` }]
@@ -93,7 +105,7 @@ class Renderer {
     switch (token.type) {
       case 'paragraph':
       case 'text':
-        return token.tokens ? this.#inline(token.tokens, inLink) : this.#escape(decodeEntities(token.text))
+        return token.tokens ? this.#inline(token.tokens, inLink) : escapeMarkup(decodeEntities(token.text))
       case 'strong':
         return `<b>${this.#inline(token.tokens, inLink)}</b>`
       case 'em':
@@ -101,9 +113,9 @@ class Renderer {
       case 'del':
         return `<s>${this.#inline(token.tokens, inLink)}</s>`
       case 'codespan':
-        return `<span face="monospace" size="88%" bgcolor="#888888" bgalpha="16%">${this.#escape(token.text)}</span>`
+        return `<span face="monospace" size="88%" bgcolor="#888888" bgalpha="16%">${escapeMarkup(token.text)}</span>`
       case 'escape':
-        return this.#escape(token.text)
+        return escapeMarkup(token.text)
       case 'br':
         return '\n'
       case 'checkbox':
@@ -116,7 +128,7 @@ class Renderer {
         return `<a href="${address}" title="${escapeMarkup(address)}">${text}</a>`
       }
       default:
-        return this.#escape(token.raw)
+        return escapeMarkup(token.raw)
     }
   }
 }
@@ -126,11 +138,11 @@ function marker(list: Tokens.List, item: Tokens.ListItem, index: number): string
   return list.ordered ? `${Number(list.start) + index}.` : '•'
 }
 
-export function markdownBlocks(markdown: string, escapeText: Escape = escapeMarkup): Block[] {
+export function markdownBlocks(markdown: string, colour: Colour = uncoloured): Block[] {
   try {
-    return new Renderer(escapeText).blocks(Lexer.lex(markdown), 0).flatMap(bounded)
+    return new Renderer(colour).blocks(Lexer.lex(markdown), 0).flatMap(bounded)
   } catch {
     // The lexer runs out of stack on thousands of nested quotes.
-    return bounded({ kind: 'text', markup: escapeText(markdown) })
+    return bounded({ kind: 'text', markup: escapeMarkup(markdown) })
   }
 }

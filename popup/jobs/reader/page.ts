@@ -1,83 +1,79 @@
-// A run of messages, made ready to show on the reader thread, so that GTK's thread only builds widgets.
-
-import type { Role } from '../../../src/model/message.ts'
+// A run of messages, made ready to show on the reading thread, so that GTK's thread only builds widgets.
+import type { Message, Role } from '../../../src/model/message.ts'
 import { readOutline } from '../../../src/opencode/messages/conversation.ts'
+import { findSession } from '../../../src/opencode/sessions/lookup.ts'
 import type { Store } from '../../../src/opencode/store.ts'
+import { UserError } from '../../../src/support/errors.ts'
 import { formatTime } from '../../../src/support/format.ts'
 import { oneLine } from '../../../src/support/text.ts'
 import type { ItemOrigin } from '../item.ts'
 import { withOrigin } from '../origin.ts'
-import { type Piece, PieceMaker } from './pieces.ts'
+import { matcher } from './highlight.ts'
+import { PieceMaker, saidIn, storedTexts } from './pieces.ts'
+import { type Entry, type Nested, type Page, pageOf, type Range, rowsOf } from './rows.ts'
+import { coloured } from './syntax.ts'
 
-export interface ShownMessage {
-  index: number
-  role: Role
-  /** Left out where the same speaker goes on. */
-  speaker: string | undefined
-  detail: string
-  hit: boolean
-  pieces: Piece[]
-}
-
-export interface Page {
-  messages: ShownMessage[]
-  /** The indexes that it covers, `to` not included. */
-  from: number
-  to: number
-  total: number
-  /** The size of its messages as stored, by which a change to them shows. */
-  bytes: number
-}
-
-export interface PageRequest {
+export interface SessionAddress {
   source: ItemOrigin
   sessionId: string
-  /** The page starts or ends at an index, or starts at the message that a search found. */
-  at: { from: number } | { to: number } | { messageId: string }
-  /** Search words to mark. */
-  query: string
 }
 
-const PAGE_MESSAGES = 12
+export interface PageRequest extends SessionAddress {
+  at: Range | { messageId: string }
+  sought?: string
+  /** The versions of entries that the caller has. Those come back without rows. */
+  known?: string[]
+}
+
 const SPEAKERS: Partial<Record<Role, string>> = { user: 'You', assistant: 'Assistant', shell: 'You ran' }
 
-function range(at: PageRequest['at'], ids: string[]): { from: number; to: number } {
-  if ('to' in at) {
-    const to = Math.min(at.to, ids.length)
-    return { from: Math.max(0, to - PAGE_MESSAGES), to }
-  }
-  const from = 'from' in at ? at.from : Math.max(0, ids.indexOf(at.messageId))
-  return { from, to: Math.min(ids.length, from + PAGE_MESSAGES) }
+export function withSession<Result>(
+  { source, sessionId }: SessionAddress,
+  read: (store: Store) => Result | Promise<Result>,
+): Promise<Result> {
+  return withOrigin(source, sessionId, read)
 }
 
-export function readPage({ source, sessionId, at, query }: PageRequest): Promise<Page> {
-  const read = (store: Store): Page => {
+const isReply = (message: Message | undefined): boolean =>
+  message?.role === 'assistant' && message.parts.some(({ type }) => type !== 'marker')
+
+export function readPage(request: PageRequest): Promise<Page> {
+  const { sessionId, at, sought, known = [] } = request
+  return withSession(request, (store) => {
     const { ids, revertedFrom } = readOutline(store, sessionId)
-    const { from, to } = range(at, ids)
-    const maker = new PieceMaker(store, query)
-    const messages: ShownMessage[] = []
-    let bytes = 0
-    for (let index = from; index < to; index++) {
-      const message = store.reader.message(ids[index] ?? '')
-      bytes += message?.bytes ?? 0
-      const hit = 'messageId' in at && at.messageId === message?.id
-      const pieces = message ? maker.message(message, hit) : []
-      if (!message || pieces.length === 0) continue
-      const goesOn = message.role === 'assistant' && messages.at(-1)?.role === 'assistant' && index !== revertedFrom
-      const details = [message.role === 'assistant' && message.model, formatTime(message.created)]
-      if (message.queued) details.push('queued')
-      else if (index >= revertedFrom) details.push('reverted')
-      const detail = oneLine(details.filter(Boolean).join(' · '))
-      messages.push({
-        index,
-        role: message.role,
-        speaker: goesOn ? undefined : SPEAKERS[message.role],
-        detail,
-        hit,
-        pieces,
-      })
+    const match = matcher(sought)
+    const maker = new PieceMaker(store, findSession(store, sessionId)?.directory ?? '/', { colour: coloured, match })
+    const read = new Map<number, Message | undefined>()
+    const messageAt = (index: number): Message | undefined =>
+      read.get(index) ?? read.set(index, store.reader.message(ids[index] ?? '')).get(index)
+
+    const entry = (index: number): Entry => {
+      const message = messageAt(index)
+      if (!message) return { index, rows: [] }
+      const { id, role, queued } = message
+      const mark = queued ? 'queued' : index >= revertedFrom && 'reverted'
+      const version = [index, id, message.bytes, mark].join()
+      const pieces: Nested[] = known.includes(version) ? [] : maker.message(message)
+      if (pieces.length === 0) return { index, rows: [], version }
+
+      const prompt = role === 'user' && pieces.some(({ kind }) => kind !== 'fold')
+      const goesOn = role === 'assistant' && index !== revertedFrom && isReply(messageAt(index - 1))
+      const title = goesOn || (role === 'user' && !prompt) ? undefined : SPEAKERS[role]
+      const details = [role === 'assistant' && message.model, formatTime(message.created), mark]
+      if (title) pieces.unshift({ kind: 'heading', title, detail: oneLine(details.filter(Boolean).join(' · ')) })
+      if (prompt) pieces.push({ kind: 'end' })
+      const rows = rowsOf(index, pieces, sought ? match : undefined)
+      return { index, rows, version, message: { id, sessionId, prompt, queued } }
     }
-    return { messages, from, to, total: ids.length, bytes }
-  }
-  return withOrigin(source, sessionId, read)
+    return pageOf(ids.length, 'messageId' in at ? { from: Math.max(0, ids.indexOf(at.messageId)) } : at, entry)
+  })
+}
+
+/** A message for the clipboard, uncut: what it says, or where it says nothing, its calls and the rest. */
+export function messageText(request: SessionAddress & { messageId: string }): Promise<string> {
+  return withSession(request, (store) => {
+    const message = store.reader.message(request.messageId)
+    if (!message) throw new UserError('That message is no longer in the store.')
+    return saidIn(message) || message.parts.flatMap(storedTexts).join('\n\n') || (message.error ?? '')
+  })
 }

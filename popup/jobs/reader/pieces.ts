@@ -1,102 +1,129 @@
-// What the preview shows for each part of a message.
-
-import type { Attachment, Message, Part, Role, ToolCall } from '../../../src/model/message.ts'
+// What the reader shows for each part of a message.
+import type { Attachment, Message, Part, Role } from '../../../src/model/message.ts'
+import { inputText } from '../../../src/model/part-text.ts'
 import { attachmentBytes } from '../../../src/opencode/messages/conversation.ts'
 import type { Store } from '../../../src/opencode/store.ts'
 import { formatCount } from '../../../src/support/format.ts'
-import { fields } from '../../../src/support/narrow.ts'
-import { oneLine, truncate } from '../../../src/support/text.ts'
-import { toolSummary } from '../../../src/transcript/tool-summary.ts'
+import { oneLine } from '../../../src/support/text.ts'
+import { escapeMarkup } from '../markup.ts'
 import { bounded } from './bounded.ts'
-import { highlighter } from './highlight.ts'
-import { type Block, type Escape, markdownBlocks } from './markdown.ts'
+import { cut, LONGEST_TEXT, type Style, verbatim } from './cutting.ts'
+import { markdownBlocks } from './markdown.ts'
+import { fold, type Nested, type Piece, remark } from './rows.ts'
+import { failure, toolFold } from './tools.ts'
 
-export type Piece =
-  | Block
-  | { kind: 'fold'; title: string; detail: string; failed: boolean; open: boolean; pieces: Piece[] }
-  | { kind: 'image'; name: string; bytes: Uint8Array }
-  | { kind: 'remark'; text: string; failed: boolean }
-
-const LONGEST_TEXT = 24_000
-const LONGEST_OUTPUT = 6000
 const MOST_PARTS = 200
 const LARGEST_IMAGE = 20_000_000
-
 const FOLDED_ROLES: Partial<Record<Role, string>> = { compaction: 'Summary of earlier messages', note: 'Note' }
+const [OPENS_REMINDER, CLOSES_REMINDER] = ['<system-reminder>', '</system-reminder>']
 
-const remark = (text: string, failed = false): Piece => ({ kind: 'remark', text: oneLine(text, 1000), failed })
-const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? ''))
+/** Parts what the user typed from the reminders that the host put before or after it. */
+function withoutReminders(text: string): { typed: string; reminders: string[] } {
+  const reminders: string[] = []
+  let typed = text
+  while (typed.trimStart().startsWith(OPENS_REMINDER) && typed.includes(CLOSES_REMINDER) && reminders.length < 20) {
+    const end = typed.indexOf(CLOSES_REMINDER)
+    reminders.push(typed.slice(typed.indexOf(OPENS_REMINDER) + OPENS_REMINDER.length, end))
+    typed = typed.slice(end + CLOSES_REMINDER.length).trimStart()
+  }
+  const last = typed.lastIndexOf(`\n${OPENS_REMINDER}`)
+  if (last >= 0 && typed.trimEnd().endsWith(CLOSES_REMINDER)) {
+    reminders.push(typed.trimEnd().slice(last + 1 + OPENS_REMINDER.length, -CLOSES_REMINDER.length))
+    typed = typed.slice(0, last)
+  }
+  return { typed: typed.trimEnd(), reminders }
+}
+
+/** What the user typed, or the model said, without what the host added. */
+export function saidIn({ role, parts }: Message): string {
+  const texts = parts.flatMap((part) => (part.type === 'text' && !part.synthetic ? part.text : []))
+  return texts.flatMap((text) => (role === 'user' ? withoutReminders(text).typed : text) || []).join('\n\n')
+}
+
+/** Everything in a part that may be shown, as it is stored. */
+export function storedTexts(part: Part): string[] {
+  switch (part.type) {
+    case 'text':
+    case 'reasoning':
+      return [part.text]
+    case 'tool':
+      return [inputText(part.input ?? ''), part.output, part.error ?? ''].filter(Boolean)
+    case 'file':
+      return [part.name ?? part.mime]
+    case 'other':
+      return [inputText(part.data)]
+    case 'unreadable':
+      return [part.problem]
+    case 'marker':
+      return []
+  }
+}
 
 export class PieceMaker {
   readonly #store: Store
-  readonly #escape: Escape
-  readonly #firstMatch: (text: string) => number
+  readonly #directory: string
+  readonly #style: Style
 
-  constructor(store: Store, query: string) {
+  constructor(store: Store, directory: string, style: Style) {
     this.#store = store
-    ;({ escape: this.#escape, firstMatch: this.#firstMatch } = highlighter(query))
+    this.#directory = directory
+    this.#style = style
   }
 
-  message({ role, parts, error }: Message, hit: boolean): Piece[] {
-    const pieces = parts.slice(0, MOST_PARTS).flatMap((part) => this.#part(part, role, hit))
-    if (parts.length > MOST_PARTS) pieces.push(remark(`${parts.length - MOST_PARTS} more parts are in Transcript.md.`))
-    if (error) pieces.push(remark(error, true))
-    return pieces
+  message({ role, parts, error }: Message): Nested[] {
+    const pieces = parts.slice(0, MOST_PARTS).flatMap((part) => this.#part(part, role))
+    const matches = (part: Part): boolean => storedTexts(part).some((text) => this.#style.match(text, 1).length > 0)
+    const found = parts.slice(MOST_PARTS).filter(matches).slice(0, MOST_PARTS)
+    const left = parts.length - MOST_PARTS - found.length
+    if (left > 0) pieces.push(remark(`${formatCount(left)} more parts are in Transcript.md.`))
+    return [...pieces, ...found.flatMap((part) => this.#part(part, role)), ...failure(error)]
   }
 
-  #part(part: Part, role: Role, hit: boolean): Piece[] {
-    const folded = (title: string, text: string, pieces: Piece[]): Piece[] => {
-      const open = hit && this.#firstMatch(text) >= 0
-      return text.trim() ? [{ kind: 'fold', title, detail: oneLine(text, 160), failed: false, open, pieces }] : []
-    }
+  #part(part: Part, role: Role): Nested[] {
     switch (part.type) {
       case 'text': {
-        if (role === 'switch') return [remark(part.text)]
+        if (role === 'switch') return [remark(escapeMarkup(oneLine(part.text, 1000)))]
         const title = FOLDED_ROLES[role] ?? (part.synthetic ? FOLDED_ROLES.note : undefined)
-        if (title) return folded(title, part.text, this.#prose(part.text))
-        return role === 'user' ? this.#prompt(part.text, hit) : this.#prose(part.text)
+        if (role !== 'user' && title !== FOLDED_ROLES.note)
+          return title ? this.#folded(title, part.text) : this.#prose(part.text)
+        const { typed, reminders } = withoutReminders(part.text)
+        const own = title ? this.#folded(title, typed) : this.#prompt(typed)
+        return [...own, ...reminders.flatMap((reminder) => this.#folded('Reminder', reminder))]
       }
       case 'reasoning':
-        return folded('Reasoning', part.text, this.#prose(part.text, 'opencode-session transcript --reasoning'))
+        return this.#folded('Reasoning', part.text, 'opencode-session transcript --reasoning')
       case 'file':
         return [this.#attachment(part)]
       case 'tool':
-        return this.#tool(part, hit)
-      case 'other':
-        return folded(oneLine(part.kind), asText(part.data), this.#code(asText(part.data)))
+        return [
+          toolFold(part, this.#directory, this.#style, role === 'shell'),
+          ...part.attachments.map((attachment) => this.#attachment(attachment)),
+        ]
+      case 'other': {
+        const text = inputText(part.data)
+        return text.trim() ? [fold(oneLine(part.kind), text, verbatim(text, this.#style, 'data'))] : []
+      }
       case 'unreadable':
-        return [remark(part.problem, true)]
+        return failure(part.problem)
       case 'marker':
         return []
     }
   }
 
-  /** Long text is cut to its start, or to the stretch around what was searched for. */
-  #cut(text: string, limit: number, render: (text: string) => Piece[], whole = 'Transcript.md'): Piece[] {
-    if (text.length <= limit) return render(text)
-    const match = this.#firstMatch(text)
-    const start = match < limit - 200 ? 0 : match - 200
-    const shown = `${start > 0 ? '…' : ''}${truncate(text.slice(start), limit)}`
-    const note = `Cut to ${formatCount(shown.length)} of ${formatCount(text.length)} characters; ${whole} has them all.`
-    return [...render(shown), remark(note)]
+  #folded(title: string, text: string, whole?: string): Nested[] {
+    return text.trim() ? [fold(title, text.slice(0, 2000).replaceAll('**', ''), this.#prose(text, whole))] : []
   }
 
   /** People type paths and code, not Markdown, so a prompt is shown as it is. */
-  #prompt(text: string, hit: boolean): Piece[] {
-    const literal = (shown: string): Piece[] => bounded({ kind: 'text', markup: this.#escape(shown) })
-    const [start, ...pieces] = text.trim() ? this.#cut(text.trimEnd(), LONGEST_TEXT, literal) : []
-    if (!start || pieces.length === 0) return start ? [start] : []
-    const detail = `${formatCount(text.length)} characters in all`
-    return [start, { kind: 'fold', title: 'Rest of the prompt', detail, failed: false, open: hit, pieces }]
+  #prompt(text: string): Nested[] {
+    const literal = (shown: string): Piece[] => bounded({ kind: 'text', markup: escapeMarkup(shown) })
+    const [start, ...rest] = text.trim() ? cut(text, LONGEST_TEXT, this.#style, literal) : []
+    if (!start || rest.length === 0) return start ? [start] : []
+    return [start, fold('Rest of the prompt', `${formatCount(text.length)} characters in all`, rest)]
   }
 
   #prose(text: string, whole?: string): Piece[] {
-    return this.#cut(text, LONGEST_TEXT, (shown) => markdownBlocks(shown, this.#escape), whole)
-  }
-
-  #code(text: string): Piece[] {
-    if (!text.trim()) return []
-    return this.#cut(text.trimEnd(), LONGEST_OUTPUT, (shown) => bounded({ kind: 'code', markup: this.#escape(shown) }))
+    return cut(text, LONGEST_TEXT, this.#style, (shown) => markdownBlocks(shown, this.#style.colour), whole)
   }
 
   #attachment(attachment: Attachment): Piece {
@@ -104,25 +131,6 @@ export class PieceMaker {
     const bytes = attachment.mime.startsWith('image/') ? attachmentBytes(this.#store, attachment) : undefined
     // Copied, since a small Buffer is a view of a shared pool that would be sent along whole.
     if (bytes && bytes.length <= LARGEST_IMAGE) return { kind: 'image', name, bytes: new Uint8Array(bytes) }
-    return remark(`Attached: ${name}`)
-  }
-
-  #tool(call: ToolCall, hit: boolean): Piece[] {
-    const title = oneLine(call.name, 60) || 'tool'
-    const given = fields(call.input)
-    const named = Object.entries(given).map(([name, value]) => `${name}: ${asText(value)}`)
-    const input = named.length > 0 ? named.join('\n') : typeof call.input === 'string' ? call.input : ''
-    const pieces = [...this.#code(input), ...this.#code(call.output), ...(call.error ? [remark(call.error, true)] : [])]
-    return [
-      {
-        kind: 'fold',
-        title,
-        detail: toolSummary(call).slice(title.length).replace(/^:? /, ''),
-        failed: call.status === 'error',
-        open: hit && this.#firstMatch(`${input}\n${call.error}`) >= 0,
-        pieces: pieces.length > 0 ? pieces : [remark('No input or output.')],
-      },
-      ...call.attachments.map((attachment) => this.#attachment(attachment)),
-    ]
+    return remark(`Attached: ${escapeMarkup(name)}`)
   }
 }

@@ -125,15 +125,45 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .strip flowboxchild > button { font-size: 0.85em; padding: 1px 6px; min-height: 24px; }`
 
   const reader = `
-    .conversation { padding: 0 20px 24px; }
-    .conversation > button { margin-top: 12px; }
-    .message { margin-top: 16px; }
-    .message.continued { margin-top: 4px; }
-    .message, .blocks { border-spacing: 7px; }
-    .message.prompt { background: ${tint(accent, 0.1)}; border-radius: 12px; padding: 10px 14px; }
-    .message.hit { box-shadow: inset 0 0 0 2px ${tint(warning, 0.45)}; border-radius: 12px; padding: 10px 14px; }
-    .code { background: ${ink(0.055)}; border-radius: 8px; }
-    .code label { padding: 9px 12px; }
+    .reader-heading { padding-bottom: 4px; border-spacing: 4px; }
+    .tabs button, .trail button { font-size: 0.9em; min-height: 24px; padding: 1px 10px; }
+    .find-bar { padding: 0 8px 0 2px; border-spacing: 0; }
+    .find-bar .search { padding-right: 10px; }
+    .find-bar entry { min-height: 28px; }
+    .feed viewport { outline: none; }
+    .feed > scrollbar { background: none; border: none; }
+    .feed > scrollbar slider { background: ${ink(0.25)}; min-width: 5px; }
+    .conversation { padding-bottom: 28px; }
+    .line.first.is-heading { margin-top: 18px; }
+    .line.first.is-link { margin-top: 4px; }
+    .line.prompt { background: ${tint(accent, 0.1)}; padding: 0 14px; }
+    .line.prompt.first { border-radius: 12px 12px 0 0; padding: 8px 8px 0 14px; }
+    .line.prompt.is-end { border-radius: 0 0 12px 12px; min-height: 11px; }
+    .line.prompt .prose { margin-top: 2px; }
+    .line.prompt .speaker .strong { color: ${accent}; }
+    .line.folded:not(.prompt) { margin-left: 1.3em; }
+    .prose, .quote, .code.opens, .line > .table, .line > separator { margin-top: 0.55em; }
+    .item { margin-top: 0.3em; }
+    .item .prose:first-child, .quote > .prose:first-child, .line.folded .item { margin-top: 0; }
+    .page.blocks { border-spacing: 0; }
+    .line expander-widget { margin-top: 3px; }
+    .message-buttons { opacity: 0; color: ${dim}; font-size: 0.8em; }
+    .line.is-heading .message-buttons { opacity: 0.7; }
+    .line.pointed .message-buttons, .line:focus-within .message-buttons { opacity: 1; }
+    .message-buttons button, .code button { min-height: 20px; min-width: 16px; padding: 0 5px; }
+    .message-buttons image, .code image { -gtk-icon-size: 14px; }
+    .code { background: ${ink(0.055)}; padding: 0 6px 0 12px; }
+    .code button { color: ${dim}; margin: -2px 0 -4px 4px; }
+    .code.opens { border-top-left-radius: 8px; border-top-right-radius: 8px; padding-top: 8px; }
+    .code.closes { border-bottom-left-radius: 8px; border-bottom-right-radius: 8px; padding-bottom: 8px; margin-bottom: 3px; }
+    .code.added { background: ${tint(success, 0.16)}; }
+    .code.removed { background: ${tint(danger, 0.14)}; }
+    .code.hunk { background: ${ink(0.09)}; color: ${dim}; padding-top: 3px; padding-bottom: 3px; }
+    .code.hunk.opens { padding-top: 6px; padding-bottom: 6px; }
+    .code.terminal { background: ${dark ? mix(background, '#000000', 0.45) : '#23242a'}; color: #e6e6ea; }
+    .code.terminal button { color: #b4b6c0; }
+    button.link-row { padding: 4px 8px; font-weight: normal; }
+    .link-row .number { min-width: 1.6em; }
     .quote { border-left: 3px solid ${ink(0.2)}; padding-left: 10px; color: ${dim}; }
     .picture { border-radius: 8px; }
     expander-widget > box > title { border-spacing: 0.3em; padding: 2px 0; }

@@ -1,149 +1,363 @@
-import { describeError } from '../../../src/support/errors.ts'
-import { formatTime } from '../../../src/support/format.ts'
+import { Cancelled, describeError } from '../../../src/support/errors.ts'
 import { printable } from '../../../src/support/text.ts'
 import { isInStore } from '../../jobs/item.ts'
-import type { Page, PageRequest } from '../../jobs/reader/page.ts'
-import type { Entry } from '../../state/arrange.ts'
+import type { Piece, Target } from '../../jobs/reader/rows.ts'
+import type { FoundAt } from '../../state/finding.ts'
 import type { ReadingThread } from '../../state/follower.ts'
+import { Passage, type Source } from '../../state/passage.ts'
+import { SessionViews } from '../../state/session-views.ts'
 import type { Snapshot, WindowState } from '../../state/state.ts'
 import type { Commands } from '../commands.ts'
-import { discard } from '../toolkit/discard.ts'
-import { laidOut, type Widget } from '../toolkit/gtk.ts'
-import { addShortcuts, always } from '../toolkit/shortcuts.ts'
-import { type Status, statusPage } from '../toolkit/status-page.ts'
-import { button, centred, column, iconButton, line, row, wide } from '../toolkit/widgets.ts'
-import { ConversationView } from './conversation-view.ts'
+import { after, laidOut, type Widget } from '../toolkit/gtk.ts'
+import type { Status } from '../toolkit/status-page.ts'
+import { column } from '../toolkit/widgets.ts'
+import { type Place, START } from './feed.ts'
+import { FindBar } from './find-bar.ts'
+import { Heading, type Tab } from './heading.ts'
+import { Pane } from './pane.ts'
 
-const START = { from: 0 }
-const END = { to: Number.MAX_SAFE_INTEGER }
+/** What the reader asks of the rest of the window. */
+export interface ReaderHost {
+  copy(text: string, what: string): void
+  /** Links to the sessions that changed a file, other than this one and its sub-agents. */
+  othersThatChanged(path: string, sessionId: string): Promise<Piece[]>
+}
+
+/** Where the reader is. `sessionId` is the conversation's, which may be a sub-agent. */
+interface View {
+  tab: Tab
+  sessionId: string
+  inside?: string
+}
+
+interface Visit {
+  view: View
+  passage: Passage
+  place: Place
+}
+
+/** Reads what is to be shown, and gives the function that shows it. */
+type Load = (views: SessionViews, signal: AbortSignal) => Promise<() => void>
 
 const IN_TRASH: Status = { icon: 'user-trash', title: 'In the trash', text: 'Restore this session to read it.' }
-const EMPTY: Status = { icon: 'text-x-generic', title: 'No messages', text: 'Nothing was said in this session.' }
+const READING: Status = { icon: 'content-loading', title: 'Reading…', text: '' }
+const NOTHING: Record<Tab, Status> = {
+  conversation: { icon: 'text-x-generic', title: 'No messages', text: 'Nothing was said in this session.' },
+  outline: { icon: 'view-list', title: 'No prompts', text: 'Nothing was typed in this session.' },
+  changes: {
+    icon: 'document-save',
+    title: 'No changes',
+    text: 'This session edited no file. What its shell commands changed is not listed.',
+  },
+}
+/** A line is at most this many times as wide as the text size in points, which is about 100 characters. */
+const LINE_WIDTH = 68
+const PATIENCE = 400
 
-const LINE = 0.1
-
-/** The conversation of the session under the cursor. The rest of the window knows only this class's public members. */
+/** The session under the cursor. The rest of the window knows only this class's public members. */
 export class Reader {
   readonly widget: Widget
   readonly #state: WindowState
   readonly #thread: () => Promise<ReadingThread>
-  readonly #title = line('', 'strong')
-  readonly #started = line('', 'dim small')
-  readonly #resume: Widget
-  readonly #toolbar: Widget
-  readonly #holder = column('')
-  #entry: Entry | undefined
+  readonly #host: ReaderHost
+  readonly #heading: Heading
+  readonly #pane: Pane
+  readonly #findBar: FindBar
+  #views: SessionViews | undefined
+  #view: View = { tab: 'conversation', sessionId: '' }
+  /** The views that Back returns to. */
+  #trail: Visit[] = []
+  /** Where the conversation was left for another tab. */
+  #left: Visit | undefined
+  /** The query that the passage on the screen has its marks for. */
+  #markedFor: string | undefined
   #shownKey: string | undefined
   #stamp = ''
-  #view: ConversationView | undefined
-  /** What to show next. Holding down an arrow key skips the sessions that it passes while one is being read. */
-  #wanted: PageRequest['at'] | undefined
-  #loading = false
+  #loading = new AbortController()
+  #turn: Promise<unknown> = Promise.resolve()
 
-  constructor(state: WindowState, commands: Commands, thread: () => Promise<ReadingThread>) {
+  constructor(state: WindowState, commands: Commands, thread: () => Promise<ReadingThread>, host: ReaderHost) {
     this.#state = state
     this.#thread = thread
-    this.#resume = centred(commands.button('resume', 'suggested-action'))
-    const back = iconButton('go-previous', 'Back to the list', () => state.setReading(false))
-    this.#toolbar = row(
-      'toolbar',
-      back,
-      wide(column('heading-text', this.#title, this.#started)),
-      centred(button('Start', () => this.goTo('start'), 'flat small')),
-      centred(button('End', () => this.goTo('end'), 'flat small')),
-      this.#resume,
+    this.#host = host
+    this.#heading = new Heading(
+      commands,
+      () => state.setReading(false),
+      () => this.back(),
     )
-    this.#holder.setVexpand(true)
-    this.#holder.setFocusable(true)
-    this.widget = column('', this.#toolbar, this.#holder)
-    const steps = { Up: -LINE, Down: LINE, Page_Up: -1, Page_Down: 1 }
-    addShortcuts(this.widget, [
-      ...Object.entries(steps).map(([key, pages]) => always(key, () => this.scrollByPages(pages))),
-      always('Home', () => this.goTo('start')),
-      always('End', () => this.goTo('end')),
-    ])
+    this.#pane = new Pane(
+      {
+        copy: host.copy,
+        copyMessage: async ({ sessionId, id: messageId }) => {
+          const address = this.#views?.address
+          if (address)
+            host.copy(await (await thread()).run('messageText', { ...address, sessionId, messageId }), 'the message')
+        },
+        canFork: ({ queued }) => !queued && this.#writable,
+        fork({ id }) {
+          if (state.now.selected.length > 1) state.select(state.now.selection.index)
+          return commands.run('fork', id)
+        },
+        follow: (target) => this.#follow(target),
+      },
+      () => state.setReading(true),
+      (place) => this.goTo(place),
+    )
+    this.#findBar = new FindBar({
+      scan: async (sought, signal, onEmit) => {
+        const address = this.#views?.address
+        return address ? (await thread()).run('findInSession', { ...address, sought }, { signal, onEmit }) : []
+      },
+      here: () => ({
+        sessionId: this.#view.sessionId,
+        index: this.#view.tab === 'conversation' ? this.#pane.topIndex : 0,
+      }),
+      show: (found) => (found ? this.#showMatch(found) : this.#markAgain()),
+      closed: () => this.focus(),
+    })
+    this.widget = column('', this.#heading.widget, this.#findBar.widget, this.#pane.widget)
 
-    state.watch(['narrow'], ({ narrow }) => back.setVisible(narrow))
-    state.watch(['textSize'], () => this.#view?.keepPlace())
+    state.watch(['narrow'], ({ narrow }) => this.#heading.back.setVisible(narrow))
+    state.watch(['textSize'], ({ textSize }) => this.#pane.feed.setLineWidth(LINE_WIDTH * textSize))
+    state.watch(
+      ['storeInfo'],
+      (now, before) => now.storeInfo.snapshot !== before.storeInfo.snapshot && this.#pane.feed.redraw(),
+    )
     state.watch(['cursor', 'readerShown', 'stamp'], (now) => this.#update(now))
   }
 
+  /** The topmost row that has a widget. The benchmark waits for it to change. */
+  get firstRow(): Widget | undefined {
+    return this.#pane.feed.rows.views[0]?.widget
+  }
+
   focus(): void {
-    this.#holder.grabFocus()
+    this.#pane.focus()
+  }
+
+  find(): void {
+    this.#state.setReading(true)
+    if (!this.#views) return
+    if (this.#view.tab !== 'conversation') this.showTab('conversation')
+    this.#findBar.open()
+  }
+
+  stepMatch(by: 1 | -1): void {
+    if (this.#findBar.sought) this.#findBar.step(by)
+    else this.find()
+  }
+
+  scrollByPages(pages: number): void {
+    this.#pane.scrollByPages(pages)
+  }
+
+  goTo(end: 'start' | 'end'): void {
+    const source = this.#pane.feed.passage?.source
+    if (source) this.#open(this.#view, async () => source, end === 'end' ? 'end' : START)
+  }
+
+  showTab(tab: Tab): void {
+    if (this.#state.now.narrow || !this.#state.now.readerShown) this.#state.setReading(true)
+    if (!this.#views) return
+    const view = { tab, sessionId: this.#views.address.sessionId }
+    const left = this.#view.tab === 'conversation' ? this.#visit : this.#left
+    this.#left = left
+    this.#trail = []
+    if (tab === 'outline') this.#open(view, (views, signal) => views.outline(signal, () => this.#pane.feed.refresh()))
+    else if (tab === 'changes') this.#open(view, (views, signal) => views.changes(signal))
+    else if (left) this.#revisit(left)
+    else this.#open(view, async (views) => views.conversation(view.sessionId))
+  }
+
+  /** Returns from a sub-agent or a file. */
+  back(): void {
+    const visit = this.#trail.pop()
+    const sessionId = this.#views?.address.sessionId ?? ''
+    if (visit) this.#revisit(visit)
+    else if (this.#view.inside)
+      this.#open({ tab: 'conversation', sessionId }, async (views) => views.conversation(sessionId))
+  }
+
+  get #writable(): boolean {
+    const { cursor, storeInfo } = this.#state.now
+    return cursor !== undefined && isInStore(cursor.item) && !storeInfo.snapshot
+  }
+
+  get #visit(): Visit | undefined {
+    const { passage, place } = this.#pane.feed
+    return passage && { view: this.#view, passage, place }
   }
 
   #update(now: Snapshot): void {
     const entry = now.readerShown ? now.cursor : undefined
-    this.#entry = entry
-    this.#toolbar.setVisible(entry !== undefined && entry.item.place !== 'trash')
-    if (entry) {
-      this.#title.setLabel(entry.item.label)
-      const inSubagent = entry.hit && entry.hit.sessionId !== entry.item.id
-      this.#started.setLabel(inSubagent ? 'In one of its sub-agents' : `Started ${formatTime(entry.item.created)}`)
-      this.#resume.setVisible(isInStore(entry.item) && !now.storeInfo.snapshot)
-    }
-    const key = entry && [now.db, now.page, entry.key, entry.hit?.messageId, entry.hit && now.filter.query].join('\n')
+    this.#heading.widget.setVisible(entry !== undefined && entry.item.place !== 'trash')
+    this.#heading.setTitle(entry?.item.label ?? '')
+    this.#heading.resume.setVisible(this.#writable)
+    const key = entry && [now.db, now.page, entry.key, entry.hit?.messageId, entry.hit?.words].join('\n')
     const storeChanged = now.stamp !== this.#stamp
     this.#stamp = now.stamp
-    if (key === this.#shownKey && !(storeChanged && !this.#view)) {
-      if (storeChanged) void this.#view?.refreshEnd()
+    const isShown = this.#view.tab !== 'conversation' || this.#pane.feed.passage !== undefined
+    if (key === this.#shownKey && (isShown || !storeChanged)) {
+      if (storeChanged && this.#view.tab === 'conversation') this.#pane.feed.refresh()
+      if (storeChanged) void this.#views?.summarise()
       return
     }
     // The title has changed already, and must not stand over another session's words.
-    if (key !== this.#shownKey) this.#holder.setOpacity(0)
+    if (key !== this.#shownKey) this.#pane.widget.setOpacity(0)
     this.#shownKey = key
-    const messageId = entry?.hit?.messageId
-    void this.#load(messageId ? { messageId } : START)
+    this.#trail = []
+    this.#left = undefined
+    this.#views?.close()
+    this.#heading.setSummary(undefined)
+    this.#findBar.reset((entry?.hit?.messageId && entry.hit.words.trim()) || undefined)
+    if (!entry || entry.item.place === 'trash') {
+      this.#views = undefined
+      this.#loading.abort()
+      this.#pane.widget.setOpacity(1)
+      this.#pane.showStatus(entry && IN_TRASH)
+      return
+    }
+    const { item, hit } = entry
+    this.#views = new SessionViews(
+      { source: item.source ?? { db: now.db }, sessionId: item.id },
+      this.#thread,
+      () => this.#findBar.sought,
+      (summary) => this.#heading.setSummary(summary),
+    )
+    this.#setView({ tab: 'conversation', sessionId: item.id })
+    if (hit?.messageId) this.#showMatch({ sessionId: hit.sessionId, messageId: hit.messageId, nth: 0 }, true)
+    else this.#open(this.#view, async (views) => views.conversation(item.id))
+    const views = this.#views
+    void this.#turn.then(() =>
+      views === this.#views ? Promise.all([views.summarise(), this.#findBar.scan()]) : undefined,
+    )
   }
 
-  goTo(place: 'start' | 'end'): void {
-    void this.#load(place === 'start' ? START : END)
+  #setView(view: View): void {
+    this.#view = view
+    this.#heading.setView(view.tab, view.inside)
   }
 
-  scrollByPages(pages: number): void {
-    this.#view?.scrollByPages(pages)
-  }
-
-  async #load(at: PageRequest['at']): Promise<void> {
-    this.#wanted = at
-    if (this.#loading) return
-    this.#loading = true
-    while (this.#wanted) {
-      const wanted = this.#wanted
-      this.#wanted = undefined
+  /** One at a time, and only the latest is shown, so holding down a key skips what it passes. */
+  #load(load: Load): void {
+    const views = this.#views
+    this.#loading.abort()
+    this.#loading = new AbortController()
+    const { signal } = this.#loading
+    const showing = (status: Status) => (): void => this.#pane.showStatus(status)
+    const run = async (): Promise<void> => {
+      if (!views || signal.aborted) return
+      const slow = after(PATIENCE, () => this.#view.tab !== 'conversation' && !signal.aborted && showing(READING)())
+      const failed = (error: unknown) =>
+        error instanceof Cancelled
+          ? () => {}
+          : showing({
+              icon: 'dialog-warning',
+              title: 'Cannot read this session',
+              text: printable(describeError(error)),
+            })
       // The list draws its new selection first.
-      const [content] = await Promise.all([this.#contentAt(wanted), laidOut(this.widget)])
-      if (!this.#wanted) this.#show(content())
+      const [show] = await Promise.all([load(views, signal).catch(failed), laidOut(this.widget)])
+      clearTimeout(slow)
+      if (signal.aborted) return
+      this.#pane.widget.setOpacity(1)
+      show()
     }
-    this.#loading = false
+    this.#turn = this.#turn.then(run, run)
   }
 
-  async #contentAt(at: PageRequest['at']): Promise<() => ConversationView | Status | undefined> {
-    const { db } = this.#state.now
-    if (!this.#entry) return () => undefined
-    const { item, hit } = this.#entry
-    if (item.place === 'trash') return () => IN_TRASH
-    const source = item.source ?? { db }
-    const request = { source, sessionId: hit?.sessionId ?? item.id, query: hit?.words ?? '' }
-    const read = async (at: PageRequest['at']): Promise<Page> =>
-      (await this.#thread()).run('readPage', { ...request, at })
-    try {
-      const page = await read(at)
-      return () => (page.total === 0 ? EMPTY : new ConversationView(page, at === END, read))
-    } catch (error) {
-      return () => ({
-        icon: 'dialog-warning',
-        title: 'Cannot read this session',
-        text: printable(describeError(error)),
-      })
-    }
+  #open(
+    view: View,
+    find: (views: SessionViews, signal: AbortSignal) => Promise<Source | undefined>,
+    place: Place = START,
+  ): void {
+    this.#setView(view)
+    this.#load(async (views, signal) => {
+      const { sought } = this.#findBar
+      const source = await find(views, signal)
+      const page = await source?.read(place === 'end' ? { to: Number.MAX_SAFE_INTEGER } : { from: 0 })
+      return () => {
+        this.#markedFor = sought
+        if (source && page?.total) this.#pane.show(new Passage(source, page), place)
+        else this.#pane.showStatus(NOTHING[view.tab])
+      }
+    })
   }
 
-  #show(content: ConversationView | Status | undefined): void {
-    this.#holder.setOpacity(1)
-    this.#view?.close()
-    discard(this.#holder.getFirstChild())
-    this.#view = content instanceof ConversationView ? content : undefined
-    if (content) this.#holder.append(content instanceof ConversationView ? content.widget : statusPage(content))
+  /** Reads it again, since the store or the query may have changed meanwhile. */
+  #revisit({ view, passage: { source, from, to }, place }: Visit): void {
+    this.#setView(view)
+    this.#load(async () => {
+      const { sought } = this.#findBar
+      const page = await source.read({ from, to })
+      return () => {
+        this.#markedFor = sought
+        this.#pane.show(new Passage(source, page), place)
+      }
+    })
+  }
+
+  #markAgain(): void {
+    const visit = this.#visit
+    if (
+      visit &&
+      this.#view.tab === 'conversation' &&
+      visit.passage.source === this.#views?.conversation(this.#view.sessionId)
+    )
+      this.#revisit(visit)
+  }
+
+  /** Goes to a message of the session or of a sub-agent, and lets `show` put it on the screen. */
+  #showMessage(
+    sessionId: string,
+    messageId: string | undefined,
+    show: (passage: Passage, index: number) => void,
+  ): void {
+    this.#load(async (views) => {
+      const { sought } = this.#findBar
+      const source = views.conversation(sessionId)
+      const { passage: shown } = this.#pane.feed
+      const isCurrent = shown?.source === source && this.#markedFor === sought
+      const held = isCurrent ? shown.lines.find(({ entry }) => entry.message?.id === messageId)?.entry : undefined
+      const passage =
+        shown && held ? shown : new Passage(source, await source.read(messageId ? { messageId } : { from: 0 }))
+      const inside = await this.#nameOf(views, sessionId)
+      return () => {
+        this.#markedFor = sought
+        this.#setView({ tab: 'conversation', sessionId, inside })
+        if (passage.total === 0) this.#pane.showStatus(NOTHING.conversation)
+        else show(passage, held?.index ?? passage.from)
+      }
+    })
+  }
+
+  async #nameOf({ address }: SessionViews, sessionId: string): Promise<string | undefined> {
+    if (sessionId === address.sessionId) return undefined
+    return (await this.#thread()).run('describeSession', { ...address, other: sessionId })
+  }
+
+  #showMatch(found: FoundAt, best = false): void {
+    const { finding } = this.#findBar
+    finding.current = found
+    this.#trail = []
+    this.#showMessage(found.sessionId, found.messageId, (passage, index) => {
+      found.nth = this.#pane.showMatch(passage, index, best ? 'best' : found.nth)
+    })
+  }
+
+  #follow(target: Target): void {
+    const [visit, views] = [this.#visit, this.#views]
+    if (!visit || !views) return
+    const { sessionId } = views.address
+    this.#trail.push(visit)
+    if ('sessionId' in target) {
+      this.#showMessage(target.sessionId, target.messageId, (passage, index) => this.#pane.showEntry(passage, index))
+      return
+    }
+    const file = views.file(target.path)
+    if (!file) return
+    const others = async (): Promise<Source> => views.others(await this.#host.othersThatChanged(file.path, sessionId))
+    const diffs = async (): Promise<Source> => views.diffs(file, this.#state.now.cursor?.item.source === undefined)
+    this.#open({ tab: 'changes', sessionId, inside: file.name }, target.others ? others : diffs)
   }
 }

@@ -1,6 +1,5 @@
 // A subscription records tokens at a cost of 0. What they would have cost is kept apart from what was spent.
 import type { ListPrices } from '../../cache/prices.ts'
-import type { SpendCell } from '../../cache/spend.ts'
 import { costAt } from '../../model/prices.ts'
 import { addSpend, noSpend, type Spend, tokenCount } from '../../model/spend.ts'
 
@@ -19,7 +18,7 @@ export interface UsageRow extends Usage {
 
 export const isUnpaid = ({ cost, tokens }: Spend): boolean => cost === 0 && tokenCount(tokens) > 0
 
-export function withEstimate(cell: SpendCell, prices: ListPrices): SpendCell & Usage {
+export function withEstimate<Cell extends Spend & { model: string }>(cell: Cell, prices: ListPrices): Cell & Usage {
   const price = prices.get(cell.model)
   const unpaid = isUnpaid(cell)
   return {

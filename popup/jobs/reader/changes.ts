@@ -1,0 +1,76 @@
+// The files that a session and its sub-agents changed, and the diffs of one of them.
+import { resolve } from 'node:path'
+import { type FileChange, fileChanges } from '../../../src/model/diff.ts'
+import type { Message } from '../../../src/model/message.ts'
+import { requireSession } from '../../../src/opencode/sessions/lookup.ts'
+import { treeIds } from '../../../src/opencode/sessions/tree.ts'
+import { formatTime } from '../../../src/support/format.ts'
+import type { Task } from '../../../src/support/task.ts'
+import { countLines, diffPieces } from './diffs.ts'
+import { matcher } from './highlight.ts'
+import { type SessionAddress, withSession } from './page.ts'
+import { countBadges, type LineCounts, type Page, type Piece, pageOf, type Range, rowsOf } from './rows.ts'
+import { walk } from './survey.ts'
+import { coloured } from './syntax.ts'
+import { shortPath } from './tools.ts'
+
+export interface ChangedFile extends LineCounts {
+  path: string
+  name: string
+  /** The messages that changed it, oldest first. */
+  edits: { sessionId: string; messageId: string; time: number; reverted: boolean }[]
+}
+
+/** By absolute path. A call that failed changed nothing. */
+function changesIn({ parts }: Message, directory: string): Map<string, FileChange[]> {
+  const changes = parts.flatMap((part) =>
+    part.type === 'tool' && part.status === 'completed' ? fileChanges(part) : [],
+  )
+  return Map.groupBy(changes, ({ path }) => resolve(directory, path))
+}
+
+export function changedFiles(request: SessionAddress, task: Task): Promise<ChangedFile[]> {
+  return withSession(request, async (store) => {
+    const { directory } = requireSession(store, request.sessionId)
+    const files = new Map<string, ChangedFile>()
+    for await (const { session, message, reverted } of walk(store, treeIds(store, request.sessionId), task)) {
+      for (const [path, changes] of changesIn(message, session.directory)) {
+        const file = files.get(path) ?? { path, name: shortPath(path, directory), added: 0, removed: 0, edits: [] }
+        const { added, removed } = countLines(reverted ? [] : changes)
+        file.added += added
+        file.removed += removed
+        file.edits.push({ sessionId: session.id, messageId: message.id, time: message.created, reverted })
+        files.set(path, file)
+      }
+    }
+    for (const { edits } of files.values()) edits.sort((a, b) => a.time - b.time)
+    return [...files.values()].sort((a, b) => a.name.localeCompare(b.name))
+  })
+}
+
+/** An entry for each edit, after the pieces of `lead`. */
+export function readDiffs(request: SessionAddress & { file: ChangedFile; lead: Piece[]; at: Range }): Promise<Page> {
+  const { file, lead } = request
+  const style = { colour: coloured, match: matcher(undefined) }
+  return withSession(request, (store) =>
+    pageOf(file.edits.length + 1, request.at, (index) => {
+      const edit = file.edits[index - 1]
+      const message = edit && store.reader.message(edit.messageId)
+      if (!edit || !message) return { index, rows: rowsOf(index, edit ? [] : lead) }
+      const { sessionId, messageId, time, reverted } = edit
+      const changes = changesIn(message, requireSession(store, sessionId).directory).get(file.path) ?? []
+      const notes = [formatTime(time), sessionId !== request.sessionId && 'by a sub-agent', reverted && 'reverted']
+      const link: Piece = {
+        kind: 'link',
+        title: `Change ${index} of ${file.edits.length}`,
+        detail: notes.filter(Boolean).join(' · '),
+        badges: countBadges(countLines(changes)),
+        target: { sessionId, messageId },
+      }
+      return {
+        index,
+        rows: rowsOf(index, [link, ...changes.flatMap((change) => diffPieces(change, file.name, style))]),
+      }
+    }),
+  )
+}

@@ -1,0 +1,66 @@
+// The reader's header.
+
+import { listPrices } from '../../../src/cache/prices.ts'
+import { groupSpend, isCopy, type SpendEntry, spendOf, tokenCount } from '../../../src/model/spend.ts'
+import { readProjects, scopeOf } from '../../../src/opencode/projects/projects.ts'
+import { ownSpend } from '../../../src/opencode/sessions/cost.ts'
+import { requireSession, sessionDetails } from '../../../src/opencode/sessions/lookup.ts'
+import { treeIds } from '../../../src/opencode/sessions/tree.ts'
+import { formatEstimate } from '../../../src/reports/usage/document.ts'
+import { totalUsage, withEstimate } from '../../../src/reports/usage/estimates.ts'
+import { formatCost, plural } from '../../../src/support/format.ts'
+import type { Task } from '../../../src/support/task.ts'
+import { oneLine } from '../../../src/support/text.ts'
+import { type SessionAddress, withSession } from './page.ts'
+import { walk } from './survey.ts'
+
+export interface Summary {
+  project: string
+  model: string
+  /** With that of its sub-agents. Where none was recorded, it is their tokens. */
+  cost: string
+  unpaid: boolean
+}
+
+export function summarise(request: SessionAddress): Promise<Summary> {
+  const { sessionId } = request
+  return withSession(request, (store) => {
+    const session = requireSession(store, sessionId)
+    const { cost, tokens } = ownSpend(store, treeIds(store, sessionId))
+    const unpaid = cost === 0 && tokenCount(tokens) > 0
+    const model = sessionDetails(store, sessionId).model ?? store.reader.lastReply(sessionId).model ?? ''
+    return {
+      project: oneLine(scopeOf(readProjects(store), session).name),
+      model: oneLine(model.slice(model.indexOf('/') + 1)),
+      cost: unpaid ? plural(tokenCount(tokens), 'token') : cost > 0 ? formatCost(cost) : '',
+      unpaid,
+    }
+  })
+}
+
+/** What a session that was recorded as free would cost at list price, if any of its models has one. */
+export function estimate(request: SessionAddress, task: Task): Promise<string | undefined> {
+  return withSession(request, async (store) => {
+    const steps: SpendEntry[] = []
+    for await (const { session, message } of walk(store, treeIds(store, request.sessionId), task)) {
+      const step = isCopy(message, session) ? null : spendOf(message)
+      if (step) steps.push(step)
+    }
+    const models = groupSpend(steps, ({ model }) => model).map((spend) => ({ ...spend, model: spend.key }))
+    const prices = listPrices(
+      store,
+      models.map(({ model }) => model),
+    )
+    const { estimatedCost, unpricedTokens } = totalUsage(models.map((spend) => withEstimate(spend, prices)))
+    if (estimatedCost === 0) return undefined
+    return `${formatEstimate(estimatedCost)} estimated${unpricedTokens > 0 ? ' in part' : ''}`
+  })
+}
+
+/** Names a session that is shown in place of the one that was chosen. */
+export function describeSession(request: SessionAddress & { other: string }): Promise<string> {
+  return withSession(request, (store) => {
+    const isSubagent = treeIds(store, request.sessionId).includes(request.other)
+    return `${isSubagent ? 'Sub-agent' : 'Another session'}: ${requireSession(store, request.other).label}`
+  })
+}

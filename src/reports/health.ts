@@ -34,8 +34,7 @@ export interface Health extends StoreFormat {
 }
 
 const FEATURE_PROBES = {
-  FTS5: 'CREATE VIRTUAL TABLE plain USING fts5(text)',
-  trigram: `CREATE VIRTUAL TABLE grams USING fts5(text, content = '', contentless_delete = 1, tokenize = trigram)`,
+  FTS5: `CREATE VIRTUAL TABLE words USING fts5(text, content = '', contentless_delete = 1)`,
   JSON: `SELECT '{}' ->> 'key'`,
 }
 

@@ -33,7 +33,7 @@ describe.each(generations)('recall in OpenCode %s', (generation) => {
     expect(await host.callTool(me, 'inspect', { session_id: earlier })).toContain('mock/demo')
     expect(await host.callTool(me, 'usage', { by: 'model' })).toContain('mock/demo')
     expect(await host.callTool(me, 'health')).toMatch(
-      new RegExp(`Generation +${generation}.*New to us +none.*Bun.*trigram +yes`, 's'),
+      new RegExp(`Generation +${generation}.*New to us +none.*Bun.*FTS5 +yes`, 's'),
     )
 
     host.model.otherwise((request) => (isReader(request) ? 'Port 6543 (msg_1).' : 'ok'))

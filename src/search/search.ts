@@ -1,11 +1,9 @@
 import { isCacheUnavailable, withCache } from '../cache/cache.ts'
 import { catchUp } from '../cache/catch-up.ts'
-import { idsTagged } from '../model/tags.ts'
 import { hostStores, realPaths } from '../opencode/locate.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
-import { readTags } from '../state/tags.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { groupsOf } from './groups.ts'
 import { markBuilt, SEARCH_INDEX } from './index/writer.ts'
@@ -24,7 +22,7 @@ export async function search(asked: SearchRequest, task: Task = UNWATCHED): Prom
   const query = asked.regex ? undefined : queryOf(asked)
   const toolOutput = asked.toolOutput === true
   return withStore(asked.store, async (store) => {
-    const request = { ...asked, tagged: taggedTrees(store, asked) }
+    const request = { ...asked, tagged: await taggedTrees(store, asked) }
     const grouped = (findings: Finding[]): Group[] => {
       const groups = groupsOf(store, findings)
       return request.sort === 'recent' ? groups.sort((a, b) => b.session.updated - a.session.updated) : groups
@@ -52,8 +50,10 @@ export async function search(asked: SearchRequest, task: Task = UNWATCHED): Prom
   })
 }
 
-function taggedTrees(store: Store, { tag }: SearchRequest): Set<string> | undefined {
-  return tag === undefined ? undefined : new Set(idsTagged(readTags(store), tag).flatMap((id) => treeIds(store, id)))
+async function taggedTrees(store: Store, { tag }: SearchRequest): Promise<Set<string> | undefined> {
+  if (tag === undefined) return undefined
+  const [{ idsTagged }, { readTags }] = await Promise.all([import('../model/tags.ts'), import('../state/tags.ts')])
+  return new Set(idsTagged(readTags(store), tag).flatMap((id) => treeIds(store, id)))
 }
 
 function storesBeside(path: string): string[] {

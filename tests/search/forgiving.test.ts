@@ -76,6 +76,8 @@ test.each([
   ['database vacuum', ['spread exact']],
   ['database quokka', ['spread close -quokka']],
   ['vacuum?', ['spread close vacuum?>vacuum']],
+  ['vacuum:database', ['spread close -vacuum:database']],
+  ['time_zone', ['apart close time_zone>time zone', 'camel close time_zone>time zone']],
   ['why vacuum', ['spread close -why']],
   ['"database quokka" vacuum', []],
   ['house', ['house exact']],

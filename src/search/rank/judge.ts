@@ -12,6 +12,8 @@ import type { Variant, Word } from './variants.ts'
 const MOST_EXPANSIONS = 1000
 const MOST_PAIRS = 200
 const FEW_CANDIDATES = 500
+/** So few passages are read sooner than they are narrowed down. */
+const FEW_TO_READ = 20
 
 function cached<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const values = new Map<Key, Value>()
@@ -70,8 +72,10 @@ export class Judge {
 
     // Every word that counts is there, so what differs is punctuation, or a word such as "the".
     for (const { text, words, pieces } of this.#terms.filter((term) => !this.#holds(family, term))) {
-      if (words.some((word) => this.#words.has(word)))
-        changed.push({ typed: text, found: (words.some((word) => word.includes(' ')) ? pieces : words).join(' ') })
+      const found = (words.some((word) => word.includes(' ')) ? pieces : words).join(' ')
+      // Words that only stand far apart are no other form of the term.
+      const isInRow = (row: string): boolean => !row.includes(' ') || this.#postings.withPhrase(family, row).length > 0
+      if (words.some((word) => this.#words.has(word)) && isInRow(found)) changed.push({ typed: text, found })
       else missing.push(text)
     }
     return closeness
@@ -83,7 +87,7 @@ export class Judge {
     const confirmed = (ids: number[]): Iterable<number> => (term.plain ? ids : ids.values().filter(isIn))
     // As whole words it is quick to find, and that is how most families have it.
     if (term.pieces.length > 0 && !this.#narrowed.has(term))
-      yield* confirmed(this.#postings.within([family], phrase(term.pieces.join(' '))))
+      yield* confirmed(this.#postings.withPhrase(family, term.pieces.join(' ')))
     const candidates = this.#candidates(term)
     if (candidates) this.#narrowed.add(term)
     yield* candidates ? confirmed(candidates.get(family) ?? []) : this.#postings.within([family]).values().filter(isIn)
@@ -129,8 +133,15 @@ export class Judge {
       if (standsAlone(piece) || (atStart && atEnd)) return [piece]
       return postings.vocabulary.containing(piece, { atStart, atEnd, most: MOST_EXPANSIONS })
     }
-    const [firsts, lasts] = [expansions(0), expansions(pieces.length - 1)]
+    const byFamily = (ids: Iterable<number>): Map<Family | undefined, number[]> =>
+      Map.groupBy(
+        [...ids].sort((a, b) => a - b),
+        (id) => postings.familyOf(id),
+      )
     const middle = pieces.slice(1, -1).join(' ')
+    const withMiddle = middle ? postings.matching(phrase(middle)).ids : undefined
+    if (withMiddle && withMiddle.length <= FEW_TO_READ) return byFamily(withMiddle)
+    const [firsts, lasts] = [expansions(0), expansions(pieces.length - 1)]
 
     // Each of these is a list of phrases, of which a candidate must have one.
     let tests = [firsts, lasts]
@@ -143,9 +154,6 @@ export class Judge {
     if (!first) return undefined
     let ids = new Set(postings.withAny(first))
     if (second && ids.size > FEW_CANDIDATES) ids = ids.intersection(new Set(postings.withAny(second)))
-    return Map.groupBy(
-      [...ids].sort((a, b) => a - b),
-      (id) => postings.familyOf(id),
-    )
+    return byFamily(ids)
   }
 }

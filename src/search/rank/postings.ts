@@ -34,6 +34,7 @@ export class Postings {
   /** SQL conditions on a passage whose id is `$id`, and their values. */
   readonly #conditions: string
   readonly #values: SqlValue[]
+  readonly #samples = new Map<string, Sample>()
 
   constructor(indexes: Database[], scope: Scope, request: SearchRequest) {
     this.#indexes = indexes
@@ -86,8 +87,19 @@ export class Postings {
   }
 
   matching(expression: string): Sample {
+    const known = this.#samples.get(expression)
+    if (known) return known
     const ids = this.#ids('posting.rowid', 'posting WHERE posting MATCH ?', [expression], MOST_ROWS)
-    return ids.length < MOST_ROWS ? { ids } : { ids, rest: expression }
+    const sample = ids.length < MOST_ROWS ? { ids } : { ids, rest: expression }
+    this.#samples.set(expression, sample)
+    return sample
+  }
+
+  /** A family's passages that have these words in a row. */
+  withPhrase(family: Family, words: string): number[] {
+    // Asked about one session, FTS5 still reads on to the next match, which for a rare phrase is the whole index.
+    const { ids, rest } = this.matching(phrase(words))
+    return rest ? this.within([family], rest) : ids.filter((id) => family.sessions.includes(sessionOf(id)))
   }
 
   /** Every passage that has one of the phrases. */

@@ -4,7 +4,7 @@ import { headFinder } from '../../opencode/sessions/tree.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
-import { list, number, optionalText, parseJson, text } from '../../support/narrow.ts'
+import { list, parseJson, text } from '../../support/narrow.ts'
 import { wantedNames } from '../query/filters.ts'
 import type { SearchRequest } from '../query/request.ts'
 
@@ -34,7 +34,17 @@ export interface Scope {
   narrowed: boolean
 }
 
-function sessionRows(store: Store, { index, outdated = [] }: Source, { project, tagged }: SearchRequest): unknown[][] {
+type SessionRow = [
+  number: number,
+  id: string,
+  parent: string | null,
+  passages: number,
+  first: number,
+  last: number,
+  updated: number,
+]
+
+function sessionRows(store: Store, { index, outdated = [] }: Source, { project, tagged }: SearchRequest): SessionRow[] {
   const conditions: [sql: string, list: readonly unknown[]][] = []
   if (outdated.length > 0) conditions.push([`id NOT IN ${JSON_LIST}`, outdated])
   if (tagged) conditions.push([`id IN ${JSON_LIST}`, [...tagged]])
@@ -49,25 +59,38 @@ function sessionRows(store: Store, { index, outdated = [] }: Source, { project, 
   // One text crosses from SQLite several times faster than thousands of rows do.
   const sql = `SELECT json_group_array(json_array(number, id, parent, passages, first, last, updated))
     FROM indexed_session WHERE ${['1', ...conditions.map(([condition]) => condition)].join(' AND ')}`
-  return list(parseJson(index.value(sql, ...conditions.map(([, values]) => JSON.stringify(values))))).map(list)
+  return JSON.parse(text(index.value(sql, ...conditions.map(([, values]) => JSON.stringify(values)))))
+}
+
+const USUAL_DEPTH = 8
+
+/** The top-level session above one, unless a parent is unknown or the parents may go in a circle. */
+function plainHead(parents: Map<string, string | null>, id: string, depth = 0): string | undefined {
+  const parent = parents.get(id)
+  if (parent === null) return id
+  return parent === undefined || depth > USUAL_DEPTH ? undefined : plainHead(parents, parent, depth + 1)
 }
 
 export function readScope(store: Store, sources: Source[], request: SearchRequest): Scope {
-  const rows = sources.flatMap((source) => sessionRows(store, source, request))
-  const known = rows.map((row) => ({ id: text(row[1]), parentId: optionalText(row[2]) }))
-  const headOf = headFinder(store, known)
+  const rows = ([] as SessionRow[]).concat(...sources.map((source) => sessionRows(store, source, request)))
   const byHead = new Map<string, Family>()
   const bySession = new Map<number, Family>()
+  const parents = new Map<string, string | null>()
+  for (const row of rows) parents.set(row[1], row[2])
+  const headOf = headFinder(store)
   for (const row of rows) {
-    const head = request.session ?? (row[2] === null ? text(row[1]) : headOf(text(row[1])))
-    const family = byHead.get(head) ?? { head, sessions: [], passages: 0, first: Infinity, last: 0, updated: 0 }
-    family.sessions.push(number(row[0]))
-    family.passages += number(row[3])
-    family.first = Math.min(family.first, number(row[4]))
-    family.last = Math.max(family.last, number(row[5]))
-    family.updated = Math.max(family.updated, number(row[6]))
-    byHead.set(head, family)
-    bySession.set(number(row[0]), family)
+    const head = request.session ?? plainHead(parents, row[1]) ?? headOf(row[1])
+    let family = byHead.get(head)
+    if (!family) {
+      family = { head, sessions: [], passages: 0, first: Infinity, last: 0, updated: 0 }
+      byHead.set(head, family)
+    }
+    family.sessions.push(row[0])
+    family.passages += row[3]
+    family.first = Math.min(family.first, row[4])
+    family.last = Math.max(family.last, row[5])
+    family.updated = Math.max(family.updated, row[6])
+    bySession.set(row[0], family)
   }
 
   let families = [...byHead.values()]

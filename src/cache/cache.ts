@@ -37,12 +37,12 @@ export interface Cache<Rows = unknown, Held = unknown> {
   purge?(db: Database): void
 }
 
-/** `store_version` is that of the store's file when the cache last matched all of it. */
+/** `cache_state` has the version of the store's file and the mark of its messages when the cache last matched all of it. */
 const COMMON_TABLES = `
   CREATE TABLE cached_session (
     key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, project TEXT NOT NULL, directory TEXT NOT NULL);
-  CREATE TABLE cache_state (store_version TEXT);
-  INSERT INTO cache_state VALUES (NULL)`
+  CREATE TABLE cache_state (store_version TEXT, messages_mark TEXT);
+  INSERT INTO cache_state VALUES (NULL, NULL)`
 
 /** Thrown for a file that cannot serve, though SQLite raised no error, to have it built anew. */
 export class UnusableCache extends Error {}
@@ -101,7 +101,7 @@ export function isCacheUnavailable(error: unknown, store: Store): boolean {
 export function removeSessions(db: Database, cache: Cache, ids: readonly string[]): number {
   const keys = db.column(`DELETE FROM cached_session WHERE id IN ${JSON_LIST} RETURNING key`, JSON.stringify(ids))
   for (const key of keys) cache.remove(db, number(key))
-  db.run('UPDATE cache_state SET store_version = NULL')
+  db.run('UPDATE cache_state SET store_version = NULL, messages_mark = NULL')
   return keys.length
 }
 

@@ -1,10 +1,16 @@
 // Brings a cache up to date with its store.
 import { missingIds } from '../opencode/sessions/lookup.ts'
-import { type SessionVersion, sessionIds, sessionVersions } from '../opencode/sessions/versions.ts'
+import {
+  messagesMark,
+  type SessionVersion,
+  sessionIds,
+  sessionVersions,
+  suspectsSince,
+} from '../opencode/sessions/versions.ts'
 import { type Store, settledFileVersion } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
-import { list, number, parseJson, text } from '../support/narrow.ts'
+import { list, number, optionalText, parseJson, text } from '../support/narrow.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { type Cache, isCacheUnavailable, removeSessions, withCache, withCacheInMemory } from './cache.ts'
 import { inBatches, spread } from './threads.ts'
@@ -23,23 +29,37 @@ export interface Changes {
   /** New or changed, the last used first. */
   changed: SessionVersion[]
   gone: string[]
+  /** Where the store's messages ended, if all sessions were compared. */
+  mark: string | null
+}
+
+function cachedVersions(db: Database, only?: readonly string[]): Map<string, number> {
+  const select = 'SELECT json_group_array(id) AS ids, json_group_array(version) AS versions FROM cached_session'
+  const row = only ? db.get(`${select} WHERE id IN ${JSON_LIST}`, JSON.stringify(only)) : db.get(select)
+  const versions = list(parseJson(row?.versions))
+  const cached = new Map<string, number>()
+  for (const id of list(parseJson(row?.ids))) cached.set(text(id), number(versions[cached.size]))
+  return cached
 }
 
 /** How the store differs from what the cache holds. */
 export function changesSince(store: Store, db: Database, { only, reread }: CatchUpOptions = {}): Changes {
-  const select = 'SELECT json_group_array(id) AS ids, json_group_array(version) AS versions FROM cached_session'
-  const row = only ? db.get(`${select} WHERE id IN ${JSON_LIST}`, JSON.stringify(only)) : db.get(select)
-  const versions = list(parseJson(row?.versions))
-  const cached = new Map<string, unknown>()
-  for (const id of list(parseJson(row?.ids))) cached.set(text(id), versions[cached.size])
-  const changed = sessionVersions(store, only, {
-    wanted(id, version) {
-      const known = cached.get(id)
-      cached.delete(id)
-      return reread === true || known !== version
-    },
-  })
-  return { changed: changed.sort((a, b) => b.updated - a.updated), gone: [...cached.keys()] }
+  const compare = (): Changes => {
+    const cached = cachedVersions(db, only)
+    const then = optionalText(db.value('SELECT messages_mark FROM cache_state'))
+    const now = only ? null : messagesMark(store)
+    const suspects = then && now && !reread ? suspectsSince(store, cached, { then, now }) : undefined
+    const changed = sessionVersions(store, suspects ?? only, {
+      wanted(id, version) {
+        const known = cached.get(id)
+        cached.delete(id)
+        return reread === true || known !== version
+      },
+    })
+    changed.sort((a, b) => b.updated - a.updated)
+    return { changed, gone: suspects ? [] : [...cached.keys()], mark: now }
+  }
+  return db.transaction(() => store.transaction(compare))
 }
 
 interface Batch {
@@ -97,7 +117,7 @@ export async function catchUp(
   if (!reread && storeVersion !== null && storeVersion === db.value('SELECT store_version FROM cache_state')) return []
 
   const writesByOthers = db.dataVersion()
-  const { changed, gone } = changesSince(store, db, options)
+  const { changed, gone, mark } = changesSince(store, db, options)
   const isHurried = withinMs < Infinity
   const deadline = Date.now() + withinMs
   const job = { module: import.meta.url, work: deriveBatch, mostThreads: isHurried ? 1 : undefined }
@@ -119,10 +139,14 @@ export async function catchUp(
       report()
       if (Date.now() > deadline) break
     }
+    const state = [storeVersion, mark]
+    const isNoted = db.get('SELECT 1 FROM cache_state WHERE store_version IS ? AND messages_mark IS ?', ...state)
     // Another process may have saved an older state of a session meanwhile.
-    if (done === changed.length && !only && storeVersion !== null)
+    if (done === changed.length && !only && !isNoted)
       db.write(
-        () => db.dataVersion() === writesByOthers && db.run('UPDATE cache_state SET store_version = ?', storeVersion),
+        () =>
+          db.dataVersion() === writesByOthers &&
+          db.run('UPDATE cache_state SET store_version = ?, messages_mark = ?', ...state),
       )
   } catch (error) {
     if (!isHurried || !isCacheUnavailable(error, store)) throw error

@@ -80,7 +80,7 @@ export function insertRow(db: Database, table: string, row: SqlValue[]): void {
 
 export const FACTS: Cache<Facts> = {
   file: 'reports.db',
-  format: 8,
+  format: 9,
   tables: TABLES,
   activity: 'Reading sessions',
   module: import.meta.url,

@@ -17,7 +17,7 @@ export function countTodos(store: Store, { id }: { id: string }): TodoCount {
 
 export const TODO_COUNTS: Cache<TodoCount> = {
   file: 'todos.db',
-  format: 1,
+  format: 2,
   tables: 'CREATE TABLE todo_count (session INTEGER PRIMARY KEY, done, total)',
   activity: 'Counting todos',
   module: import.meta.url,

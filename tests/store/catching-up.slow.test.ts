@@ -4,6 +4,11 @@ import { copyFileSync, readdirSync, statSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { withCache } from '../../src/cache/cache.ts'
+import { catchUp } from '../../src/cache/catch-up.ts'
+import { TODO_COUNTS } from '../../src/cache/todo-counts.ts'
+import { messagesMark, sessionVersions, suspectsSince } from '../../src/opencode/sessions/versions.ts'
+import { withStore } from '../../src/opencode/store.ts'
 import { buildIndex } from '../../src/search/index/build.ts'
 import { search } from '../../src/search/search.ts'
 import { generateStore } from '../bench/generate.ts'
@@ -67,6 +72,55 @@ describe.each(generations)('on %s', (generation) => {
       }
       await expectCurrentReport(store)
     }
+  })
+
+  test('after messages come and go, though no counter moves', async () => {
+    const file = copyFixture(generation)
+    const table = generation === 'v2' ? 'session_message' : 'message'
+    using host = hostWriter(file)
+    const sessions = ['ses_a', 'ses_b', 'ses_c'].map((id) => host.session(id, id))
+    const add = (id) => {
+      host.say(id, { text: 'More' })
+      sql(file, 'UPDATE event_sequence SET seq = 1 WHERE aggregate_id = ?', id)
+    }
+    const remove = (which, id) =>
+      sql(file, `DELETE FROM ${table} WHERE rowid = (SELECT ${which}(rowid) FROM ${table} WHERE session_id = ?)`, id)
+    const update = (only?) =>
+      withStore(file, (store) =>
+        withCache(store, TODO_COUNTS, async (db) => {
+          await catchUp(store, db, TODO_COUNTS, { only })
+          const cached = db.all('SELECT id, version FROM cached_session').map(({ id, version }) => [id, version])
+          for (const { id, version } of sessionVersions(store, only)) expect(cached).toContainEqual([id, version])
+        }),
+      )
+    const steps = {
+      add,
+      'remove the first': (id) => remove('min', id),
+      'remove the last': (id) => remove('max', id),
+      'update one': (id) => update([id]),
+      'update all': () => update(),
+    }
+
+    // The table ends as it did before, but the cache has seen what lay between.
+    const thereAndBack = ['update all', 'add', 'update one', 'remove the last', 'update all'].map((step) => [
+      step,
+      'ses_a',
+    ])
+    const step = fc.constantFrom('add', 'add', 'update all', ...Object.keys(steps))
+    const random = fc.sample(fc.tuple(step, fc.constantFrom(...sessions)), { seed: 12, numRuns: 120 })
+    for (const [name, id] of [...thereAndBack, ...random]) await steps[name](id)
+  })
+
+  test('a new message casts suspicion on its session alone', async () => {
+    const file = copyFixture(generation)
+    const id = idOf(file, 'Plain chat')
+    using host = hostWriter(file)
+    await withStore(file, (store) => {
+      const known = new Map(sessionVersions(store).map(({ id, version }) => [id, version]))
+      const then = messagesMark(store)
+      host.say(id, { text: 'More' })
+      expect(suspectsSince(store, known, { then, now: messagesMark(store) })).toEqual([id])
+    })
   })
 
   test('after our own changes to an old session, and after a backup is put back', async () => {

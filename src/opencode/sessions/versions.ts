@@ -9,7 +9,7 @@ import { internals } from '../internals.ts'
 import { ROW_VERSION } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
-import { realTitle } from './lookup.ts'
+import { missingIds, realTitle } from './lookup.ts'
 
 /** The columns of a session's row that our caches depend on. */
 const VERSIONED_COLUMNS = [
@@ -51,16 +51,9 @@ export function messageRowCount(store: Store): number {
   return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
-/**
- * These sessions, or all, in the order in which they were stored. OpenCode's counter of writes tells that a
- * conversation changed. `thorough` visits every message's row as well, and so notices other programs' edits to them.
- */
-export function sessionVersions(
-  store: Store,
-  ids?: readonly string[],
-  { thorough = false, wanted }: VersionOptions = {},
-): SessionVersion[] {
-  const { db, schema, generation, adapter, reader } = internals(store)
+/** SQL for the values of the session `s` that its version is made of. */
+function versionedValues(store: Store, thorough: boolean): Record<'columns' | 'stamp' | 'messages', string[]> {
+  const { schema, generation, adapter, reader } = internals(store)
   const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
   const counter = adapter.tables.countsWrites(schema)
@@ -75,28 +68,94 @@ export function sessionVersions(
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
   // Todos and queued prompts can change while the counter of writes stays the same.
   const todos = schema.has('todo', 'status') ? ['(SELECT group_concat(status) FROM todo WHERE session_id = s.id)'] : []
-  const state = [rows, writes, newest, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
+  const stamp = [...columns, writes, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
+  return { columns, stamp, messages: [rows, newest] }
+}
+
+/** A line for each session, of JSON lists with tabs between them. One text crosses from SQLite faster than many rows do. */
+function readLines(store: Store, lists: string[][], ids?: readonly string[]): string[] {
+  const { db, reader } = internals(store)
+  const line = lists.map((values) => `json_array(${values.join(', ')})`).join(' || char(9) || ')
   const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
-  // One text crosses from SQLite several times faster than thousands of rows do.
-  const read = (values: string[], where: string, among?: readonly string[]): SessionVersion[] => {
-    const sql = `SELECT group_concat(json_array(${values.join(', ')}), char(10)) FROM ${reader.sessionTable} s ${where}`
-    const lines = db.value(sql, ...(among ? [JSON.stringify(among)] : []))
-    return typeof lines === 'string' ? lines.split('\n').flatMap((line) => parseVersion(line, wanted)) : []
-  }
+  const sql = `SELECT group_concat(${line}, char(10)) FROM ${reader.sessionTable} s ${chosen}`
+  const lines = db.value(sql, ...(ids ? [JSON.stringify(ids)] : []))
+  return typeof lines === 'string' ? lines.split('\n') : []
+}
+
+/** Nearly every line is of an unchanged session, and is ruled out by its id without being parsed. */
+const idIn = (line: string): unknown => /^\["([^"\\]*)"/.exec(line)?.[1] ?? list(parseJson(line))[0]
+
+/**
+ * These sessions, or all, in the order in which they were stored. OpenCode's counter of writes tells that a
+ * conversation changed. `thorough` visits every message's row as well, and so notices other programs' edits to them.
+ */
+export function sessionVersions(
+  store: Store,
+  ids?: readonly string[],
+  { thorough = false, wanted }: VersionOptions = {},
+): SessionVersion[] {
+  const { columns, stamp, messages } = versionedValues(store, thorough)
+  const read = (...lists: string[][]): SessionVersion[] =>
+    readLines(store, lists, ids).flatMap((line) => parseVersion(line, wanted))
   // One session on a damaged page must not hide the others. It goes by its own row alone.
   const oneByOne = (): SessionVersion[] =>
     ids?.length === 1
-      ? read(columns, chosen, ids)
+      ? read(columns)
       : (ids ?? sessionIds(store)).flatMap((id) => sessionVersions(store, [id], { thorough, wanted }))
-  return unlessDamaged(() => read([...columns, ...state], chosen, ids), oneByOne)
+  return unlessDamaged(() => read(stamp, messages), oneByOne)
+}
+
+/** A version's lower bits stand for the number of its messages and the newest of them, and its upper bits for all else. */
+const MESSAGE_STATES = 2 ** 21
+
+/** Where the table of messages ends: the rowid and id of its last row, and how many it has. Null if that is unknown. */
+export function messagesMark(store: Store): string | null {
+  const { db, reader } = internals(store)
+  const sql = `SELECT json_array(rowid, hex(id), (SELECT count(*) FROM ${reader.messageTable}))
+    FROM ${reader.messageTable} WHERE rowid = (SELECT max(rowid) FROM ${reader.messageTable})`
+  return unlessDamaged(
+    () => optionalText(db.value(sql)),
+    () => null,
+  )
+}
+
+/**
+ * The sessions whose versions may differ from the `known` ones, which all held at the mark `then`; `now` is today's.
+ * This spares counting each session's messages, and so has no answer unless messages have only been added since.
+ */
+export function suspectsSince(
+  store: Store,
+  known: ReadonlyMap<string, number>,
+  { then, now }: Record<'then' | 'now', string>,
+): string[] | undefined {
+  const { db, reader } = internals(store)
+  const [[rowid, id, countThen], [, , countNow]] = [list(parseJson(then)), list(parseJson(now))]
+  const find = (): string[] | undefined => {
+    if (db.value(`SELECT hex(id) FROM ${reader.messageTable} WHERE rowid = ?`, number(rowid)) !== id) return undefined
+    const added = db.column(`SELECT session_id FROM ${reader.messageTable} WHERE rowid > ?`, number(rowid))
+    if (number(countThen) + added.length !== countNow) return undefined
+
+    const suspects = new Set(strings(added))
+    let stillThere = 0
+    for (const line of readLines(store, [versionedValues(store, false).stamp])) {
+      const key = idIn(line)
+      if (typeof key !== 'string') continue
+      const version = known.get(key)
+      if (version !== undefined) stillThere++
+      if (version === undefined || Math.floor(version / MESSAGE_STATES) !== crc32(line)) suspects.add(key)
+    }
+    // An id that is not valid text cannot be looked up.
+    return stillThere === known.size && missingIds(store, [...suspects]).length === 0 ? [...suspects] : undefined
+  }
+  return unlessDamaged(find, () => undefined)
 }
 
 function parseVersion(line: string, wanted: VersionOptions['wanted']): SessionVersion | [] {
-  const version = crc32(line)
-  // Nearly every line is of an unchanged session, and is ruled out by its id without being parsed.
-  const key = /^\["([^"\\]*)"/.exec(line)?.[1] ?? list(parseJson(line))[0]
+  const [stamp = '', messages = ''] = line.split('\t')
+  const version = crc32(stamp) * MESSAGE_STATES + (crc32(messages) % MESSAGE_STATES)
+  const key = idIn(stamp)
   if (typeof key !== 'string' || wanted?.(key, version) === false) return []
-  const [, project, parent, directory, path, title, created, updated, archived, , rows] = list(parseJson(line))
+  const [, project, parent, directory, path, title, created, updated, archived] = list(parseJson(stamp))
   return {
     id: key,
     title: realTitle(title),
@@ -107,7 +166,7 @@ function parseVersion(line: string, wanted: VersionOptions['wanted']): SessionVe
     created: number(created),
     updated: number(updated),
     archived: archived !== null,
-    rows: number(rows),
+    rows: number(list(parseJson(messages))[0]),
     version,
   }
 }

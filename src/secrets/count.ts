@@ -1,4 +1,4 @@
-// How many secrets a save holds. It is worked out beside the save, which would otherwise take twice as long.
+// How many secrets a save holds. Looking for them takes longer than saving does, so it is done on another thread.
 
 import { isOnDisk, type Store, withStore } from '../opencode/store.ts'
 import { plural } from '../support/format.ts'
@@ -7,40 +7,54 @@ import { scanSecrets } from './list.ts'
 
 /** Less is scanned in the time that a thread takes to start. */
 const THREAD_BYTES = 8 * 1024 * 1024
+/** A save never holds a large row whole, and neither must the count. */
+const ROW_LIMIT = 8 * 1024 * 1024
 
-async function countIn(store: Store, sessions: string[], threads?: number, task = UNWATCHED): Promise<number> {
-  const { known } = await scanSecrets(store, { sessions, savedOnly: true, threads }, task)
-  return known.filter(({ listed }) => listed.confidence !== 'unlikely').length
+export interface SecretCount {
+  secrets: number
+  notes: string[]
+}
+
+export const NO_SECRETS: SecretCount = { secrets: 0, notes: [] }
+
+export async function countSecrets(
+  store: Store,
+  sessions: string[],
+  task: Task,
+  threads?: number,
+): Promise<SecretCount> {
+  const scan = { sessions, savedOnly: true, threads, rowLimit: ROW_LIMIT }
+  const { known, notes: skipped } = await scanSecrets(store, scan, task)
+  const secrets = known.filter(({ listed }) => listed.confidence !== 'unlikely').length
+  if (secrets === 0) return NO_SECRETS
+  const count = `${skipped.length > 0 ? 'at least ' : ''}${plural(secrets, 'secret')}`
+  return {
+    secrets,
+    notes: [`What was saved is not masked, and its sessions hold ${count}; --mask leaves secrets out.`],
+  }
 }
 
 /** What the other thread runs. */
-export const countAt = ({ path, sessions }: { path: string; sessions: string[] }, task: Task): Promise<number> =>
-  withStore(path, (store) => countIn(store, sessions, 1, task))
+export const countAt = ({ path, sessions }: { path: string; sessions: string[] }, task: Task): Promise<SecretCount> =>
+  withStore(path, (store) => countSecrets(store, sessions, task, 1))
 
-export const countSecrets = (store: Store, sessions: string[], task: Task): Promise<number> =>
-  countIn(store, sessions, undefined, task)
-
-/** Runs `save`, and gives the number of secrets in the sessions as well. */
-export async function whileCounting<Result>(
-  store: Store,
-  sessions: string[],
-  save: () => Promise<Result>,
-): Promise<[Result, number]> {
+/** Counts while `save` runs. */
+export async function whileCounting(store: Store, sessions: string[], save: () => unknown): Promise<SecretCount> {
   const bytes = sessions.reduce((sum, id) => sum + store.reader.conversationBytes(id), 0)
-  if (bytes < THREAD_BYTES || !isOnDisk(store)) return [await save(), await countIn(store, sessions, 1)]
+  if (bytes < THREAD_BYTES || !isOnDisk(store)) {
+    await save()
+    return countSecrets(store, sessions, UNWATCHED, 1)
+  }
 
   const { Background } = await import('../support/background.ts')
   const thread = new Background<{ countAt: typeof countAt }>(new URL(import.meta.url), { maxYoungGenerationSizeMb: 4 })
   try {
     const count = thread.run('countAt', { path: store.path, sessions })
+    // If the save fails, stopping the thread fails the count, for which no one is waiting by then.
     count.catch(() => {})
-    return [await save(), await count]
+    await save()
+    return await count
   } finally {
     thread.stop()
   }
 }
-
-export const secretsNote = (count: number): string[] =>
-  count > 0
-    ? [`What was saved is not masked, and its sessions hold ${plural(count, 'secret')}; --mask leaves secrets out.`]
-    : []

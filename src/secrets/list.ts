@@ -2,6 +2,7 @@
 
 import { spread } from '../cache/threads.ts'
 import { outputFiles, sessionFiles } from '../opencode/files.ts'
+import { MESSAGE_LIMIT } from '../opencode/messages/parse.ts'
 import { textRowBatches } from '../opencode/redaction/text-rows.ts'
 import { findSession, requireSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
@@ -74,17 +75,22 @@ export interface Scan {
   /** Only what a transcript or an export can hold, which the event log and the output files are not. */
   savedOnly?: boolean
   threads?: number
+  /** A larger row is skipped. */
+  rowLimit?: number
 }
 
 /** The surest first, and of those the most widespread. */
 export async function scanSecrets(
   store: Store,
-  { sessions, savedOnly, threads }: Scan,
+  { sessions, savedOnly, threads, rowLimit = MESSAGE_LIMIT }: Scan,
   task: Task,
 ): Promise<{ known: KnownSecret[]; notes: string[] }> {
   const files = savedOnly ? [] : sessions ? sessionFiles(store, sessions).outputs : outputFiles()
   const fileBatches = Map.groupBy(files, (_, index) => Math.floor(index / FILES_PER_BATCH)).values()
-  const items = [...textRowBatches(store, sessions, savedOnly), ...fileBatches.map((some) => ({ files: some }))]
+  const items = [
+    ...textRowBatches(store, sessions, savedOnly).map((batch) => ({ ...batch, rowLimit })),
+    ...fileBatches.map((some) => ({ files: some })),
+  ]
   const job = { module: MODULE, work: sightSecrets, mostThreads: isOnDisk(store) ? threads : 1 }
 
   const byHandle = new Map<string, Sighting[]>()
@@ -100,7 +106,7 @@ export async function scanSecrets(
     }
   }
 
-  const providers = providerFinder(store)
+  const providers = savedOnly ? () => [] : providerFinder(store)
   const known = [...byHandle].flatMap(([handle, sightings]) => describe(handle, sightings, providers))
   // A title can hold a password where nothing gives it away.
   const finder = finderOf(known)

@@ -2,7 +2,6 @@
 
 import { basename } from 'node:path'
 import { asBuffer } from '../opencode/export/stored-json.ts'
-import { MESSAGE_LIMIT } from '../opencode/messages/parse.ts'
 import { editFile, editStored, type Zone } from '../opencode/redaction/edit-data.ts'
 import { holdsText } from '../opencode/redaction/redactor.ts'
 import { placeOf, type RowBatch, readTextRows, rowName, sentFrom } from '../opencode/redaction/text-rows.ts'
@@ -38,6 +37,8 @@ export interface Sightings {
   skipped: string[]
 }
 
+type LimitedBatch = RowBatch & { rowLimit: number }
+
 /** `name` is that of the field which holds the text. */
 export function secretsIn(text: string, name = ''): Found[] {
   if (text.length < SHORTEST_TEXT) return []
@@ -50,7 +51,7 @@ export function secretsIn(text: string, name = ''): Found[] {
   })
 }
 
-export function sightSecrets(store: Store, item: RowBatch | { files: string[] }, tick: () => void): Sightings {
+export function sightSecrets(store: Store, item: LimitedBatch | { files: string[] }, tick: () => void): Sightings {
   if ('files' in item) return sightInFiles(item.files, tick)
   try {
     return sightInRows(store, item, tick)
@@ -62,12 +63,13 @@ export function sightSecrets(store: Store, item: RowBatch | { files: string[] },
   }
 }
 
-function sightInRows(store: Store, batch: RowBatch, tick: () => void): Sightings {
+function sightInRows(store: Store, batch: LimitedBatch, tick: () => void): Sightings {
   const result: Sightings = { sightings: [], skipped: [] }
-  for (const found of readTextRows(store, batch, MESSAGE_LIMIT)) {
+  for (const found of readTextRows(store, batch, batch.rowLimit)) {
     tick()
     const { table, row, session } = found
-    if (found.isSkipped) result.skipped.push(`${rowName(found)} was skipped: it is over the 100 MB limit.`)
+    if (found.isSkipped)
+      result.skipped.push(`${rowName(found)} was skipped: it is over the ${batch.rowLimit / 2 ** 20} MB limit.`)
     for (const [column, value] of Object.entries(row)) {
       const text = (words: string, name: string, zone: Zone): string => {
         for (const secret of secretsIn(words, name))

@@ -8,7 +8,7 @@ import { withHistory } from '../opencode/import/open.ts'
 import { findSession, requireSessions, selectSessions } from '../opencode/sessions/lookup.ts'
 import { detachedIds, type FamilyMember, family, outermost } from '../opencode/sessions/tree.ts'
 import type { Store } from '../opencode/store.ts'
-import { countSecrets, secretsNote, whileCounting } from '../secrets/count.ts'
+import { countSecrets, NO_SECRETS, type SecretCount, whileCounting } from '../secrets/count.ts'
 import { isDamage } from '../sqlite/soundness.ts'
 import { digest } from '../state/written-files.ts'
 import { fs } from '../support/builtins.ts'
@@ -87,12 +87,14 @@ function save(store: Store, request: ExportSessionsRequest, task: Task): Promise
     const write = async (): Promise<void> => {
       for (const tree of trees) saved.push(await saveTree(job, tree))
     }
-    let [, secrets] = mask || all ? [await write(), 0] : await whileCounting(store, everyId, write)
+    let count = NO_SECRETS
+    if (mask || all) await write()
+    else count = await whileCounting(store, everyId, write)
     const written = saved.flat().flatMap(({ id, unchanged }) => (unchanged ? [] : id))
-    if (all && !mask && written.length > 0) secrets = await countSecrets(store, written, task)
+    if (all && !mask && written.length > 0) count = await countSecrets(store, written, task)
     // This reaches the files of sessions that are no longer in the store.
     if (all) own.renameAll({ extension: '.json', companion: SUBAGENTS }, maskedName)
-    return describe(job, trees, saved.flat(), secrets)
+    return describe(job, trees, saved.flat(), count)
   })
 }
 
@@ -182,7 +184,7 @@ function describe(
   { store, own, exporter, all, problems, passedOver }: Job,
   allTrees: Tree[],
   files: SavedFile[],
-  secrets: number,
+  { secrets, notes: onSecrets }: SecretCount,
 ): Saved {
   const ids = new Set(files.map(({ id }) => id))
   const trees = allTrees.filter(({ root }) => ids.has(root.id))
@@ -193,7 +195,7 @@ function describe(
   const changes =
     unchanged > 0 ? ` (${formatCount(files.length - unchanged)} written, ${formatCount(unchanged)} unchanged)` : ''
 
-  const notes = [...passedOver, ...problemNotes(problems), ...secretsNote(secrets)]
+  const notes = [...passedOver, ...problemNotes(problems), ...onSecrets]
   if (subagents > 0) {
     const order = `first a session's own file, then those in its ${SUBAGENTS} folder in order of name`
     notes.push(`Import with "${exporter.importCommand}": ${order}.`)

@@ -3,7 +3,7 @@ import { withHistory } from '../opencode/import/open.ts'
 import { requireSessions } from '../opencode/sessions/lookup.ts'
 import { family } from '../opencode/sessions/tree.ts'
 import type { Store } from '../opencode/store.ts'
-import { secretsNote, whileCounting } from '../secrets/count.ts'
+import { countSecrets, NO_SECRETS, whileCounting } from '../secrets/count.ts'
 import { plural } from '../support/format.ts'
 import { text } from '../support/narrow.ts'
 import { withTilde } from '../support/paths.ts'
@@ -55,7 +55,7 @@ async function save(
     const write = async (): Promise<void> => {
       for (const { root, members } of trees) files.push(await saveOne(store, own, root, members, options))
     }
-    const [, secrets] = mask ? [await write(), 0] : await whileCounting(store, everyId, write)
+    const { secrets, notes } = await (mask ? write().then(() => NO_SECRETS) : whileCounting(store, everyId, write))
     const only = files.length === 1 ? files[0]?.path : undefined
     const what = only ? 'the transcript' : plural(files.length, 'transcript')
     const open = only ?? own.folder
@@ -65,7 +65,7 @@ async function save(
       folder: own.folder,
       files,
       secrets,
-      notes: [...problemNotes(problems), ...secretsNote(secrets)],
+      notes: [...problemNotes(problems), ...notes],
     }
   })
 }
@@ -97,10 +97,8 @@ export function streamTranscripts(request: TranscriptRequest, write: (piece: str
   return withHistory(request, async (store) => {
     const everyId = requireSessions(store, request.ids).flatMap((root) => membersOf(store, root).map(({ id }) => id))
     if (request.mask) return streamFrom(store, { ...request, mask: await Mask.of(store, everyId, UNWATCHED) }, write)
-    const [notes, secrets] = await whileCounting(store, everyId, async () =>
-      streamFrom(store, { ...request, mask: undefined }, write),
-    )
-    return [...notes, ...secretsNote(secrets)]
+    const problems = streamFrom(store, { ...request, mask: undefined }, write)
+    return [...problems, ...(await countSecrets(store, everyId, UNWATCHED, 1)).notes]
   })
 }
 

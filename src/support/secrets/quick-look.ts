@@ -75,10 +75,13 @@ function hasToken(text: string, codes: Buffer): boolean {
   return false
 }
 
+const SCRATCH = Buffer.allocUnsafeSlow(1024 * 1024)
+
 /** For text that is undisguised, and still has its margins. */
 export function mayHoldSecret(text: string): boolean {
   if (OTHER_HINTS.some((hint) => hint.test(text))) return true
   // Bytes are read faster than a string is. What a wide character is mistaken for is then checked in the text.
-  const codes = Buffer.from(text, 'latin1')
+  const codes =
+    text.length > SCRATCH.length ? Buffer.from(text, 'latin1') : SCRATCH.subarray(0, SCRATCH.write(text, 'latin1'))
   return hasHintOrName(text, codes) || hasToken(text, codes)
 }

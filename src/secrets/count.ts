@@ -4,6 +4,7 @@ import { isOnDisk, type Store, withStore } from '../opencode/store.ts'
 import { plural } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { scanSecrets } from './list.ts'
+import { DAMAGE_NOTE } from './sightings.ts'
 
 /** Less is scanned in the time that a thread takes to start. */
 const THREAD_BYTES = 8 * 1024 * 1024
@@ -26,11 +27,12 @@ export async function countSecrets(
   const scan = { sessions, savedOnly: true, threads, rowLimit: ROW_LIMIT }
   const { known, notes: skipped } = await scanSecrets(store, scan, task)
   const secrets = known.filter(({ listed }) => listed.confidence !== 'unlikely').length
-  if (secrets === 0) return NO_SECRETS
-  const count = `${skipped.length > 0 ? 'at least ' : ''}${plural(secrets, 'secret')}`
+  const held = `What was saved is not masked, and its sessions hold ${plural(secrets, 'secret')}; --mask leaves secrets out.`
+  // The save names damaged rows itself.
+  const isPartial = skipped.some((note) => note !== DAMAGE_NOTE)
   return {
     secrets,
-    notes: [`What was saved is not masked, and its sessions hold ${count}; --mask leaves secrets out.`],
+    notes: [...(secrets > 0 ? [held] : []), ...(isPartial ? ['Secrets in rows over 8 MB were not counted.'] : [])],
   }
 }
 

@@ -14,6 +14,8 @@ import { findSecrets, wholeSecret } from '../support/secrets.ts'
 
 export const MODULE = import.meta.url
 
+export const DAMAGE_NOTE = 'Rows that lie on damaged pages were skipped.'
+
 export interface Found {
   value: string
   /** As it is stored, which may be with colour codes inside it. */
@@ -57,7 +59,7 @@ export function sightSecrets(store: Store, item: LimitedBatch | { files: string[
     return sightInRows(store, item, tick)
   } catch (error) {
     if (!isSqliteFault(error, 'corrupt')) throw error
-    if (item.rowids.length === 1) return { sightings: [], skipped: ['Rows that lie on damaged pages were skipped.'] }
+    if (item.rowids.length === 1) return { sightings: [], skipped: [DAMAGE_NOTE] }
     const each = item.rowids.map((rowid) => sightSecrets(store, { ...item, rowids: [rowid] }, tick))
     return { sightings: each.flatMap(({ sightings }) => sightings), skipped: each.flatMap(({ skipped }) => skipped) }
   }

@@ -319,7 +319,7 @@ describe.each(['v1', 'v2'])('saving from %s', (kind) => {
 
 test('the secrets of a large session are counted too', () => {
   const { store, chat } = setUp('v2')
-  say(store, chat, `${'many words '.repeat(900_000)}${TOKEN}`)
+  for (const end of ['', TOKEN]) say(store, chat, 'many words '.repeat(450_000) + end)
   expect(cliJson('export', chat).secrets).toBe(1)
   expect(cliJson('export', '--all').secrets).toBe(1)
 })

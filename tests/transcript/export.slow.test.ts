@@ -128,7 +128,9 @@ test('rows too large to parse are exported whole, in little more memory than one
     encoding: 'utf8',
   })
   expect(status).toBe(0)
-  expect(Number(stderr) / 1024).toBeLessThan(340)
+  const [note, kilobytes] = stderr.split('\n')
+  expect(note).toBe('Secrets in rows over 8 MB were not counted.')
+  expect(Number(kilobytes) / 1024).toBeLessThan(340)
   const json = readJson(join(downloads(), 'Plain chat.json'))
   expect(json.info.revert.files[0].patch.length).toBe(120_000_000)
   expect(json.messages.at(-1).text === text).toBe(true)

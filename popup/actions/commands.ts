@@ -25,6 +25,7 @@ const changes = () => import('./changes.ts')
 const saving = () => import('./saving.ts')
 const reports = () => import('./reports.ts')
 const recovery = () => import('./recovery.ts')
+const secrets = () => import('./secrets.ts')
 const backup = () => import('./backup.ts')
 
 const session: Table = {
@@ -150,6 +151,7 @@ const session: Table = {
     applies: savable,
     run: lazy(saving, 'saveExports'),
   },
+  saveMasked: { label: 'Save without secrets…', shownIn: 'more', applies: savable, run: lazy(saving, 'saveMasked') },
   stats: { label: 'Stats', keys: '<Control>i', shownIn: 'more', applies: oneInStore, run: lazy(reports, 'showStats') },
   copyId: {
     label: 'Copy id',
@@ -282,6 +284,8 @@ const safekeeping: Table = {
     writes: true,
     run: lazy(() => import('./repair.ts'), 'repair'),
   },
+  secrets: { label: 'Secrets…', shownIn: 'main', run: lazy(secrets, 'showSecrets') },
+  redactText: { label: 'Redact a text…', writes: true, run: lazy(secrets, 'redactText') },
 }
 
 const resize =

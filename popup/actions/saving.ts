@@ -3,6 +3,7 @@ import { UserError } from '../../src/support/errors.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { type Item, idsOf } from '../jobs/item.ts'
 import type * as SavingJobs from '../jobs/saving.ts'
+import { ask } from '../widgets/toolkit/dialog.ts'
 import { Gio, launchContext } from '../widgets/toolkit/gtk.ts'
 import type { Shell } from '../widgets/toolkit/shell.ts'
 import type { Context } from './context.ts'
@@ -19,7 +20,11 @@ export function announceSaved(shell: Shell, text: string, path: string, notes: s
   shell.notify({ text, notes, action: { label: 'Open', run: () => openFile(path) } })
 }
 
-async function save(context: Context, title: string, job: keyof typeof SavingJobs, items: Item[]): Promise<void> {
+type Job = keyof typeof SavingJobs
+
+const TITLES: Record<Job, string> = { saveTranscripts: 'Writing the transcript', exportSessions: 'Exporting' }
+
+async function save(context: Context, job: Job, items: Item[], mask = false): Promise<void> {
   const { state, shell, work, threads } = context
   const thread = threads.get<typeof SavingJobs>('saving')
   const bySource = Map.groupBy(items, ({ source }) => JSON.stringify(source))
@@ -27,16 +32,28 @@ async function save(context: Context, title: string, job: keyof typeof SavingJob
     const { db: store, generation } = group[0]?.source ?? { db: state.now.db }
     // A stranded session is exported in the format that the OpenCode in use can import.
     const format = state.now.storeInfo.generation
-    const request = { store, generation, format, ids: idsOf(group) }
-    const saved = await work.watch(title, (options) => thread.run(job, request, options))
+    const request = { store, generation, format, ids: idsOf(group), mask }
+    const saved = await work.watch(TITLES[job], (options) => thread.run(job, request, options))
     announceSaved(shell, saved.summary, saved.open, saved.notes)
   }
 }
 
 export function saveTranscripts(context: Context, items: Item[]): Promise<void> {
-  return save(context, 'Writing the transcript', 'saveTranscripts', items)
+  return save(context, 'saveTranscripts', items)
 }
 
 export function saveExports(context: Context, items: Item[]): Promise<void> {
-  return save(context, 'Exporting', 'exportSessions', items)
+  return save(context, 'exportSessions', items)
+}
+
+export async function saveMasked(context: Context, items: Item[]): Promise<void> {
+  const job = await ask<Job>(context.shell, {
+    title: 'Save without secrets',
+    text: "Leaves out keys, tokens and passwords, and shortens your home folder's path. Read it before you send it: other private matters stay in.",
+    answers: [
+      { label: 'Export.json', value: 'exportSessions' },
+      { label: 'Transcript.md', value: 'saveTranscripts', style: 'suggested' },
+    ],
+  })
+  if (job) await save(context, job, items, true)
 }

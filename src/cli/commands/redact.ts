@@ -1,11 +1,10 @@
 import { type Choice, TEXT_LIMIT } from '../../maintenance/redact/choose.ts'
 import { NO_SECRET, planRedact, type RedactPlan, redact } from '../../maintenance/redact/redact.ts'
 import { nameOf } from '../../model/naming.ts'
+import { REDACTION_REACH, redactionHeading } from '../../secrets/wording.ts'
 import { fs } from '../../support/builtins.ts'
 import { errorCode, UsageError, UserError } from '../../support/errors.ts'
-import { plural } from '../../support/format.ts'
 import { absolutePath, withTilde } from '../../support/paths.ts'
-import { REDACTED } from '../../support/secrets/fingerprints.ts'
 import { oneLine } from '../../support/text.ts'
 import { confirm, YES_OPTION } from '../asking.ts'
 import { changeAndReport, GUARD_OPTIONS, guardedRequest, report } from '../changing.ts'
@@ -13,13 +12,18 @@ import { defineCommand } from '../command.ts'
 import { secretsTable } from '../secrets-table.ts'
 import { isTerminal, STDIN, warn } from '../terminal.ts'
 
-function describe({ chosen: { what, secrets }, sessions, rows, undoRows, files }: RedactPlan): string {
+function describe(plan: RedactPlan): string {
+  const {
+    chosen: { secrets },
+    sessions,
+    files,
+  } = plan
   return [
     ...(secrets.length > 0 ? [...secretsTable(secrets, { withHolders: false }), ''] : []),
-    `This replaces ${what} with ${REDACTED} for good, in ${plural(rows, 'row')} of ${plural(sessions.length, 'session')}, ${plural(undoRows, 'row')} of the trash and undo records, and ${plural(files.length, 'file')}.`,
+    redactionHeading(plan),
     ...sessions.map((session) => `  ${nameOf(session)}: ${session.places.join(', ')}`),
     ...files.map((path) => `  ${oneLine(withTilde(path))}`),
-    'The automatic snapshots go too, and it is kept out of all history that comes in later.',
+    REDACTION_REACH,
   ].join('\n')
 }
 

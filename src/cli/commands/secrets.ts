@@ -1,16 +1,14 @@
 import { listSecrets, type SecretList } from '../../secrets/list.ts'
-import { plural } from '../../support/format.ts'
+import { NONE_FOUND, ROTATE, unlistedWords } from '../../secrets/wording.ts'
 import { defineCommand } from '../command.ts'
 import { secretsTable } from '../secrets-table.ts'
 import { warn } from '../terminal.ts'
 
 function describe({ secrets, unlisted }: SecretList): string {
-  const advice = 'Rotate those that are real. Then remove them with: opencode-session redact --secrets [HANDLE...]'
+  const advice = `${ROTATE} Then remove them with: opencode-session redact --secrets [HANDLE...]`
   return [
-    ...(secrets.length > 0 ? [...secretsTable(secrets), '', advice] : ['No secret was found.']),
-    ...(unlisted > 0
-      ? [`--all also lists ${plural(unlisted, 'placeholder or test value', 'placeholders and test values')}.`]
-      : []),
+    ...(secrets.length > 0 ? [...secretsTable(secrets), '', advice] : [NONE_FOUND]),
+    ...(unlisted > 0 ? [`--all also lists ${unlistedWords(unlisted)}.`] : []),
   ].join('\n')
 }
 

@@ -53,9 +53,10 @@ export interface Accepted<Plan> {
 }
 
 const MOST_NOTES = 200
-const TYPING_PAUSE = 400
+const PAUSE = 400
 const PREVIEW_HEIGHT = 230
-const NOTES_HEIGHT = 90
+const NOTES_HEIGHT = 100
+const NARROWEST = 440
 
 export function checkBox(label: string, active = false): InstanceType<typeof Gtk.CheckButton> {
   return new Gtk.CheckButton({ label: printable(label), active })
@@ -70,6 +71,7 @@ class OutlineView {
   readonly #words = new Gtk.ScrolledWindow({
     child: column('spaced', this.#heading, this.#bar, this.#notes),
     hscrollbarPolicy: Gtk.PolicyType.NEVER,
+    overlayScrolling: false,
   })
   readonly #list = new RowList(() => this.#row())
   /** Kept from one plan to the next, so that another option does not tick a line again. */
@@ -106,12 +108,12 @@ class OutlineView {
     this.#notes.setLabel([...notes.slice(0, MOST_NOTES), ...rest].map(inWindowWords).map(printable).join('\n'))
     this.#notes.setVisible(notes.length > 0)
     this.#words.setVexpand(lines.length === 0)
-    this.#words.setMaxContentHeight(NOTES_HEIGHT)
-    this.#words.setPropagateNaturalHeight(lines.length > 0)
-    this.#words.setPolicy(
-      Gtk.PolicyType.NEVER,
-      lines.length > 0 && notes.length < 3 ? Gtk.PolicyType.NEVER : Gtk.PolicyType.AUTOMATIC,
-    )
+    // GTK would reckon the height with the text unwrapped, and so hide the last notes.
+    const [height = 0] =
+      this.#words.getChild()?.measure(Gtk.Orientation.VERTICAL, this.#words.getWidth() || NARROWEST) ?? []
+    this.#words.setMinContentHeight(Math.min(height, NOTES_HEIGHT))
+    const { NEVER, AUTOMATIC, EXTERNAL } = Gtk.PolicyType
+    this.#words.setPolicy(NEVER, height > NOTES_HEIGHT ? AUTOMATIC : EXTERNAL)
     this.#list.widget.setVisible(lines.length > 0)
     this.#list.refresh(lines.length)
     this.widget.setSensitive(true)
@@ -202,11 +204,12 @@ export async function confirmPlan<Plan>(
   for (const control of options.flatMap((option) => [...controlsIn(option)])) {
     if (control instanceof Gtk.CheckButton) control.on('toggled', () => replan())
     if (!(control instanceof Gtk.Entry)) continue
-    control.on('changed', () => replan(question.slow && TYPING_PAUSE))
+    control.on('changed', () => replan(question.slow && PAUSE))
     if (answer.style !== 'destructive') control.on('activate', () => dialog.choose(true))
   }
   view.show({ heading: 'Working it out…' })
-  void replan()
+  // The second half of a double click on the dialog before must not accept what cannot be undone.
+  void replan(answer.style === 'destructive' ? PAUSE : 0)
 
   const yes = await dialog.answer
   planning.abort()

@@ -1,5 +1,5 @@
 import type { StrandedRequest } from '../../src/maintenance/recovery/stranded.ts'
-import { folderText, nameText } from '../../src/model/filter.ts'
+import { searchText } from '../../src/model/filter.ts'
 import type { Generation, Session } from '../../src/model/session.ts'
 
 export type Place = 'working' | 'archived' | 'trash' | 'stranded'
@@ -28,7 +28,7 @@ export interface Hit {
 type Basics = Pick<Session, 'id' | 'label' | 'directory' | 'created' | 'updated'>
 
 /** A session as the list shows it. */
-export interface Item extends Basics {
+export interface Item extends Basics, Pick<Session, 'projectId' | 'archived'> {
   place: Place
   /** What the search box is matched against. */
   text: string
@@ -46,16 +46,18 @@ export interface Item extends Basics {
   source?: ItemOrigin
 }
 
-export function newItem(session: Basics, place: Place): Item {
-  const { id, label, directory, created, updated } = session
+export function newItem(session: Basics & Partial<Pick<Session, 'projectId'>>, place: Place): Item {
+  const { id, label, directory, created, updated, projectId = '' } = session
   return {
     id,
     label,
     directory,
     created,
     updated,
+    projectId,
+    archived: null,
     place,
-    text: `${nameText(session)}\n${folderText(directory)}`,
+    text: searchText(session),
     project: directory,
     subagents: 0,
     pinned: false,
@@ -64,12 +66,8 @@ export function newItem(session: Basics, place: Place): Item {
 }
 
 export function toItem(session: Session): Item {
-  return newItem(session, session.archived === null ? 'working' : 'archived')
-}
-
-/** `typed` must be folded. */
-export function matchesText({ text }: Item, typed: string): boolean {
-  return text.includes(typed)
+  const { archived } = session
+  return Object.assign(newItem(session, archived === null ? 'working' : 'archived'), { archived })
 }
 
 export function isInStore(item: Item): boolean {

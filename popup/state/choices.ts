@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import { SORT_KEYS } from '../../src/opencode/sessions/listing.ts'
 import { withTilde } from '../../src/support/paths.ts'
 import { oneLine } from '../../src/support/text.ts'
-import { passes } from './arrange.ts'
+import { itemTest } from './arrange.ts'
 import type { Filter } from './facts.ts'
 import { SORT_LABELS } from './preferences.ts'
 import type { WindowState } from './state.ts'
@@ -34,7 +34,7 @@ export function kindChoices(state: WindowState): Choice[] {
   const { filter, listing } = state.now
   return KINDS.map(([label, only]) => ({
     label,
-    count: listing.items.filter((item) => passes({ only }, item)).length,
+    count: listing.items.filter(itemTest(listing.items, { only })).length,
     chosen: filter.only === only,
     choose: () => state.setFilter({ only }),
   }))

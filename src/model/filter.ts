@@ -33,12 +33,20 @@ export interface SessionFilter {
   tree?: string
 }
 
-export type Filterable = Pick<Session, 'id' | 'label' | 'projectId' | 'directory' | 'updated' | 'archived'>
+export interface Filterable extends Pick<Session, 'id' | 'label' | 'projectId' | 'directory' | 'updated' | 'archived'> {
+  // A caller that filters the same sessions at every key works these out once.
+  /** Its `searchText`. */
+  text?: string
+  folderMissing?: boolean
+  /** The directory that stands for its project. */
+  project?: string
+}
+
 type Test = (session: Filterable) => boolean
 
 /** What a filter needs to know beyond a session's own row. */
 export interface FilterLookups {
-  inProject(project: string | Placed): (session: Placed) => boolean
+  inProject(project: string | Placed): (session: Placed & Pick<Filterable, 'project'>) => boolean
   treeIds(id: string): readonly string[]
   taggedIds(tag: string): readonly string[]
 }
@@ -54,9 +62,12 @@ const TESTS: { [Key in keyof Conditions]: (value: Conditions[Key], lookups: Filt
   until: (time) => (session) => session.updated < time,
   folder: (folder) => (session) => isWithin(session.directory, folder),
   project: (project, lookups) => lookups.inProject(project),
-  missing: (wanted) => (session) => !wanted || !isFolder(session.directory),
-  text: (typed) => holding(typed, (text) => text),
-  maskedText: (typed) => holding(typed, maskSecrets),
+  missing: (wanted) => (session) => !wanted || (session.folderMissing ?? !isFolder(session.directory)),
+  text: (typed) => holding(typed, (session) => session.text ?? searchText(session)),
+  maskedText: (typed) =>
+    holding(typed, ({ id, label, directory }) =>
+      searchText({ id, label: maskSecrets(label), directory: maskSecrets(directory) }),
+    ),
 }
 
 function among(ids: readonly string[]): Test {
@@ -64,10 +75,9 @@ function among(ids: readonly string[]): Test {
   return ({ id }) => wanted.has(id)
 }
 
-function holding(typed: string, shown: (text: string) => string): Test {
+function holding(typed: string, textOf: (session: Filterable) => string): Test {
   const wanted = fold(typed.trim())
-  return ({ id, label, directory }) =>
-    wanted === '' || `${nameText({ id, label: shown(label) })}\n${folderText(shown(directory))}`.includes(wanted)
+  return (session) => wanted === '' || textOf(session).includes(wanted)
 }
 
 /** The conditions that a filter sets, cheapest first. */
@@ -87,4 +97,8 @@ export function nameText({ label, id }: Pick<Session, 'label' | 'id'>): string {
 
 export function folderText(directory: string): string {
   return fold(`${directory}\n${withTilde(directory)}`)
+}
+
+export function searchText(session: Pick<Session, 'label' | 'id' | 'directory'>): string {
+  return `${nameText(session)}\n${folderText(session.directory)}`
 }

@@ -1,15 +1,41 @@
 import { formatCount, formatTime } from '../../../src/support/format.ts'
 import { withTilde } from '../../../src/support/paths.ts'
 import { oneLine } from '../../../src/support/text.ts'
-import type { WindowState } from '../../state/state.ts'
+import type { Snapshot, WindowState } from '../../state/state.ts'
 import type { Commands } from '../commands.ts'
+import { discard } from '../toolkit/discard.ts'
 import { Pango, type Widget } from '../toolkit/gtk.ts'
 import { button, column, line, row, wide } from '../toolkit/widgets.ts'
 
-const PAGE_BARS = {
-  trash: { text: 'Kept until you empty the trash.', command: 'emptyTrash' },
-  stranded: { text: 'Some may have been deleted on purpose.', command: 'recoverAll' },
+interface Bar {
+  /** What it says, while it is shown. */
+  text(now: Snapshot): string | false | undefined
+  style: string
+  command: string
 }
+
+const onPage = (page: string, text: string) => (now: Snapshot) =>
+  now.page === page && now.selection.keys.size === 1 && text
+
+function backupName({ from, asOf }: NonNullable<Snapshot['backup']>): string {
+  return `Backup in ${oneLine(withTilde(from))}${asOf === undefined ? '' : `, as of ${formatTime(asOf)}`}`
+}
+
+const BARS: Bar[] = [
+  { text: ({ damaged, error }) => damaged && !error && 'The store is damaged.', style: 'danger', command: 'repair' },
+  {
+    text: ({ page, backup }) => page === 'stranded' && backup && backupName(backup),
+    style: 'strong',
+    command: 'closeBackup',
+  },
+  {
+    text: ({ page, filter: { among } }) => page === 'sessions' && among && `From Activity: ${among.name}`,
+    style: 'strong',
+    command: 'clearFilters',
+  },
+  { text: onPage('trash', 'Kept until you empty the trash.'), style: 'dim', command: 'emptyTrash' },
+  { text: onPage('stranded', 'Some may have been deleted on purpose.'), style: 'dim', command: 'recoverAll' },
+]
 
 /** Under the list: what can be done with several selected rows, or else with the whole page. */
 export function listBar(state: WindowState, commands: Commands, strip: Widget): Widget {
@@ -21,29 +47,19 @@ export function listBar(state: WindowState, commands: Commands, strip: Widget): 
     count.setLabel(`${formatCount(selected.length)} selected`)
   })
 
-  const pageBars = Object.entries(PAGE_BARS).map(([page, { text, command }]) => {
-    const action = commands.button(command, commands.get(command).danger ? 'danger small' : 'small')
-    const bar = row('list-bar caption', wide(line(text, 'dim small')), action)
-    state.watch(['page', 'selection'], (now) => bar.setVisible(now.page === page && now.selection.keys.size === 1))
-    return bar
+  const bars = column('')
+  let shown = ''
+  state.watch(['page', 'selection', 'filter', 'backup', 'damaged', 'error'], (now) => {
+    const texts = BARS.map(({ text }) => text(now) || '')
+    if (texts.join() === shown) return
+    shown = texts.join()
+    while (bars.getFirstChild()) discard(bars.getFirstChild())
+    for (const [index, { style, command }] of BARS.entries()) {
+      const text = texts[index]
+      if (!text) continue
+      const action = commands.button(command, commands.get(command).danger ? 'danger small' : 'small')
+      bars.append(row('list-bar caption', wide(line(text, `${style} small`, Pango.EllipsizeMode.MIDDLE)), action))
+    }
   })
-  const backupName = wide(line('', 'strong small', Pango.EllipsizeMode.MIDDLE))
-  const backupBar = row('list-bar caption', backupName, commands.button('closeBackup', 'small'))
-  state.watch(['page', 'backup'], ({ page, backup }) => {
-    backupBar.setVisible(page === 'stranded' && backup !== undefined)
-    const asOf = backup?.asOf === undefined ? '' : `, as of ${formatTime(backup.asOf)}`
-    backupName.setLabel(`Backup in ${oneLine(withTilde(backup?.from ?? ''))}${asOf}`)
-  })
-
-  const warning = wide(line('The store is damaged.', 'danger small'))
-  const damage = row('list-bar caption', warning, commands.button('repair', 'small'))
-  state.watch(['damaged', 'error'], ({ damaged, error }) => damage.setVisible(damaged && !error))
-
-  const amongName = wide(line('', 'strong small'))
-  const among = row('list-bar caption', amongName, commands.button('clearFilters', 'small'))
-  state.watch(['page', 'filter'], ({ page, filter }) => {
-    among.setVisible(page === 'sessions' && filter.among !== undefined)
-    amongName.setLabel(`From Activity: ${filter.among?.name}`)
-  })
-  return column('', damage, backupBar, among, several, ...pageBars)
+  return column('', bars, several)
 }

@@ -40,7 +40,7 @@ function assemble({ db, current, demo }: StartOptions, quit: () => Promise<void>
   new ContentSearch(state, threads)
   const work = new Work(shell, threads)
   const commands = new Commands(state, COMMANDS, (name, messageId) => runCommand(context, name, messageId))
-  const changer = new Changer({ state, shell, work, threads }, () =>
+  const changer = new Changer({ state, shell, work, threads, follower }, () =>
     Promise.all([follower.reload(), PAGES[state.now.page]?.load?.(context)]),
   )
   const frame = new Frame({

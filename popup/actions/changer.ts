@@ -2,6 +2,7 @@ import type { ChangeResult } from '../../src/changes/workspace/workspace.ts'
 import type { Background, JobOptions } from '../../src/support/background.ts'
 import { Cancelled, describeError } from '../../src/support/errors.ts'
 import type * as ChangingJobs from '../jobs/changing.ts'
+import type { Follower } from '../state/follower.ts'
 import type { WindowState } from '../state/state.ts'
 import type { Threads } from '../state/threads.ts'
 import type { Shell } from '../widgets/toolkit/shell.ts'
@@ -12,11 +13,15 @@ type Thread = Background<typeof ChangingJobs>
 type Request = { store: string; current: string | undefined }
 type Job<Result> = (thread: Thread, request: Request, options: JobOptions) => Promise<Result>
 
+/** More are no quicker to read than the whole list. */
+const MOST_ROWS_AT_ONCE = 500
+
 interface Parts {
   state: WindowState
   shell: Shell
   work: Work
   threads: Threads
+  follower: Pick<Follower, 'patch'>
 }
 
 interface Made {
@@ -75,11 +80,19 @@ export class Changer {
       })
       const made = outcome.changeId === null ? undefined : { store: request.store, changeId: outcome.changeId }
       if (made) this.#made.push(made)
+      await this.#showRows(request.store, outcome.ids)
       const action = made && { label: undoLabel, run: () => this.undo(made) }
       this.#parts.shell.notify({ text: outcome.summary, notes: outcome.notes, failed: outcome.incomplete, action })
       return outcome
     })
     return result.finally(() => void this.#afterChange())
+  }
+
+  async #showRows(db: string, ids: string[]): Promise<void> {
+    if (ids.length === 0 || ids.length > MOST_ROWS_AT_ONCE) return
+    // The change is made, and the next read of the list says what is wrong.
+    const items = await this.thread.run('readItems', { db, ids }).catch(() => undefined)
+    if (items) this.#parts.follower.patch(db, items)
   }
 
   /** Undoes the given change, or else this window's latest. Changes made elsewhere are never undone from here. */

@@ -12,6 +12,7 @@ export { planTitles, rename, renameUntitled } from '../../src/changes/rename.ts'
 export { tag } from '../../src/changes/tags.ts'
 export { undelete } from '../../src/changes/undelete.ts'
 export { undo } from '../../src/changes/undo.ts'
+export { readItems } from './stored-items.ts'
 
 export function sessionOfMessage({ store, id }: { store: string; id: string }): Promise<string | undefined> {
   return withStore(store, ({ reader }) => reader.locate(id)?.sessionId)

@@ -1,15 +1,10 @@
 import { treeWeigher } from '../../src/cache/totals.ts'
-import type { Session } from '../../src/model/session.ts'
-import { readProjects, scopeOf } from '../../src/opencode/projects/projects.ts'
 import { forEachSession, type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
 import { childSessions } from '../../src/opencode/sessions/lookup.ts'
-import { subagentCounts } from '../../src/opencode/sessions/tree.ts'
-import { type Store, withStore } from '../../src/opencode/store.ts'
-import { pinsForListing } from '../../src/state/pins.ts'
-import { tagsForListing } from '../../src/state/tags.ts'
-import { isFolder } from '../../src/support/paths.ts'
+import { withStore } from '../../src/opencode/store.ts'
 import type { Task } from '../../src/support/task.ts'
-import { type Item, toItem } from './item.ts'
+import type { Item } from './item.ts'
+import { itemMaker } from './stored-items.ts'
 
 export interface Listing {
   /** The top-level sessions. */
@@ -20,26 +15,6 @@ export interface Listing {
   weights?: Map<string, number>
   /** The sub-agents of the sessions that are expanded. */
   children: Map<string, Item[]>
-}
-
-function itemMaker(store: Store): (session: Session) => Item {
-  const projects = readProjects(store)
-  const subagents = subagentCounts(store)
-  const pinned = new Set(pinsForListing(store))
-  const tags = tagsForListing(store)
-  const folders = new Map<string, boolean>()
-  const isMissing = (directory: string): boolean => {
-    if (!folders.has(directory)) folders.set(directory, isFolder(directory))
-    return !folders.get(directory)
-  }
-  return (session) =>
-    Object.assign(toItem(session), {
-      project: scopeOf(projects, session).directory,
-      subagents: subagents.get(session.id) ?? 0,
-      pinned: pinned.has(session.id),
-      tags: tags.get(session.id),
-      folderMissing: isMissing(session.directory),
-    })
 }
 
 export function list(input: { db: string; sort: SortKey; expanded: string[] }, task: Task): Promise<Listing> {

@@ -1,10 +1,12 @@
 import type { Statuses } from '../../src/model/status.ts'
+import { sortSessions } from '../../src/opencode/sessions/listing.ts'
 import { fileVersion, resolveStore } from '../../src/opencode/store.ts'
 import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { undoPath } from '../../src/support/paths.ts'
 import { type Progress, sleep } from '../../src/support/task.ts'
 import { readFirstScreen } from '../jobs/first-screen.ts'
+import type { Item } from '../jobs/item.ts'
 import type * as ReadingJobs from '../jobs/reading.ts'
 import type { WindowState } from './state.ts'
 import { startThread } from './threads.ts'
@@ -35,6 +37,8 @@ export class Follower {
   #reading: Promise<void> = Promise.resolve()
   #queued = false
   #readAt = 0
+  /** How often rows were put in ahead of a read. */
+  #patches = 0
   /** The store whose statuses the thread is following. */
   #followed: string | undefined
   #timer: NodeJS.Timeout | undefined
@@ -77,6 +81,16 @@ export class Follower {
     if (!this.#queued) this.#reading = this.#reading.then(() => this.#read())
     this.#queued = true
     return this.#reading
+  }
+
+  /** Shows what a change did to listed rows at once, since reading 50,000 sessions again takes a second. */
+  patch(db: string, changed: ReadonlyMap<string, Item | null>): void {
+    const { listing } = this.#state.now
+    if (!listing.sort) return
+    this.#patches++
+    const kept = listing.items.filter(({ id }) => changed.get(id) !== null).map((item) => changed.get(item.id) ?? item)
+    const items = sortSessions(kept, listing.sort, ({ id }) => listing.weights?.get(id) ?? 0)
+    this.#state.learn(db, { listing: { ...listing, items } })
   }
 
   /** Settles once no read is under way. None starts until the function that this gives is called. */
@@ -135,7 +149,7 @@ export class Follower {
     this.#queued = false
     const state = this.#state
     const { db, sort, current, expanded } = state.now
-    const stamp = stampOf(db)
+    const [stamp, patches] = [stampOf(db), this.#patches]
     const onProgress = (progress: Progress): void => {
       if (!state.now.complete) state.learn(db, { progress })
     }
@@ -143,6 +157,8 @@ export class Follower {
       const listing = await thread.run('list', { db, sort, expanded: [...expanded] }, { onProgress })
       // The first come with the list, so that its top row does not change under the user's hand a moment later.
       const first = this.#followed !== db && { statuses: await thread.run('statuses', { db }) }
+      // It may be older than the rows on the screen, and the change has asked for another read.
+      if (patches !== this.#patches) return
       this.#counted.clear()
       state.learn(db, { ...first, listing, stamp, error: undefined, progress: undefined })
       if (first) this.#followStatuses(thread, db)

@@ -62,11 +62,12 @@ function timePreview(index: number, pause?: number) {
 
 function timeChange(command: 'archive' | 'restore', id: string) {
   const index = state.now.entries.findIndex(({ item }) => item.id === id)
-  const before = state.now.entries[index]!.item
+  const wanted = command === 'archive' ? 'archived' : 'working'
   select(index)
   return time(
     () => commands.run(command),
-    () => state.now.entries[index]!.item !== before,
+    // Any read of the list makes its rows anew, so only the session's place tells that the change is shown.
+    () => state.now.items.find((item) => item.id === id)!.place === wanted,
   )
 }
 

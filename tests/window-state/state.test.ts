@@ -142,3 +142,30 @@ test('the state follows a real store, and searches what was said in it', async (
   state.search('help readers')
   await expect.poll(() => state.now.entries.find(({ hit }) => hit?.id === id)?.item.label).toBe('Renamed elsewhere')
 })
+
+test('a changed row is shown at once, and a read that began before the change does not take it back', async () => {
+  const db = copyFixture('v2')
+  const id = idOf(db, 'Plain chat')
+  const state = newState(db)
+  const follower = new Follower(state)
+  onTestFinished(() => follower.stop())
+  await follower.start()
+  const listed = () => state.now.items.find((one) => one.id === id)
+  const gone = state.now.items.find((one) => one.id !== id).id
+
+  const reading = follower.reload()
+  await new Promise(setImmediate)
+  const changed = { ...listed(), place: 'archived', updated: 9e15 }
+  follower.patch(
+    db,
+    new Map([
+      [id, changed],
+      [gone, null],
+    ]),
+  )
+  await reading
+  expect(state.now.items[0]).toBe(changed)
+  expect(state.now.items.map((one) => one.id)).not.toContain(gone)
+  await follower.reload()
+  expect(listed().place).toBe('working')
+})

@@ -5,7 +5,7 @@ import { losesSomething, lossWords, pruneHeading } from '../../src/maintenance/b
 import type { SyncPlan } from '../../src/maintenance/sync/sync.ts'
 import { markWords, NOTHING_TO_SYNC } from '../../src/maintenance/sync/wording.ts'
 import { UsageError } from '../../src/support/errors.ts'
-import { formatCount, plural, relativeTime } from '../../src/support/format.ts'
+import { formatCount, formatTime, plural, relativeTime } from '../../src/support/format.ts'
 import { isFolder } from '../../src/support/paths.ts'
 import { parseWhen } from '../../src/support/when.ts'
 import type * as BackingUpJobs from '../jobs/backing-up.ts'
@@ -48,7 +48,7 @@ async function askAndPrune(context: Context, backup: BackupRequest, keep: string
   const request = { ...backup, before: parseWhen(keep) }
   const accepted = await confirmPlan(shell, {
     title: 'Prune the backup',
-    text: 'Removes the versions that were replaced or deleted before then. This cannot be undone.',
+    text: `Removes the versions that were replaced or deleted before ${formatTime(request.before)}. This cannot be undone.`,
     answer: { label: 'Prune', style: 'destructive' },
     slow: true,
     plan: (signal, onProgress) => backupThread(context).run('planPrune', request, { signal, onProgress }),

@@ -108,16 +108,20 @@ class OutlineView {
     this.#notes.setLabel([...notes.slice(0, MOST_NOTES), ...rest].map(inWindowWords).map(printable).join('\n'))
     this.#notes.setVisible(notes.length > 0)
     this.#words.setVexpand(lines.length === 0)
-    // GTK would reckon the height with the text unwrapped, and so hide the last notes.
+    this.#list.widget.setVisible(lines.length > 0)
+    this.#list.refresh(lines.length)
+    this.widget.setSensitive(true)
+    this.#count()
+    this.#fitWords()
+  }
+
+  /** GTK would reckon their height with the text unwrapped, and so hide the last notes. */
+  #fitWords(): void {
     const [height = 0] =
       this.#words.getChild()?.measure(Gtk.Orientation.VERTICAL, this.#words.getWidth() || NARROWEST) ?? []
     this.#words.setMinContentHeight(Math.min(height, NOTES_HEIGHT))
     const { NEVER, AUTOMATIC, EXTERNAL } = Gtk.PolicyType
     this.#words.setPolicy(NEVER, height > NOTES_HEIGHT ? AUTOMATIC : EXTERNAL)
-    this.#list.widget.setVisible(lines.length > 0)
-    this.#list.refresh(lines.length)
-    this.widget.setSensitive(true)
-    this.#count()
   }
 
   #count(): void {

@@ -159,3 +159,21 @@ test('the check finds broken JSON, and its repair can be undone', async () => {
   await window.click('Undo')
   await expect.poll(broken).toBe(count)
 })
+
+test('several exports are picked in the file chooser, and Cancel imports none', async () => {
+  const other = copyFixture('v2', join(home(), 'other.db'))
+  const ids = ['Plain chat', 'Reverted idea'].map((title) => idOf(other, title))
+  await exportSessions({ store: other, ids, out: join(home(), 'Downloads') })
+  const db = newStore('v2')
+  const window = await open(db)
+  await window.click('Import…')
+  await window.click('Files…')
+  // The chooser's rows have no accessible names, so the first is found under its column's heading.
+  await window.click('Size', { below: 26 })
+  await window.press('ctrl+a')
+  await window.click(/^Choose( Choose)?$/)
+  await window.find('This would import 2 sessions:')
+  await window.click('Cancel')
+  await window.gone('Import sessions')
+  expect(titles(db)).toEqual([])
+})

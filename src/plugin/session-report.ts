@@ -24,7 +24,7 @@ type Listed = Session & { status?: Status }
 function render(sessions: Listed[], currentId: string, { limits, escape: escaped }: Style): string {
   const groups = Object.groupBy(sessions, ({ archived }) => (archived === null ? 'Working' : 'Archived'))
   const entry = ({ id, label, directory, updated, status }: Listed): string[] => [
-    `- ${escaped(oneLine(maskSecrets(label)))}${id === currentId ? ' (current)' : ''}${status ? ` (${status})` : ''}`,
+    `- ${escaped(oneLine(maskSecrets(label)))}${status ? ` (${status})` : ''}${id === currentId ? ' (current)' : ''}`,
     `  ${oneLine(id)} · ${escaped(oneLine(withTilde(directory), 300))} · ${relativeTime(updated)}`,
   ]
   const sections = (['Working', 'Archived'] as const).flatMap((name) => {

@@ -2,6 +2,7 @@
 
 import type { Source } from '../../changes/incoming/find.ts'
 import { setOwnMarks } from '../../changes/marks.ts'
+import type { Workspace } from '../../changes/workspace/workspace.ts'
 import { kinOf } from '../../opencode/rows/kin.ts'
 import { ScratchStore } from '../../opencode/rows/scratch.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
@@ -10,7 +11,7 @@ import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { Catalogue, type HeldVersion, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
 import { isPredecessor, readRecord, writerName } from '../../state/backup/record.ts'
-import { readRedactions, redactionsIn } from '../../state/redactions.ts'
+import { redactionsIn } from '../../state/redactions.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatTime } from '../../support/format.ts'
 import { isFolder, withTilde } from '../../support/paths.ts'
@@ -80,13 +81,13 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
 }
 
 /** Puts back the long outputs of sessions that the store still has, and gives their number. */
-export function recoverOutputs(target: Store, folder: string, ids: readonly string[]): number {
+export function recoverOutputs({ store: target, db }: Workspace, folder: string, ids: readonly string[]): number {
   const members = ids.flatMap((id) => (hasSession(target, id) ? treeIds(target, id) : []))
   return writerPaths(folder).reduce((count, path) => {
     const { versions } = new Catalogue(path)
     const latest = members.flatMap((id) => versions.get(id)?.findLast(isHeld) ?? [])
     try {
-      return count + restoreOutputs(new PackReader(path), latest, readRedactions(target))
+      return count + restoreOutputs(new PackReader(path), latest, redactionsIn(db))
     } catch (error) {
       if (error instanceof UnreadablePack) return count
       throw error

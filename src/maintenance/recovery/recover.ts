@@ -49,7 +49,7 @@ export function recover(request: RecoverRequest, task: Task = UNWATCHED): Promis
     const { store: target, db, notes } = workspace
     return withSources(target, { ...request, ids: wantedIds(request), task }, notes, async (sources) => {
       const chosen = choose({ target, sources, ids: wantedIds(request), task, notes }, readRemoved(db))
-      const outputs = request.from ? recoverOutputs(target, absolutePath(request.from), wantedIds(request) ?? []) : 0
+      const outputs = request.from ? recoverOutputs(workspace, absolutePath(request.from), wantedIds(request) ?? []) : 0
       if (outputs > 0) notes.push(`Put back ${plural(outputs, 'long output')} that OpenCode had pruned.`)
       if (chosen.length > 0) return recoverChosen(workspace, chosen)
       const summary = request.all

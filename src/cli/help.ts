@@ -31,9 +31,20 @@ async function groupLines([title, names]: [string, string[]]): Promise<string[]>
   ]
 }
 
+const FIRST_STEPS = [
+  ['  opencode-session', 'List your sessions'],
+  ['  opencode-session -s "what you remember"', 'Find one'],
+  ['  opencode-session ID', 'Read it'],
+  ['  opencode-session resume ID', 'Carry on in OpenCode'],
+  ['  opencode-session backup --to DIR', 'Keep them all safe'],
+]
+
 export async function overallHelp(): Promise<string> {
   return [
-    'Restore, find, export and clean up OpenCode sessions.',
+    'Find, read, continue and look after your OpenCode sessions.',
+    '',
+    'Start with these',
+    ...alignColumns(FIRST_STEPS),
     '',
     ...(await Promise.all(Object.entries(COMMAND_GROUPS).map(groupLines))).flat(),
     'Every form takes these. `opencode-session COMMAND --help` has the rest.',

@@ -110,7 +110,7 @@ export const TOOLS = {
   usage: {
     description: 'Cost and tokens.',
     parameters: {
-      by: { type: 'string', enum: ['day', 'week', 'month', 'project', 'model', 'agent'] },
+      by: { type: 'string', enum: ['day', 'week', 'month', 'project', 'session', 'model', 'agent'] },
       since,
       scope,
       cursor: string,

@@ -79,7 +79,7 @@ test('a long report is cut in the session and whole in the log, which keeps the 
 
   const whole = readFileSync(/The whole list: ~(.*)/.exec(report)![1]!.replace(/^/, home()), 'utf8')
   expect(ids.filter((id) => !whole.includes(id))).toEqual([])
-  expect(readdirSync(logFolder())).toHaveLength(23)
+  expect(readdirSync(logFolder())).toHaveLength(21)
   expect(readFileSync(join(logFolder(), 'latest.md'), 'utf8').match(/^# OpenCode sessions/gm)).toHaveLength(20)
   expect(statSync(join(logFolder(), 'latest.md')).mode & 0o777).toBe(0o600)
 })

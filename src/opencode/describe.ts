@@ -20,6 +20,8 @@ export function describeFormat(store: Store): StoreFormat {
   return { generation, migrated }
 }
 
+export const knownGeneration = (name: unknown): Generation | undefined => GENERATIONS.find((known) => known === name)
+
 /** The generation whose tables a migrated store of this one still holds. */
 export const migratedFrom = (generation: Generation): Generation | undefined =>
   GENERATIONS[GENERATIONS.indexOf(generation) + 1]

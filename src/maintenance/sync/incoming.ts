@@ -1,6 +1,6 @@
 // Goes through what the other stores have written since we last compared it with ours.
 
-import { describeFormat } from '../../opencode/describe.ts'
+import { canHold } from '../../opencode/convert/passage.ts'
 import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
@@ -59,7 +59,7 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
       })
     const latest = [...part.versions.keys()].map((id) => part.latest(id)).filter(isHeld)
     const { due = [], tooNew = [] } = Object.groupBy(treesOf(latest, new PackReader(path)).filter(isDue), ({ root }) =>
-      root.content.generation === 'v2' && describeFormat(store).generation === 'v1' ? 'tooNew' : 'due',
+      canHold(store, root.content.generation) ? 'due' : 'tooNew',
     )
     if (tooNew.length > 0)
       notes.push(`Left out ${plural(tooNew.length, 'session')} from ${machine} until this machine has OpenCode 2 too.`)

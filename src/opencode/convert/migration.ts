@@ -8,13 +8,14 @@ import type { Exporter, ExportRequest } from '../export/exporter.ts'
 import type { JsonPieces } from '../export/stored-json.ts'
 import { jsonArray } from '../export/stored-json.ts'
 import { internals } from '../internals.ts'
-import { conversationIds, countMessages, hasVersion, readMessages } from '../messages/conversation.ts'
+import { countMessages, hasVersion } from '../messages/conversation.ts'
 
 import type { LastSaid } from '../reader.ts'
 import { treeIds } from '../sessions/tree.ts'
 import { generationsOf, openStore, type Store } from '../store.ts'
 import { documentEnd, exporter as v2Exporter, v2Info } from '../v2/exporter.ts'
-import { Conversion, type ConvertedMessage, convertedMessages } from './conversion.ts'
+import { Conversion, type ConvertedMessage } from './conversion.ts'
+import { messagesIn, passage } from './passage.ts'
 
 /** The old tables of a migrated store, on a connection of their own. */
 export const openV1Tables = (path: string): Store => openStore(path, { generation: 'v1' })
@@ -53,11 +54,10 @@ export function storedMessageCount(store: Store, ids: readonly string[]): number
 }
 
 /** A session's messages as they would read in `holder`. */
-export function* messagesAsIn(holder: Store, source: Store, sessionId: string): Generator<Message> {
-  if (internals(source).generation !== 'v1' || internals(holder).generation === 'v1')
-    return yield* readMessages(source, conversationIds(source, sessionId))
+export function messagesAsIn(holder: Store, source: Store, sessionId: string): IteratorObject<Message> {
+  const messages = messagesIn(holder, source, sessionId)
   // The note on renamed tools is the migration's own.
-  yield* convertedMessages(source, sessionId).filter(({ kind }) => kind !== 'system')
+  return passage(source, holder) === 'v1-to-v2' ? messages.filter(({ kind }) => kind !== 'system') : messages
 }
 
 /** Whether another generation's tables have a session up to its last message. What lies before that is not read. */

@@ -1,7 +1,7 @@
 // Whether the history of a session in one store is the start of its history in another.
 
 import type { Message } from '../../model/message.ts'
-import { convertedMessages } from '../convert/conversion.ts'
+import { messagesIn } from '../convert/passage.ts'
 import { internals } from '../internals.ts'
 import type { Store } from '../store.ts'
 import { isLaterState, saysSomething } from './compare.ts'
@@ -19,26 +19,19 @@ export interface Missing {
   after?: string
 }
 
-/** The messages of a session, in the form that they would have in `target`. */
-function history(store: Store, target: Store, id: string): Iterable<Message> {
-  return internals(store).generation === 'v1' && internals(target).generation === 'v2'
-    ? convertedMessages(store, id)
-    : readMessages(store, conversationIds(store, id))
-}
-
 /** What `source` adds to the session as `holder` has it, in order. Undefined if the two have gone different ways. */
 export function continuation(holder: Store, source: Store, id: string, target = holder): Missing[] | undefined {
   // OpenCode would drop whatever follows a staged revert at the next prompt.
   if (revertedMessageId(holder, id) !== null) return undefined
   const held = new Map<string, { turn: boolean; queued: boolean }>()
-  for (const message of history(holder, target, id))
+  for (const message of messagesIn(target, holder, id))
     held.set(message.id, { turn: isTurn(message), queued: message.queued })
-  const heldTurns = Iterator.from(history(holder, target, id)).filter(isTurn)
+  const heldTurns = messagesIn(target, holder, id).filter(isTurn)
 
   const missing: Missing[] = []
   let ours = heldTurns.next().value
   let after: string | undefined
-  for (const theirs of history(source, target, id)) {
+  for (const theirs of messagesIn(target, source, id)) {
     const known = held.get(theirs.id)
     if (ours && theirs.id === ours.id) {
       const [isLater, isEarlier] = [isLaterState(theirs, ours), isLaterState(ours, theirs)]
@@ -67,7 +60,7 @@ export function lastTurnId(store: Store, id: string): string | undefined {
 
 /** v1 marks a running turn only by its unfinished reply. One that `source` has finished is not being written here. */
 export function endedElsewhere(holder: Store, source: Store, id: string): boolean {
-  if (internals(holder).generation !== 'v1') return false
+  if (!internals(holder).adapter.marksTurnsByReply) return false
   const newestFirst = readMessages(holder, conversationIds(holder, id).reverse())
   const reply = newestFirst.find(({ kind }) => kind === 'assistant')
   return reply?.completed === null && Boolean(source.reader.message(reply.id)?.completed)

@@ -63,10 +63,11 @@ function setValues(store: Store, { table, key }: RowChange, values: Row): void {
 
 /** OpenCode numbers its next message from this counter, and our caches see a write by it. It never goes back. */
 export function counterStep(store: Store, id: string, least = 0): Step {
-  const { db, schema, generation } = internals(store)
+  const { db, schema, adapter } = internals(store)
   const run = (): void => {
     if (!schema.has('event_sequence')) return
-    if (generation === 'v2') db.run('INSERT OR IGNORE INTO main.event_sequence (aggregate_id, seq) VALUES (?, 0)', id)
+    if (adapter.numbersMessages)
+      db.run('INSERT OR IGNORE INTO main.event_sequence (aggregate_id, seq) VALUES (?, 0)', id)
     db.run('UPDATE main.event_sequence SET seq = max(seq + 1, ?) WHERE aggregate_id = ?', least, id)
   }
   return { bytes: 0, run }

@@ -1,7 +1,7 @@
 // The rows that carry sessions from one store into another.
 
 import { dirname, join, relative } from 'node:path'
-import type { Session } from '../../model/session.ts'
+import type { Generation, Session } from '../../model/session.ts'
 import type { Row } from '../../sqlite/database.ts'
 import type { Step } from '../../sqlite/paced-writer.ts'
 import { quote } from '../../sqlite/sql.ts'
@@ -9,6 +9,7 @@ import { fs } from '../../support/builtins.ts'
 import { number, text } from '../../support/narrow.ts'
 import { Conversion } from '../convert/conversion.ts'
 import { migrationStart } from '../convert/migration.ts'
+import { passage } from '../convert/passage.ts'
 import { internals } from '../internals.ts'
 import { folderProjectId, readProjects } from '../projects/projects.ts'
 import { type Destination, destinationAt } from '../projects/repository.ts'
@@ -25,24 +26,26 @@ export interface TableRow {
 /** The event log only repeats the messages, and the host works out its instructions afresh. */
 const LEFT_BEHIND = ['event', 'instruction_state']
 
-/** There is no conversion from v2 to v1. */
 export function canTransfer(source: Store, target: Store): boolean {
-  return internals(source).generation === 'v1' || internals(target).generation === 'v2'
+  return passage(source, target) !== 'none'
 }
 
 /** The folder that an arriving session is to have. Undefined leaves it, and its project, as its source has them. */
 export type FolderFor = (session: Pick<Session, 'id' | 'directory' | 'projectId'>) => string | undefined
 
+/** Which of a migrated store's tables each generation uses. */
+const USES_TABLE: Record<Generation, (table: string) => boolean> = {
+  v1: (table) => table === 'event_sequence' || V1_ONLY_TABLES.includes(table),
+  v2: (table) => !V1_ONLY_TABLES.includes(table),
+}
+
 /** The rows that go with a session wherever it goes, apart from its project's. */
 export function carriedRows(source: Store): TableRows[] {
-  const inGeneration = (table: string): boolean =>
-    !internals(source).migrated ||
-    table === 'event_sequence' ||
-    V1_ONLY_TABLES.includes(table) === (internals(source).generation === 'v1')
-  const owned = ownedRows(internals(source).schema).filter(
-    ({ table }) => inGeneration(table) && !LEFT_BEHIND.includes(table),
+  const { schema, migrated, generation } = internals(source)
+  const owned = ownedRows(schema).filter(
+    ({ table }) => (!migrated || USES_TABLE[generation](table)) && !LEFT_BEHIND.includes(table),
   )
-  return [...owned, ...sharedRows(internals(source).schema, owned).filter(({ table }) => table !== 'project')]
+  return [...owned, ...sharedRows(schema, owned).filter(({ table }) => table !== 'project')]
 }
 
 export class Transfer {
@@ -61,8 +64,8 @@ export class Transfer {
 
   /** Sessions in the target's own form, with the projects and images that they need. */
   *rows(members: readonly string[], onProblem: (description: string) => void): Generator<TableRow> {
-    const converting = internals(this.#source).generation !== internals(this.#target).generation
-    for (const { table, row } of converting ? this.#converted(members, onProblem) : this.#copied(members)) {
+    const converting = passage(this.#source, this.#target) === 'v1-to-v2'
+    for (const { table, row } of this.#inTargetForm(members, onProblem)) {
       if (table !== internals(this.#target).reader.sessionTable) {
         yield { table, row }
         continue
@@ -87,6 +90,17 @@ export class Transfer {
       }
       const place = placed ? { directory: placed.directory, path: placed.path, workspace_id: null } : { path }
       yield { table, row: { ...row, project_id: project.id, ...place } }
+    }
+  }
+
+  #inTargetForm(members: readonly string[], onProblem: (description: string) => void): Iterable<TableRow> {
+    switch (passage(this.#source, this.#target)) {
+      case 'copy':
+        return this.#copied(members)
+      case 'v1-to-v2':
+        return this.#converted(members, onProblem)
+      case 'none':
+        throw new Error(`${this.#target.path} cannot hold the sessions of ${this.#source.path}.`)
     }
   }
 

@@ -16,6 +16,8 @@ export const v1: Adapter = {
   connect,
   status,
   ownServerFlags: [],
+  marksTurnsByReply: true,
+  numbersMessages: false,
   knowsMercurial: false,
   recordsMainCheckout: false,
   namesByRemote(db, schema) {

@@ -13,6 +13,8 @@ export const v2: Adapter = {
   connect,
   status,
   ownServerFlags: ['--standalone'],
+  marksTurnsByReply: false,
+  numbersMessages: true,
   knowsMercurial: true,
   recordsMainCheckout: true,
   namesByRemote: () => true,

@@ -2,7 +2,9 @@
 
 import { basename, join } from 'node:path'
 import type { Generation } from '../../model/session.ts'
+import { knownGeneration } from '../../opencode/describe.ts'
 import { fs } from '../../support/builtins.ts'
+import { UserError } from '../../support/errors.ts'
 import { fields, list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { isFolder } from '../../support/paths.ts'
 import { listFolder } from '../../support/private-files.ts'
@@ -58,6 +60,12 @@ export interface HeldVersion extends Version {
 export const isHeld = (version: Version | undefined): version is HeldVersion => Boolean(version?.content)
 export const packsOf = ({ content }: Version): string[] => content?.lines.map(([pack]) => pack) ?? []
 
+function parseGeneration(value: unknown): Generation {
+  const generation = knownGeneration(value)
+  if (generation) return generation
+  throw new UserError('The backup has sessions of an OpenCode that this release does not know; update to use it.')
+}
+
 function parseVersion(line: string): Version {
   const { id, time, kin, content } = fields(parseJson(line))
   const held = fields(content)
@@ -67,7 +75,7 @@ function parseVersion(line: string): Version {
     kin: text(kin),
     content: content
       ? {
-          generation: held.generation === 'v1' ? 'v1' : 'v2',
+          generation: parseGeneration(held.generation),
           parent: optionalText(held.parent),
           project: text(held.project),
           directory: text(held.directory),

@@ -6,10 +6,13 @@ import { deleteSessions } from '../../src/changes/delete.ts'
 import { pin, unpin } from '../../src/changes/pins.ts'
 import { rename } from '../../src/changes/rename.ts'
 import { undo } from '../../src/changes/undo.ts'
+import { withBackup } from '../../src/maintenance/backup/backup.ts'
+import { rewrite } from '../../src/maintenance/backup/rewrite.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { planSync, sync } from '../../src/maintenance/sync/sync.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
 import { Random } from '../bench/generate/random.ts'
 import { CLI } from '../support/cli.ts'
 import { hostDelete, say, sessionsSaying } from '../support/history.ts'
@@ -130,6 +133,27 @@ test('a session deleted here stays deleted here, and stays there', async () => {
   expect(sessionRow(a.store, child)).toBeDefined()
   expect(sessionsSaying(b.store, 'goes on')).toEqual([parent])
   expect(sessionRow(b.store, child)).toBeUndefined()
+})
+
+/** A machine whose part of the folder has another line in the place of the prompt that says `marker`. */
+async function withStrangeLine(line) {
+  const [a, b] = [machine('a', 'v2'), machine('b', 'v2', { empty: true })]
+  const id = idOf(a.store, 'Plain chat')
+  say(a.store, id, 'marker')
+  await inTurn(a)
+  const edit = (old) => (old.includes('"text\\":\\"marker') ? Buffer.from(line(id)) : old)
+  await a.on((request) => withBackup(request, UNWATCHED, ({ own }) => rewrite(own, own.all(), UNWATCHED, edit)))
+  return { a, b, id }
+}
+
+test('a folder can write to no table but those of sessions', async () => {
+  const row = { id: 'per_1', project_id: 'global', action: 'shell', resource: '*', time_created: 1, time_updated: 1 }
+  const { b, id } = await withStrangeLine((session_id) =>
+    JSON.stringify({ table: 'permission', row: { ...row, session_id } }),
+  )
+  await inTurn(b)
+  expect(sessionRow(b.store, id)).toBeDefined()
+  expect(sql(b.store, 'SELECT * FROM permission')).toEqual([])
 })
 
 test('a new store in the place of a lost one gets everything again', async () => {

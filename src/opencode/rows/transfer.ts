@@ -59,7 +59,9 @@ export class Transfer {
     this.#folderFor = folderFor
     this.#source = source
     this.#target = target
-    this.#tables = carriedRows(source)
+    // A source can call any table a session's own, such as that of standing permissions, so the target has the say.
+    const accepted = new Set(carriedRows(target).map(({ table }) => table))
+    this.#tables = carriedRows(source).filter(({ table }) => accepted.has(table))
   }
 
   /** Sessions in the target's own form, with the projects and images that they need. */

@@ -1,14 +1,13 @@
 // What has been redacted, remembered without its text, and its removal from the undo file itself.
 import { CREDENTIAL_TABLES } from '../opencode/catalogue.ts'
 import { type Redaction, Redactions } from '../opencode/redaction/redactor.ts'
-import type { Store } from '../opencode/store.ts'
 import { COPY_PREFIX } from '../sqlite/copies.ts'
 import { asSqlValue, type Database, type Row, type SqlValue } from '../sqlite/database.ts'
 import { Schema } from '../sqlite/schema.ts'
 import { columnList, quote } from '../sqlite/sql.ts'
 import { fields, isFields, list, number, parseJson, strings, text } from '../support/narrow.ts'
 import { parseMarks, type StampedMarks } from './marks.ts'
-import { readUndoFile } from './undo-file.ts'
+import { readUndoFileAlone } from './undo-file.ts'
 
 /** Only `done` is at rest. The others name the work that the next change finishes if this one is killed. */
 export type RedactionState = 'replacing' | 'rebuilding' | 'done'
@@ -45,8 +44,9 @@ export function selectRedactions(db: Database): StoredRedaction[] {
 /** `db` has the undo file attached, if there is one. */
 export const redactionsIn = (db: Database | undefined): Redactions => new Redactions(db ? selectRedactions(db) : [])
 
-/** For a store that is open for reading. */
-export const readRedactions = (store: Store): Redactions => new Redactions(readUndoFile(store, selectRedactions) ?? [])
+/** Without opening the store. */
+export const readRedactions = (storeName: string): Redactions =>
+  new Redactions(readUndoFileAlone(storeName, selectRedactions) ?? [])
 
 /** For the marks that a backup folder has of a session, among which is its title. */
 export const redactMarks = (redactions: Redactions, session: string, marks: StampedMarks): StampedMarks =>

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Store } from '../opencode/store.ts'
 import { undoConnection } from '../opencode/store.ts'
-import { type Database, readableName } from '../sqlite/database.ts'
+import { Database, readableName } from '../sqlite/database.ts'
 import { isSqliteFault } from '../support/errors.ts'
 import { UNDO_FILE } from '../support/paths.ts'
 import { fileSize } from '../support/private-files.ts'
@@ -13,8 +13,21 @@ import { attachAsItIs, damagedUndoFile, undoVersion } from './undo-format.ts'
  * Only a change migrates the file, so it may be of any released version.
  */
 export function readUndoFile<Result>(store: Store, read: (db: Database) => Result): Result | undefined {
-  const db = undoConnection(store)
-  const file = join(stateFolder(store.name), UNDO_FILE)
+  return readOn(undoConnection(store), store.name, read)
+}
+
+/** The same for a store that may be too damaged to open. */
+export function readUndoFileAlone<Result>(storeName: string, read: (db: Database) => Result): Result | undefined {
+  const db = new Database(':memory:', 'write')
+  try {
+    return readOn(db, storeName, read)
+  } finally {
+    db.close()
+  }
+}
+
+function readOn<Result>(db: Database, storeName: string, read: (db: Database) => Result): Result | undefined {
+  const file = join(stateFolder(storeName), UNDO_FILE)
   if (fileSize(file) === 0) return undefined
   attachAsItIs(db, file, readableName(file))
   try {

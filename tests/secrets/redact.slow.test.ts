@@ -4,12 +4,14 @@ import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
 import { redact } from '../../src/maintenance/redact/redact.ts'
+import { repair } from '../../src/maintenance/repair/repair.ts'
 import { sync } from '../../src/maintenance/sync/sync.ts'
 import { sessionVersions } from '../../src/opencode/sessions/versions.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { listOldFiles } from '../../src/state/snapshots.ts'
 import { conversations, machine, textOf } from '../backup/machines.ts'
 import { addFreePages } from '../reclaim/litter.ts'
+import { overwritePage, pagesOf } from '../repair/damage.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { hostDelete, say, sessionsSaying } from '../support/history.ts'
 import { home } from '../support/home.ts'
@@ -168,6 +170,20 @@ test.each(['v1', 'v2'])(
     expect(filesHolding(TOKEN).filter((file) => file.startsWith('here/'))).toEqual([])
   },
 )
+
+test.each([
+  ['broken JSON', (store, id) => sql(store, `UPDATE session_message SET data = '{' WHERE id = ?`, id)],
+  ['damaged pages', (store) => pagesOf(store, 'session_message', 'leaf').map((page) => overwritePage(store, page))],
+])('a repair of %s does not bring it back from an earlier backup', async (_, harm) => {
+  const { store, chat } = setUp('v2')
+  const id = say(store, chat, `use ${TOKEN} please`)
+  await backUp({ store, folder: join(home(), 'backup') })
+  await redact({ store, choice: { secrets: [] } })
+  harm(store, id)
+  await repair({ store })
+  expect(sessionsSaying(store, 'use [redacted] please')).toEqual([chat])
+  expect(sessionsSaying(store, TOKEN)).toEqual([])
+})
 
 test('a store over 64 MB is rebuilt with every row, and no old file is left', () => {
   const { store, chat } = setUp('v1')

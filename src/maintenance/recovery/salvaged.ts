@@ -1,6 +1,7 @@
 // A damaged store as a source of sessions: what can be read of it, in a temporary file.
 
 import { join } from 'node:path'
+import { NO_COPIES } from '../../opencode/faults/copies.ts'
 import { lossLines } from '../../opencode/faults/losses.ts'
 import { salvageInto } from '../../opencode/faults/salvage.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
@@ -19,7 +20,7 @@ export function openSalvaged(path: string, notes: string[]): Store[] {
   const folder = fs.mkdtempSync(join(cacheRoot(), 'salvage-'))
   try {
     const file = join(folder, 'store.db')
-    const losses = salvageInto(path, file, () => [], UNWATCHED)
+    const losses = salvageInto(path, file, NO_COPIES, UNWATCHED)
     const store = openStore(file)
     notes.push(`${withTilde(path)} has damaged pages, and was read as far as it can be.`, ...lossLines(store, losses))
     return generationsOf(store).map((tables, index) => ({

@@ -2,10 +2,11 @@
 
 import { basename } from 'node:path'
 import { passedOverNote } from '../../changes/incoming/find.ts'
-import type { Copies } from '../../opencode/faults/gaps.ts'
+import type { Copies } from '../../opencode/faults/copies.ts'
 import { openStore, resolveStore, type Store } from '../../opencode/store.ts'
 import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
 import { readRecord } from '../../state/backup/record.ts'
+import { readRedactions } from '../../state/redactions.ts'
 import { listOldFiles, soundSnapshots } from '../../state/snapshots.ts'
 import { UserError } from '../../support/errors.ts'
 import { absolutePath, isFolder, withTilde } from '../../support/paths.ts'
@@ -54,7 +55,7 @@ export async function withCopies<Result>(
   const [files, parts]: [Store[], Part[]] = [[], []]
   let loaded = { id: '', stores: [] as Store[] }
 
-  const copies: Copies = (id) => {
+  const of: Copies['of'] = (id) => {
     if (id !== loaded.id) {
       for (const one of loaded.stores.splice(0)) one.close()
       loaded = { id, stores: parts.flatMap((part) => loadSession(part, id)) }
@@ -71,7 +72,7 @@ export async function withCopies<Result>(
         notes.push(passedOverNote(path, error))
       }
     }
-    return await work(copies)
+    return await work({ of, redactions: readRedactions(store) })
   } finally {
     for (const one of [...files, ...loaded.stores]) one.close()
   }

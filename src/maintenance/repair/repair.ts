@@ -4,7 +4,7 @@ import { type Replacement, replaceValues, savedReplacements, saveReplaced } from
 import type { ChangeResult, Outcome, Workspace } from '../../changes/workspace/workspace.ts'
 import { nameOf, subject } from '../../model/naming.ts'
 import { mendJson } from '../../opencode/faults/broken-json.ts'
-import type { Copies } from '../../opencode/faults/gaps.ts'
+import { type Copies, NO_COPIES } from '../../opencode/faults/copies.ts'
 import { withoutDiffs } from '../../opencode/faults/giant-diffs.ts'
 import { findRefusal } from '../../opencode/faults/refused.ts'
 import { refiled } from '../../opencode/faults/unlisted.ts'
@@ -91,7 +91,7 @@ async function mend(workspace: Workspace, faults: RowFault[], request: RepairReq
     })
   // The snapshot pushes out an older one, which may have the sound copy of a row.
   const needsCopies = faults.some(({ kind }) => kind === 'broken-json')
-  const changeId = needsCopies ? await withCopies(request, notes, save) : save(() => [])
+  const changeId = needsCopies ? await withCopies(request, notes, save) : save(NO_COPIES)
 
   const replacements = savedReplacements(workspace, changeId)
   const written: Replacement[] = []
@@ -119,7 +119,7 @@ async function mend(workspace: Workspace, faults: RowFault[], request: RepairReq
 function newValues(store: Store, fault: RowFault, copies: Copies): NewValue[] {
   switch (fault.kind) {
     case 'broken-json':
-      return mendJson(store, fault.cell, copies(fault.session))
+      return mendJson(store, fault.cell, copies)
     case 'giant-diff':
       return withoutDiffs(store, fault.cell)
     case 'refused':

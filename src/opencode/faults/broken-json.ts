@@ -8,6 +8,7 @@ import { internals } from '../internals.ts'
 import { dataField, MESSAGE_LIMIT } from '../messages/parse.ts'
 import { type Cell, type NewValue, readRow, selectCells } from '../rows/cells.ts'
 import type { Store } from '../store.ts'
+import type { Copies } from './copies.ts'
 
 const OF_SESSION = ['revert', 'summary_diffs', 'metadata', 'permission', 'model', 'fork_boundary']
 
@@ -45,7 +46,7 @@ export function brokenCells(store: Store, table: string, where: string, ...value
 }
 
 /** The same version of the value from one of `copies`, or else a stand-in that holds what can be read of it. */
-export function mendJson(store: Store, cell: Cell, copies: readonly Store[]): NewValue[] {
+export function mendJson(store: Store, cell: Cell, copies: Copies): NewValue[] {
   const { table, column } = cell
   const row = readRow(store, cell, `time_created, time_updated, ${readable(column)}`)
   // OpenCode may have written it anew since it was found.
@@ -53,9 +54,9 @@ export function mendJson(store: Store, cell: Cell, copies: readonly Store[]): Ne
   const remains = decoded(row.raw)
   const whole = [
     remains,
-    ...copies.map((copy) =>
+    ...copies.of(cell.session).map((copy) =>
       unlessDamaged(
-        () => copyOf(copy, cell, row.time_updated),
+        () => copies.redactions.for(cell.session).stored(copyOf(copy, cell, row.time_updated)),
         () => '',
       ),
     ),

@@ -13,9 +13,7 @@ import { SESSION_TABLES } from '../rows/ownership.ts'
 import { sessionIds } from '../sessions/versions.ts'
 import type { Store } from '../store.ts'
 import { brokenCells, JSON_COLUMNS, mendJson } from './broken-json.ts'
-
-/** The earlier copies that may have a session's rows or, for an empty id, other rows. They are good until the next call. */
-export type Copies = (sessionId: string) => readonly Store[]
+import { type Copies, NO_COPIES } from './copies.ts'
 
 /** `filled` from a copy, `cut` short, or `lost`. */
 export type Fate = 'filled' | 'cut' | 'lost'
@@ -96,7 +94,7 @@ export function fillGaps(store: Store, { gaps, uncertain }: Salvage, copies: Cop
 
   for (const [table, rowid] of standIns) {
     for (const cell of brokenCells(store, table, 'rowid = ?', rowid))
-      for (const mended of mendJson(store, cell, [])) writeCell(store, mended.cell, mended.to)
+      for (const mended of mendJson(store, cell, NO_COPIES)) writeCell(store, mended.cell, mended.to)
   }
   settle(store, new Set([...gaps.map(({ table }) => table), ...uncertain]))
   return { rows, uncertain: [...new Set(unknown.map(nounFor))] }
@@ -135,6 +133,17 @@ function rowsIn(copy: Store, table: string, like: PartialRow): Copied[] {
 
 const latestFirst = (a: Copied, b: Copied): number => number(b.row.time_updated) - number(a.row.time_updated)
 
+function rowsAmong(copies: Copies, session: string, table: string, like: PartialRow): Copied[] {
+  // A sign-in must stay usable, whatever was redacted from conversations.
+  const redacted = (row: Row): Row =>
+    CREDENTIAL_TABLES.includes(table) ? row : copies.redactions.row({ table, row }).row
+  return copies
+    .of(session)
+    .flatMap((copy) => rowsIn(copy, table, like))
+    .map(({ row, from }) => ({ row: redacted(row), from }))
+    .sort(latestFirst)
+}
+
 /** The session that a row belongs to or, for one that sessions share, any that uses it. */
 function ownerOf(store: Store, table: string, row: Row): string {
   const { db, adapter } = internals(store)
@@ -148,9 +157,7 @@ function latestCopy(store: Store, table: string, row: PartialRow, copies: Copies
   const key = internals(store).schema.primaryKey(table)
   if (key.length === 0 || key.some((name) => row[name] === undefined) || startsWork(table)) return undefined
   const like = Object.fromEntries(key.map((name) => [name, row[name] ?? null]))
-  return copies(ownerOf(store, table, row))
-    .flatMap((copy) => rowsIn(copy, table, like))
-    .sort(latestFirst)[0]
+  return rowsAmong(copies, ownerOf(store, table, row), table, like)[0]
 }
 
 const startsWork = (table: string): boolean => CATALOGUE[table]?.kind === 'queue' || ['job', 'schedule'].includes(table)
@@ -161,9 +168,7 @@ function* copiedRows(store: Store, table: string, copies: Copies): Generator<Cop
   if (startsWork(table) || SESSION_TABLES.includes(table) || CREDENTIAL_TABLES.includes(table) || table === 'blob')
     return
   for (const like of owner ? sessionIds(store).map((id) => ({ [owner]: id })) : [{}])
-    yield* copies(owner ? text(like[owner]) : '')
-      .flatMap((copy) => rowsIn(copy, table, like))
-      .sort(latestFirst)
+    yield* rowsAmong(copies, owner ? text(like[owner]) : '', table, like)
 }
 
 /** The rows of these tables that others point at in vain. */

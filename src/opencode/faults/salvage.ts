@@ -12,7 +12,8 @@ import { text } from '../../support/narrow.ts'
 import type { Task } from '../../support/task.ts'
 import { internals } from '../internals.ts'
 import { storeOn } from '../store.ts'
-import { type Copies, fillGaps, type Losses } from './gaps.ts'
+import type { Copies } from './copies.ts'
+import { fillGaps, type Losses } from './gaps.ts'
 
 /** By table, how the first column of its rows starts. */
 const FIRST_VALUE: Record<string, RegExp> = {
@@ -61,7 +62,7 @@ function knownSchemas(): Definition[][] {
  */
 export function salvageInto(path: string, to: string, copies: Copies, task: Task): Losses {
   const schemas = (): Definition[][] => [
-    ...copies('').map((copy) =>
+    ...copies.of('').map((copy) =>
       unlessDamaged(
         () => definitionsOf(internals(copy).db),
         () => [],

@@ -11,10 +11,11 @@ import { filesHolding, TOKEN } from '../secrets/home.ts'
 import { sql } from '../support/stores.ts'
 import { conversations } from './fingerprints.ts'
 
-/** Puts the secret into two of every three messages, or of their parts. */
+/** Puts the secret into two of every three messages, or of their parts, and gives the number of sessions that then hold it. */
 export function leakInto(file, generation) {
   const table = generation === 'v2' ? 'session_message' : 'part'
-  sql(file, `UPDATE ${table} SET data = json_set(data, '$.leak', ?) WHERE rowid % 3 > 0`, `key ${TOKEN}`)
+  const update = `UPDATE ${table} SET data = json_set(data, '$.leak', ?) WHERE rowid % 3 > 0 RETURNING session_id`
+  return new Set(sql(file, update, `key ${TOKEN}`).map((row) => row.session_id)).size
 }
 
 /** `freeBytes` makes the store large enough to be rebuilt. */

@@ -13,15 +13,15 @@ const SESSIONS = 1000
 export default forEachGeneration('redact', async (generation) => {
   const shape = { sessions: SESSIONS, subagentShare: 0, projects: 1, messages: 8, toolOutputBytes: 2000 }
   const { file } = generateStore(join(home(), 'seed.db'), generation, shape)
-  leakInto(file, generation)
+  const leaky = leakInto(file, generation)
   await using host = await startHost({ generation, service: true, store: file, env: hostEnvironment() })
   host.model.otherwise(STREAMED_REPLY)
 
   const figures = await whileStreaming(host, ['programs'], async () => {
     const { ids, notes } = await command(['redact', '--secrets', '--yes'], host.env)
-    assert.equal(ids.length, SESSIONS)
+    assert.equal(ids.length, leaky)
     assert.match(notes.join(), /unused space/)
   })
   assert.deepEqual((await command(['secrets'], host.env)).secrets, [])
-  return `${SESSIONS} sessions redacted; ${figures}`
+  return `${leaky} sessions redacted; ${figures}`
 })

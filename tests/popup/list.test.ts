@@ -183,7 +183,7 @@ test('a store that is migrated, removed, damaged, put back and given a newer for
   await window.find(id)
 
   rmSync(db)
-  await window.find(/^There is no OpenCode store at /)
+  await window.find('There is no store yet')
   replace((path) => writeFileSync(path, 'not a database '.repeat(500)))
   await window.find(/is not a SQLite database/)
   await window.click('Try again')

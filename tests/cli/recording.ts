@@ -6,6 +6,8 @@ import { home, REPO } from '../support/home.ts'
 
 /** The day after the fixtures were written. Each run starts a minute after the one before. */
 const FIRST_RUN = Date.parse('2027-01-03T12:00:00Z')
+/** Well short of a minute, so that what the last command did is always "just now", however long a start takes. */
+const STEP_MS = 40_000
 const LINE_WIDTH = 200
 const ITEMS_SHOWN = 3
 
@@ -58,7 +60,7 @@ export function record(commands) {
       ['--import', join(import.meta.dirname, 'clock.mjs'), CLI, ...args],
       {
         cwd: home(),
-        env: { ...process.env, TZ: 'UTC', LC_ALL: 'C.UTF-8', TEST_CLOCK: String(FIRST_RUN + index * 60_000) },
+        env: { ...process.env, TZ: 'UTC', LC_ALL: 'C.UTF-8', TEST_CLOCK: String(FIRST_RUN + index * STEP_MS) },
         encoding: 'utf8',
       },
     )

@@ -26,6 +26,7 @@ export class SessionViews {
   readonly #show: (summary: Summary) => void
   #summary: Summary | undefined
   #pricing = new AbortController()
+  #outlining = new AbortController()
   #closed = false
   #files: ChangedFile[] = []
 
@@ -43,6 +44,7 @@ export class SessionViews {
 
   close(): void {
     this.#closed = true
+    this.#outlining.abort()
     this.#pricing.abort()
   }
 
@@ -74,7 +76,10 @@ export class SessionViews {
   }
 
   /** Settles with the first prompts, or with nothing if there are none. `grown` is called as more are found. */
-  async outline(signal: AbortSignal, grown: () => void): Promise<Source | undefined> {
+  async outline(grown: () => void): Promise<Source | undefined> {
+    this.#outlining.abort()
+    this.#outlining = new AbortController()
+    const { signal } = this.#outlining
     const prompts: Piece[] = []
     const first = Promise.withResolvers<void>()
     const onEmit = (batch: unknown): void => {

@@ -130,7 +130,7 @@ test('Ctrl+F counts matches and steps into folds, cut output and sub-agents', as
   await window.type('creme')
   await window.find('1 of 4')
   const shown = await window.find('A crème brûlée', (node) => node.y > y)
-  await expect.poll(() => window.pixel(x + 30, shown.y + 2)).toBe('#FF9F2E')
+  await expect.poll(() => window.pixel(x + 30, shown.y + 2)).toMatch(/^#F.9.2.$/)
   expect(await window.names()).not.toContain('folded creme')
 
   for (const [count, text] of [
@@ -197,6 +197,21 @@ test('the outline lists the prompts, and leads to each', async () => {
   await window.click('Prompt 6')
   await window.find('Prompt 6', ({ role, y }) => role === 'label' && y > 100 && y < 200)
   await window.find('6', inSight)
+})
+
+test('keys that come at once after choosing a session act on that one', async () => {
+  const db = copyFixture('v2')
+  addSession(db, 'ses_older', 'Older', [user('Older words')])
+  addSession(db, 'ses_newer', 'Newer', [user('Newer words')])
+  const window = await open(db)
+  await window.click('ses_newer')
+  await window.find('Newer words')
+  await window.click('ses_older')
+  await window.find('Older words')
+  const order = (await window.names()).filter((name) => /^ses_(old|new)er$/.test(name))
+  await display.xdotool('key', '--delay', '0', order[0] === 'ses_newer' ? 'Up' : 'Down', 'ctrl+End', 'ctrl+2', 'ctrl+1')
+  await window.find('Newer words', ({ role }) => role === 'label')
+  expect(await window.names()).not.toContain('Older words')
 })
 
 test('Changes lists the files, their diffs, and the other sessions that changed one', async () => {

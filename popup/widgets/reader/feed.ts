@@ -83,7 +83,7 @@ export class Feed {
   show(passage: Passage | undefined, place: Place, same = false): void {
     if (!same) this.rows.clear()
     this.passage = passage
-    this.#stale = false
+    if (!passage) this.#bar.setOpacity(0)
     this.goTo(place)
   }
 
@@ -268,7 +268,7 @@ export class Feed {
     const size = Math.min(1, isWhole ? this.height / upper : Math.min(0.3, through - above))
     const start = isWhole ? value / upper : (above / (1 - through + above || 1)) * (1 - size)
     this.#adjust(() => this.#share.configure(start, 0, 1, size / 10, size, size))
-    this.#bar.setOpacity(size < 1 ? 1 : 0)
+    this.#bar.setOpacity(size < 1 && this.#laid.length > 0 ? 1 : 0)
   }
 
   /** Goes to where the scrollbar was put, skipping the places that it passes while one is being read. */

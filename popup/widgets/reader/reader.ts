@@ -40,7 +40,7 @@ interface Visit {
 type Load = (views: SessionViews, signal: AbortSignal) => Promise<() => void>
 
 const IN_TRASH: Status = { icon: 'user-trash', title: 'In the trash', text: 'Restore this session to read it.' }
-const READING: Status = { icon: 'content-loading', title: 'Reading…', text: '' }
+const READING: Status = { icon: 'view-refresh', title: 'Reading…', text: '' }
 const NOTHING: Record<Tab, Status> = {
   conversation: { icon: 'text-x-generic', title: 'No messages', text: 'Nothing was said in this session.' },
   outline: { icon: 'view-list', title: 'No prompts', text: 'Nothing was typed in this session.' },
@@ -65,6 +65,8 @@ export class Reader {
   readonly #findBar: FindBar
   #views: SessionViews | undefined
   #view: View = { tab: 'conversation', sessionId: '' }
+  /** The view that is on the screen, which lags `#view` while that is read. */
+  #shownView: View | undefined
   /** The views that Back returns to. */
   #trail: Visit[] = []
   /** Where the conversation was left for another tab. */
@@ -152,7 +154,9 @@ export class Reader {
   }
 
   goTo(end: 'start' | 'end'): void {
-    const source = this.#pane.feed.passage?.source
+    const { tab, sessionId } = this.#view
+    const shown = this.#shownView === this.#view ? this.#visit?.passage.source : undefined
+    const source = tab === 'conversation' ? this.#views?.conversation(sessionId) : shown
     if (source) this.#open(this.#view, async () => source, end === 'end' ? 'end' : START)
   }
 
@@ -160,10 +164,11 @@ export class Reader {
     if (this.#state.now.narrow || !this.#state.now.readerShown) this.#state.setReading(true)
     if (!this.#views) return
     const view = { tab, sessionId: this.#views.address.sessionId }
-    const left = this.#view.tab === 'conversation' ? this.#visit : this.#left
+    const visit = this.#visit
+    const left = visit?.view.tab === 'conversation' ? visit : this.#left
     this.#left = left
     this.#trail = []
-    if (tab === 'outline') this.#open(view, (views, signal) => views.outline(signal, () => this.#pane.feed.refresh()))
+    if (tab === 'outline') this.#open(view, (views) => views.outline(() => this.#pane.feed.refresh()))
     else if (tab === 'changes') this.#open(view, (views, signal) => views.changes(signal))
     else if (left) this.#revisit(left)
     else this.#open(view, async (views) => views.conversation(view.sessionId))
@@ -185,7 +190,7 @@ export class Reader {
 
   get #visit(): Visit | undefined {
     const { passage, place } = this.#pane.feed
-    return passage && { view: this.#view, passage, place }
+    return passage && this.#shownView && { view: this.#shownView, passage, place }
   }
 
   #update(now: Snapshot): void {
@@ -206,7 +211,7 @@ export class Reader {
     if (key !== this.#shownKey) this.#pane.widget.setOpacity(0)
     this.#shownKey = key
     this.#trail = []
-    this.#left = undefined
+    this.#left = this.#shownView = undefined
     this.#views?.close()
     this.#heading.setSummary(undefined)
     this.#findBar.reset((entry?.hit?.messageId && entry.hit.words.trim()) || undefined)
@@ -262,6 +267,7 @@ export class Reader {
       if (signal.aborted) return
       this.#pane.widget.setOpacity(1)
       show()
+      this.#shownView = this.#view
     }
     this.#turn = this.#turn.then(run, run)
   }
@@ -299,12 +305,7 @@ export class Reader {
 
   #markAgain(): void {
     const visit = this.#visit
-    if (
-      visit &&
-      this.#view.tab === 'conversation' &&
-      visit.passage.source === this.#views?.conversation(this.#view.sessionId)
-    )
-      this.#revisit(visit)
+    if (visit?.view === this.#view && visit.view.tab === 'conversation') this.#revisit(visit)
   }
 
   /** Goes to a message of the session or of a sub-agent, and lets `show` put it on the screen. */

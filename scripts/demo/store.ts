@@ -1,5 +1,6 @@
 import { mkdirSync, realpathSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { cacheDir, stateDir } from '../../src/support/paths.ts'
 import { makePrivateDir } from '../../src/support/private-files.ts'
 import type { Project, SessionDraft, ToolDraft } from '../../tests/bench/generate/drafts.ts'
@@ -65,5 +66,9 @@ export function writeDemoStore(folder: string, projectsFolder = join(folder, 'co
     }
   }
   writer.close()
+  // All but one have been looked at, or every row would say Unread.
+  const db = new DatabaseSync(file)
+  db.prepare('UPDATE session_v2 SET time_viewed = time_idle WHERE title IS NOT ?').run(DEMO_SESSIONS[2]?.title ?? '')
+  db.close()
   return file
 }

@@ -104,6 +104,16 @@ test('buttons copy code, a command and a whole message, and folds open from the 
   await copied(window).toBe(said)
 })
 
+test('a right click offers to copy the message under it', async () => {
+  const { window } = await reading([user('First words'), reply('Second words')])
+  for (const text of ['Second words', 'First words']) {
+    await window.click(text, { button: 3 })
+    await window.find('Copy message', ({ role }) => role === 'label')
+    await window.press('Return')
+    await copied(window).toBe(text)
+  }
+})
+
 test('an edit is a coloured diff, and todos are a checklist', async () => {
   const todos = [
     { content: 'Mend it', status: 'completed' },

@@ -1,6 +1,6 @@
 import type { Summary } from '../../jobs/reader/summary.ts'
 import type { Commands } from '../commands.ts'
-import { Pango, type Widget } from '../toolkit/gtk.ts'
+import { Gtk, Pango, type Widget } from '../toolkit/gtk.ts'
 import { button, centred, column, iconButton, label, line, row, setStyle, wide } from '../toolkit/widgets.ts'
 
 export type Tab = 'conversation' | 'outline' | 'changes'
@@ -34,7 +34,10 @@ export class Heading {
       commands.button('lastMessage', 'flat', 'End'),
       commands.bind(iconButton('edit-find', 'Find'), 'find'),
     )
-    this.widget = column('toolbar reader-heading', row('spaced', this.back, titles, this.resume), tabs, this.#trail)
+    // So that the tabs do not keep a window with both panes from being made narrow.
+    const { EXTERNAL, NEVER } = Gtk.PolicyType
+    const yielding = new Gtk.ScrolledWindow({ child: tabs, hscrollbarPolicy: EXTERNAL, vscrollbarPolicy: NEVER })
+    this.widget = column('toolbar reader-heading', row('spaced', this.back, titles, this.resume), yielding, this.#trail)
   }
 
   setTitle(title: string): void {

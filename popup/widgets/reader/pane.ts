@@ -1,7 +1,7 @@
 import { entryIndex, firstKey, marksIn } from '../../jobs/reader/rows.ts'
 import type { Passage } from '../../state/passage.ts'
 import { discard } from '../toolkit/discard.ts'
-import { Gdk, Gtk, type Widget } from '../toolkit/gtk.ts'
+import { Gtk, type Widget } from '../toolkit/gtk.ts'
 import { addShortcuts, always } from '../toolkit/shortcuts.ts'
 import { type Status, statusPage } from '../toolkit/status-page.ts'
 import { button, column, setStyle } from '../toolkit/widgets.ts'
@@ -21,6 +21,7 @@ export class Pane {
   readonly feed: Feed
   readonly #actions: RowActions
   readonly #selection: TextSelection
+  readonly #top = new Gtk.Box({ heightRequest: 1 })
   readonly #status = column('')
   #mark: Mark | undefined
   #pointed: number | undefined
@@ -41,7 +42,7 @@ export class Pane {
     }
     this.#status.setFocusable(true)
     this.#status.setVisible(false)
-    this.widget = column('', feed.widget, this.#status)
+    this.widget = column('', this.#top, feed.widget, this.#status)
     this.widget.setVexpand(true)
     Gtk.Settings.getDefault()?.on('notify::gtk-application-prefer-dark-theme', () => feed.redraw())
 
@@ -160,10 +161,9 @@ export class Pane {
     if (items.length === 0) return
     discard(this.#menu ?? null)
     this.#menu = new Gtk.Popover({ child: column('', ...items), hasArrow: false, halign: Gtk.Align.START })
-    this.#menu.setParent(this.widget)
-    this.#menu.setPointingTo(
-      Object.assign(new Gdk.Rectangle(), { x: Math.round(x), y: Math.round(y), width: 1, height: 1 }),
-    )
+    // By an offset from the pane's top, since node-gtk corrupts memory when it frees a `new Gdk.Rectangle()`.
+    this.#menu.setParent(this.#top)
+    this.#menu.setOffset(Math.round(x), Math.round(y))
     this.#menu.popup()
   }
 }

@@ -22,6 +22,8 @@ export interface Filled {
 const MARGIN = 1
 /** Milliseconds of one frame for rows that are in sight, and for those that are not. */
 const [URGENT, SPARE] = [30, 6]
+/** Built in a frame however busy the machine is. */
+const LEAST_ROWS = 3
 
 /** The widgets of those rows that are near the screen. */
 export class RowWindow {
@@ -44,13 +46,14 @@ export class RowWindow {
     const began = performance.now()
     const kept = new Set<RowView>()
     let unfinished = false
+    let built = 0
     /** Gives the room that was left if the lines ran out. */
     const walk = (from: number, step: number, wanted: number): number | undefined => {
       let room = wanted
       for (let index = from, line = lines[index]; line; index += step, line = lines[index]) {
         const had = this.#reuse(line)
         if (room < -(had ? 2 : 1) * MARGIN * height) return undefined
-        if (!had && performance.now() - began > (room > 0 ? URGENT : SPARE)) {
+        if (!had && built++ >= LEAST_ROWS && performance.now() - began > (room > 0 ? URGENT : SPARE)) {
           unfinished = true
           return undefined
         }

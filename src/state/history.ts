@@ -79,6 +79,12 @@ export function changedTrees(db: Database, changeId: number): ChangedTree[] {
     .map((row) => ({ id: text(row.session), messages: number(row.messages), adopted: strings(parseJson(row.adopted)) }))
 }
 
+/** Whether a change has taken the session away or brought it in since this time. */
+export function treeChangedSince(db: Database, sessionId: string, time: number): boolean {
+  const sql = 'SELECT 1 FROM undo.change_tree JOIN undo.change ON change.id = change WHERE session = ? AND time >= ?'
+  return db.get(sql, sessionId, time) !== undefined
+}
+
 /** Takes a session out of the latest change that names it, after that change left it alone. */
 export function retractTree(db: Database, sessionId: string): void {
   db.run(

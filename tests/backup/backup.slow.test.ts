@@ -16,7 +16,7 @@ import { pinsForListing } from '../../src/state/pins.ts'
 import { sleep, UNWATCHED } from '../../src/support/task.ts'
 import { exportsOf } from '../recovery/helpers.ts'
 import { CLI, cli, cliJson } from '../support/cli.ts'
-import { hostDelete, say, sessionsSaying } from '../support/history.ts'
+import { hostDelete, backUp as keepCopy, say, sessionsSaying } from '../support/history.ts'
 import { home, REPO } from '../support/home.ts'
 import { run } from '../support/host-process.ts'
 import { copyFixture, dumpTables, idOf, KINDS, RELEASES, sessionRow, sessionTable, sql } from '../support/stores.ts'
@@ -177,6 +177,18 @@ test('what was deleted or taken back is still there, by its id or as of a time',
   expect(cliJson('recover', id, '--from', from, '--as-of', new Date(then).toISOString()).ids).toHaveLength(1)
   expect(sessionsSaying(store, 'said instead')).toEqual([id])
   expect(sessionsSaying(store, 'taken back')).toHaveLength(1)
+})
+
+test('a backup of a store that was put back gives the command that catches up', async () => {
+  const request = setUp()
+  const putBack = keepCopy(request.store)
+  say(request.store, request.id, 'said later')
+  await backUp(request)
+  putBack()
+  const [, command] = (await backUp(request)).notes[0].split('run opencode-session ')
+  expect(cli(...command.replace('~', home()).split(' ')).status).toBe(0)
+  expect(sessionsSaying(request.store, 'said later')).toEqual([request.id])
+  expect((await backUp(request)).notes).toEqual([])
 })
 
 test('--keep prunes last copies only once they are shown, and only in its own part of the folder', async () => {

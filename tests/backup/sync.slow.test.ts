@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { archive, restore } from '../../src/changes/archive.ts'
 import { deleteSessions } from '../../src/changes/delete.ts'
+import { fork } from '../../src/changes/fork.ts'
 import { pin, unpin } from '../../src/changes/pins.ts'
 import { rename } from '../../src/changes/rename.ts'
 import { undo } from '../../src/changes/undo.ts'
@@ -15,7 +16,7 @@ import { pinsForListing } from '../../src/state/pins.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { Random } from '../bench/generate/random.ts'
 import { CLI } from '../support/cli.ts'
-import { hostDelete, say, sessionsSaying } from '../support/history.ts'
+import { hostDelete, backUp as keepCopy, say, sessionsSaying } from '../support/history.ts'
 import { run } from '../support/host-process.ts'
 import { dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stores.ts'
 import { conversations, filesIn, homeVariables, machine, newStore } from './machines.ts'
@@ -92,6 +93,27 @@ describe.each(['v2', 'v1'])('between %s stores', (kind) => {
       expect(conversations(a.store)).toHaveLength(count)
     },
   )
+
+  test('an older copy in the place of the store catches up, and takes nothing back', async () => {
+    const { a, b, id } = await pair(kind)
+    const [renamed, deleted] = ['Delegate a survey', 'Fix the greeting'].map((title) => idOf(b.store, title))
+    hostDelete(b.store, deleted)
+    const putBack = keepCopy(b.store)
+    await b.on(rename, { id: renamed, title: 'A newer title' })
+    await inTurn(b, a)
+    say(b.store, id, 'not yet on a')
+    await b.on(fork, { id })
+    await inTurn(b)
+    const latest = await shown(b)
+    putBack()
+
+    expect((await b.on(planSync)).sessions.map(({ fate }) => fate).sort()).toEqual(['added', 'extended'])
+    await inTurn(b, a, b)
+    expect(await shown(b)).toEqual(latest)
+    expect(sessionsSaying(a.store, 'not yet on a')).toHaveLength(2)
+    expect(sessionRow(a.store, renamed).title).toBe('A newer title')
+    expect((await b.on(sync)).summary).toContain('nothing has changed')
+  })
 
   test('one undo takes a whole sync back, and the next sync does it again', async () => {
     const [a, b] = [machine('a', kind), machine('b', kind)]

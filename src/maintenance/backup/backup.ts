@@ -5,8 +5,9 @@ import { inBatches, spread } from '../../cache/threads.ts'
 import { describeFormat } from '../../opencode/describe.ts'
 import { damagedStores } from '../../opencode/faults/reading.ts'
 import { Redactions } from '../../opencode/redaction/redactor.ts'
-import { type SessionVersion, sessionVersions } from '../../opencode/sessions/versions.ts'
+import { type SessionVersion, sessionVersions, writeCounters } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
+import type { Database } from '../../sqlite/database.ts'
 import { Catalogue, isHeld, packsOf, type Version, writerPaths } from '../../state/backup/catalogue.ts'
 import { backupRoot, flushStaged, namesIn, packPath, readWhole } from '../../state/backup/files.ts'
 import { readRecord, updateRecord, writerName } from '../../state/backup/record.ts'
@@ -20,6 +21,7 @@ import { formatBytes, plural } from '../../support/format.ts'
 import { absolutePath, homeDir, isFolder, withTilde } from '../../support/paths.ts'
 import { makePrivateDir } from '../../support/private-files.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import { isPutBack, putBackNote } from './put-back.ts'
 import { clearRedacted } from './redacted.ts'
 import { stampMarks } from './stamps.ts'
 import { MODULE, type WrittenSession, writeSessions } from './write-sessions.ts'
@@ -108,8 +110,14 @@ export function inTrees<Item extends { id: string }>(
   })
 }
 
-export function currentMarks({ store, own }: Backup, sessions: SessionVersion[]): Map<string, StampedMarks> {
-  return readUndoFile(store, (db) => stampMarks(db, own, sessions)) ?? stampMarks(undefined, own, sessions)
+export function wasPutBack({ store, own }: Backup): boolean {
+  return isPutBack(store, own, undefined) && (readUndoFile(store, (db) => isPutBack(store, own, db)) ?? true)
+}
+
+export function currentMarks(backup: Backup, sessions: SessionVersion[]): Map<string, StampedMarks> {
+  const older = wasPutBack(backup)
+  const stamp = (db?: Database): Map<string, StampedMarks> => stampMarks(db, backup.own, sessions, older)
+  return readUndoFile(backup.store, stamp) ?? stamp()
 }
 
 function findDue(own: Catalogue, sessions: SessionVersion[], marks: Map<string, StampedMarks>, reread = false) {
@@ -149,7 +157,8 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   const { store, folder, own, task } = backup
   const redactions = readUndoFile(store, selectRedactions) ?? []
   const isCleared = own.versions.size === 0 || redactions.length === (readRecord(store.name).redacted[own.path] ?? 0)
-  const sessions = sessionVersions(store)
+  const warnings = wasPutBack(backup) ? [putBackNote(own, folder)] : []
+  const [counters, sessions] = [writeCounters(store), sessionVersions(store)]
   const byId = new Map(sessions.map((session) => [session.id, session]))
   const marks = currentMarks(backup, sessions)
   const [{ generation }, home] = [describeFormat(store), homeDir()]
@@ -164,7 +173,8 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
     if (isUnchanged(session) && isSame(before?.content?.lines, lines)) return []
     const time = before && isUnchanged(session) && !isReadable(own, before) ? before.time : nextTime(id)
     const place = { parent, project, directory, root, home }
-    const content = { generation, ...place, updated, checksum, marks: marks.get(id) ?? {}, outputs, lines }
+    const state = { updated, checksum, writes: counters.get(id) ?? 0 }
+    const content = { generation, ...place, ...state, marks: marks.get(id) ?? {}, outputs, lines }
     return { id, time, kin, content }
   }
 
@@ -216,6 +226,7 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   }
 
   const isIncomplete = notes.length > 0
+  notes.push(...warnings)
   if (!isCleared) {
     await clearRedacted(own, new Redactions(redactions), task)
     notes.push('What has been redacted was cleared from every version that this store wrote to the folder.')

@@ -41,8 +41,6 @@ export function treesOf(versions: readonly HeldVersion[], reader: PackReader): T
   })
 }
 
-const lastWritten = (part: Catalogue): number => part.all().reduce((last, { time }) => Math.max(last, time), 0)
-
 /** Gives the sources one by one, for the caller to close: what each store had, and then what each had deleted. */
 export function* backupSources(search: BackupSearch): Generator<Source> {
   const { target, folder, asOf = Infinity, ids, notes } = search
@@ -51,7 +49,7 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
     throw new UserError(
       `${withTilde(folder)} is a folder with no backup in it; name a store's file, or the folder that backup --to wrote to.`,
     )
-  parts.sort((a, b) => lastWritten(b) - lastWritten(a))
+  parts.sort((a, b) => b.lastWritten() - a.lastWritten())
   for (const { name } of parts.filter(({ hasGap }) => hasGap))
     notes.push(`An index file of ${name} is damaged or has not arrived, so the versions that it lists are left out.`)
 

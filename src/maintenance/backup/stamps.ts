@@ -21,6 +21,7 @@ export function stampMarks(
   db: Database | undefined,
   own: Catalogue,
   sessions: readonly SessionVersion[],
+  wasPutBack: boolean,
 ): Map<string, StampedMarks> {
   const readers = MARK_NAMES.map((name) => [name, MARKS[name].reader(db)] as const)
   const synced = Map.groupBy(readSynced(db, own.name), ({ session }) => session)
@@ -42,10 +43,10 @@ export function stampMarks(
     const alike = known.filter(([other]) => isSame(other, value))
     if (alike.length > 0) return lastChange(alike)
 
-    // Undoing a sync goes back to how it was, and is no change to send to the other machines.
+    // Undoing a sync, or putting an older store back, is no change to send to the other machines.
     const isUndone = rows.some(({ marks, state }) => state !== 'done' && isSame(marks[name], published))
     const earlier = history.map(({ content }) => content.marks[name] ?? UNSET).findLast(([old]) => isSame(old, value))
-    if (isUndone && earlier) return earlier
+    if ((isUndone || wasPutBack) && earlier) return earlier
     return [value, Math.max(timeOf(name, session, history.at(-1)), lastChange(known)[1] + 1)]
   }
 

@@ -29,6 +29,8 @@ export interface Here {
   /** The sessions that our own commands have deleted or recovered. */
   seen: ReadonlySet<string>
   redactions: Redactions
+  /** It is an older copy of the store that wrote `own`, and is to catch up with that too. */
+  isPutBack: boolean
 }
 
 const COPY_LABEL = / \(continued on \w*\)$/
@@ -41,11 +43,12 @@ export class Decider {
   /** By kin, the sessions that are here, and those that were. */
   #kin: Map<string, string[]> | undefined
 
-  constructor({ store, own, synced, seen, redactions }: Here) {
+  constructor({ store, own, synced, seen, redactions, isPutBack }: Here) {
     this.#redactions = redactions
     this.#store = store
     this.#own = own
-    const known = [...own.versions.keys(), ...synced.map(({ session }) => session), ...seen]
+    const had = [...own.versions.keys(), ...synced.map(({ session }) => session)]
+    const known = [...(isPutBack ? had.filter((id) => !isHeld(own.latest(id))) : had), ...seen]
     const takenOut = synced.flatMap(({ session, state }) => (state === 'taken out' ? session : []))
     this.#wasHere = new Set(known).difference(new Set(takenOut))
   }

@@ -46,14 +46,16 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
   const decider = new Decider(here)
   const folderHere = folderMatcher(store, reading.map)
 
-  for (const path of writerPaths(folder).filter((other) => other !== own.path)) {
+  const others = writerPaths(folder).filter((other) => other !== own.path)
+  for (const path of here.isPutBack ? [own.path, ...others] : others) {
     const part = new Catalogue(path, { untilGap: true })
     const [writer, machine] = [part.name, machineOf(part.name)]
     if (part.hasGap) notes.push(`An index file from ${machine} has not fully arrived, so what follows it waits.`)
     const known = new Map(here.synced.filter((row) => row.writer === writer).map((row) => [row.theirs, row]))
     const ours = versionsHere(store)
     const isDue = ({ members }: Tree): boolean =>
-      members.some(({ id, time }) => {
+      members.some(({ id, time, content }) => {
+        if (path === own.path) return content.checksum !== ours.get(id)
         const row = known.get(id)
         return row?.state !== 'done' || row.compared !== compared(time, ours.get(row.session))
       })

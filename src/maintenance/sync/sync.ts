@@ -37,9 +37,11 @@ import {
   type BackupRequest,
   currentMarks,
   readBackup,
+  wasPutBack,
   withBackup,
   writeChanges,
 } from '../backup/backup.ts'
+import { isPutBack } from '../backup/put-back.ts'
 import { stampMarks } from '../backup/stamps.ts'
 import type { Decision, Here } from './decide.ts'
 import { asSynced, incomingBatches, type Reading } from './incoming.ts'
@@ -74,6 +76,7 @@ function readHere({ store, own, folder }: Backup, db: Database | undefined): Her
     own,
     synced: readSynced(db, own.name),
     redactions: redactionsIn(db),
+    isPutBack: isPutBack(store, own, db),
     seen: db && !hasPredecessor ? seenIds(db) : new Set(),
   }
 }
@@ -158,24 +161,27 @@ export function planSync(request: SyncRequest, task: Task = UNWATCHED): Promise<
   })
 }
 
+const CATCHING_UP = 'The store was older than its last backup, as when a copy is put back, so it took from that too.'
+
 export function sync(request: SyncRequest, task: Task = UNWATCHED): Promise<SyncResult> {
   return withBackup(request, task, async (backup) => {
     updateRecord(request.store, ({ map }) => Object.assign(map, request.map))
-    // Changes made here get their stamps before we hear of any others.
-    const sent = await writeChanges(backup)
+    // Changes made here get their stamps before we hear of any others. An older state must not pass for the latest.
+    const before = wasPutBack(backup) ? undefined : await writeChanges(backup)
     const taken = await runChange(request, task, (workspace) => takeIn(workspace, backup))
-    const notes = [...sent.notes, ...taken.notes]
-    let isIncomplete = sent.incomplete || taken.incomplete
-    await writeChanges(backup).catch((error) => {
+    const notes = [...(before?.notes ?? [CATCHING_UP]), ...taken.notes]
+    const after = await writeChanges(backup).catch((error) => {
       notes.push(`What came in is not in the folder's backup of this store yet: ${describeError(error)}`)
-      isIncomplete = true
     })
-    const parts = [...(sent.written > 0 ? [`sent ${plural(sent.written, 'session')}`] : []), ...describeTaken(taken)]
+    if (!before && after) notes.push(...after.notes)
+    const isIncomplete = before?.incomplete || taken.incomplete || !after || after.incomplete
+    const sent = (before ?? after)?.written ?? 0
+    const parts = [...(sent > 0 ? [`sent ${plural(sent, 'session')}`] : []), ...describeTaken(taken)]
     const summary = `Synced with ${withTilde(backup.folder)}: ${parts.join(', ') || 'nothing has changed'}.`
     return {
       ...taken,
       summary,
-      sent: sent.written,
+      sent,
       notes: [...new Set(notes)],
       ...(isIncomplete && { incomplete: true }),
     }
@@ -220,7 +226,8 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
       if (failure) throw failure
     }
     const synced = readSynced(db, own.name)
-    const changes = await marksToFollow(store, guard, stampMarks(db, own, sessionVersions(store)), synced, notes)
+    const ours = stampMarks(db, own, sessionVersions(store), here.isPutBack)
+    const changes = await marksToFollow(store, guard, ours, synced, notes)
     if (changes.length > 0) {
       const changed = new Set(changes.map(({ session }) => session.id))
       const followed = synced.filter(({ session, state }) => state === 'done' && changed.has(session))

@@ -51,6 +51,17 @@ export function messageRowCount(store: Store): number {
   return number(db.value(`SELECT count(*) FROM ${reader.messageTable}`))
 }
 
+/** By session, OpenCode's count of its writes to it. Empty for a release that keeps none. */
+export function writeCounters(store: Store): Map<string, number> {
+  const { db, schema, adapter, reader } = internals(store)
+  const sql = `SELECT s.id, e.seq FROM ${reader.sessionTable} s JOIN event_sequence e ON e.aggregate_id = s.id`
+  const rows = unlessDamaged(
+    () => (adapter.tables.countsWrites(schema) ? db.all(sql) : []),
+    () => [],
+  )
+  return new Map(rows.map(({ id, seq }) => [text(id), number(seq)]))
+}
+
 /** SQL for the values of the session `s` that its version is made of. */
 function versionedValues(store: Store, thorough: boolean): Record<'columns' | 'stamp' | 'messages', string[]> {
   const { schema, generation, adapter, reader } = internals(store)

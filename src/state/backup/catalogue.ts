@@ -47,6 +47,8 @@ export interface Content {
   updated: number
   /** Its `version` in the store, by which the next backup tells that it is unchanged. */
   checksum: number
+  /** OpenCode's count of its writes to the session, or 0. */
+  writes: number
   marks: StampedMarks
   /** How many of its lines are long outputs. */
   outputs: number
@@ -83,6 +85,7 @@ function parseVersion(line: string): Version {
           home: text(held.home),
           updated: number(held.updated),
           checksum: number(held.checksum),
+          writes: number(held.writes),
           marks: parseMarks(held.marks),
           outputs: number(held.outputs),
           lines: list(held.lines)
@@ -143,6 +146,10 @@ export class Catalogue {
 
   all(): Version[] {
     return [...this.versions.values()].flat()
+  }
+
+  lastWritten(): number {
+    return this.all().reduce((last, { time }) => Math.max(last, time), 0)
   }
 
   /** Publishes versions, with the staged and flushed packs that they bring. Gives the size of the index file. */

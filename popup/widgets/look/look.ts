@@ -31,6 +31,7 @@ export function applyLook(state: WindowState): void {
   if (!['Default', 'Adwaita'].includes(settings.gtkThemeName ?? '')) settings.gtkThemeName = 'Default'
   settings.gtkIconThemeName = 'hicolor'
 
+  let loaded = ''
   const apply = (): void => {
     const scheme = desktop?.getString('color-scheme') ?? 'default'
     const prefersDark = scheme === 'default' ? darkTheme : scheme === 'prefer-dark'
@@ -38,6 +39,9 @@ export function applyLook(state: WindowState): void {
     const palette = themes.find(Boolean) ?? (prefersDark ? DARK : LIGHT)
     if (settings.gtkApplicationPreferDarkTheme !== palette.dark) settings.gtkApplicationPreferDarkTheme = palette.dark
     const css = stylesheet(palette, state.now.textSize)
+    // Loading restyles every widget, and the watches below fire once at the start for a file that is not there.
+    if (css === loaded) return
+    loaded = css
     // GTK 4.10 changed this call from taking bytes to taking a string and its length.
     Reflect.apply(provider.loadFromData, provider, Gtk.getMinorVersion() >= 10 ? [css, -1] : [Buffer.from(css)])
   }

@@ -78,6 +78,8 @@ test.each([
   ['vacuum?', ['spread close vacuum?>vacuum']],
   ['vacuum:database', ['spread close -vacuum:database']],
   ['time_zone', ['apart close time_zone>time zone', 'camel close time_zone>time zone']],
+  ['user_id', ['camel close user_id>user id']],
+  ['??', ['forms exact']],
   ['why vacuum', ['spread close -why']],
   ['"database quokka" vacuum', []],
   ['house', ['house exact']],
@@ -86,9 +88,9 @@ test.each([
   ['nowhere-to-be-vacuum', []],
 ])('%s is judged alike with and without an index', async (query, expected) => {
   const store = storeOf({
-    forms: 'We are testing it.',
+    forms: 'Are we testing it??',
     apart: 'Mind the time zone.',
-    camel: 'Set timeZone first.',
+    camel: 'Set timeZone and userId first.',
     spread: 'The database is slow.',
     'spread/helper': 'Run vacuum nightly.',
     house: 'A house.',

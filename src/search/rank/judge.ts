@@ -56,7 +56,7 @@ export class Judge {
       // In Chinese a term is a whole sentence, and half of its pairs of characters span two words.
       return present >= (words.some(({ text }) => text.includes(' ')) ? words.length / 2 : words.length)
     }
-    return this.#terms.some(hasWordsOf) && this.#terms.every((term) => !term.quoted || this.#holds(family, term))
+    return this.#terms.every((term) => !term.quoted || this.#holds(family, term)) && this.#terms.some(hasWordsOf)
   }
 
   closeness(family: Family): Closeness {
@@ -90,7 +90,8 @@ export class Judge {
       yield* confirmed(this.#postings.withPhrase(family, term.pieces.join(' ')))
     const candidates = this.#candidates(term)
     if (candidates) this.#narrowed.add(term)
-    yield* candidates ? confirmed(candidates.get(family) ?? []) : this.#postings.within([family]).values().filter(isIn)
+    if (candidates) yield* confirmed(candidates.get(family) ?? [])
+    else for (const id of this.#postings.within([family])) if (this.#reader.mayHold(id, term.text) && isIn(id)) yield id
   }
 
   #holds(family: Family, term: Term): boolean {

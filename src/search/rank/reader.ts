@@ -6,7 +6,8 @@ import type { Said } from '../index/extract.ts'
 import { KINDS, kindOf } from '../index/schema.ts'
 import { admits } from '../query/filters.ts'
 import type { Found, SearchRequest } from '../query/request.ts'
-import { maskedText, originalText, passagesOf, titlePassages, withBlankMasks } from '../text/passages.ts'
+import { normalise } from '../text/normalise.ts'
+import { maskedText, originalText, type Passage, passagesOf, titlePassages, withBlankMasks } from '../text/passages.ts'
 import type { Address, Postings } from './postings.ts'
 
 export interface Read extends Omit<Found, 'snippet'> {
@@ -18,6 +19,8 @@ export interface Read extends Omit<Found, 'snippet'> {
 
 const MOST_KEPT = 200
 
+type Holder = Pick<Said, 'id' | 'role' | 'time' | 'passages'>
+
 export class PassageReader {
   readonly #store: Store
   readonly #postings: Postings
@@ -25,6 +28,8 @@ export class PassageReader {
   readonly #task: Task
   /** A passage that was read to confirm a term is often read again for its snippet. */
   readonly #kept = new Map<number, Read | undefined>()
+  /** The passages of one message mostly come one after another. */
+  #lastMessage: Holder | undefined
 
   constructor(store: Store, postings: Postings, request: SearchRequest, task: Task) {
     this.#store = store
@@ -40,13 +45,24 @@ export class PassageReader {
     return this.#kept.get(id)
   }
 
-  #readAnew(id: number): Read | undefined {
+  /** Rules a passage out without masking it, for a term that the index cannot look up. */
+  mayHold(id: number, normalised: string): boolean {
+    const found = this.#find(id)
+    return !!found && normalise(originalText(found.passage)).includes(normalised)
+  }
+
+  #find(id: number): { address: Address; said: Holder; passage: Passage } | undefined {
     this.#task.progress('Searching', 0, 0)
     const address = this.#postings.addressOf(id)
     const said = address && this.#said(address)
     const passage = address && said?.passages[address.position]
-    if (!said || !passage || !admits(this.#request, said, passage)) return undefined
+    return said && passage && admits(this.#request, said, passage) ? { address, said, passage } : undefined
+  }
 
+  #readAnew(id: number): Read | undefined {
+    const found = this.#find(id)
+    if (!found) return undefined
+    const { address, said, passage } = found
     const [original, masked] = [originalText(passage), maskedText(passage)]
     const { sessionId, messageId } = address
     const { partId, source, tool } = passage
@@ -57,19 +73,19 @@ export class PassageReader {
     }
   }
 
-  #said({ sessionId, messageId }: Address): Pick<Said, 'id' | 'role' | 'time' | 'passages'> | undefined {
+  #said({ sessionId, messageId }: Address): Holder | undefined {
     if (messageId === null) {
       const session = findSession(this.#store, sessionId)
       return session && { id: '', role: null, time: session.updated, passages: titlePassages(session) }
     }
+    if (this.#lastMessage?.id === messageId) return this.#lastMessage
     const message = this.#store.reader.message(messageId)
-    return (
-      message && {
-        id: messageId,
-        role: message.role,
-        time: message.created,
-        passages: passagesOf(message, this.#request.toolOutput),
-      }
-    )
+    this.#lastMessage = message && {
+      id: messageId,
+      role: message.role,
+      time: message.created,
+      passages: passagesOf(message, this.#request.toolOutput),
+    }
+    return this.#lastMessage
   }
 }

@@ -62,13 +62,13 @@ function sessionRows(store: Store, { index, outdated = [] }: Source, { project, 
   return JSON.parse(text(index.value(sql, ...conditions.map(([, values]) => JSON.stringify(values)))))
 }
 
-const USUAL_DEPTH = 8
+const MOST_LEVELS = 100
 
 /** The top-level session above one, unless a parent is unknown or the parents may go in a circle. */
 function plainHead(parents: Map<string, string | null>, id: string, depth = 0): string | undefined {
   const parent = parents.get(id)
   if (parent === null) return id
-  return parent === undefined || depth > USUAL_DEPTH ? undefined : plainHead(parents, parent, depth + 1)
+  return parent === undefined || depth > MOST_LEVELS ? undefined : plainHead(parents, parent, depth + 1)
 }
 
 export function readScope(store: Store, sources: Source[], request: SearchRequest): Scope {

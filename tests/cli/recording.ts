@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { CLI } from '../support/cli.ts'
 import { home, REPO } from '../support/home.ts'
 
-/** The day after the fixtures were written. Each run starts a minute after the one before. */
+/** The day after the fixtures were written. Each run starts a step after the one before. */
 const FIRST_RUN = Date.parse('2027-01-03T12:00:00Z')
 /** Well short of a minute, so that what the last command did is always "just now", however long a start takes. */
 const STEP_MS = 40_000

@@ -247,7 +247,8 @@ test.each([
   harm(file)
   const { status, stderr } = cli('backup', '--to', request.folder, '--verify')
   expect([status, stderr]).toEqual([0, expect.stringContaining(file.slice(-26))])
-  expect(await verifyBackup(request)).toMatchObject({ damaged: [], lost: [], notes: [] })
+  const notes = kind === 'index' ? [expect.stringContaining('No index lists')] : []
+  expect(await verifyBackup(request)).toMatchObject({ damaged: [], lost: [], notes })
   await recover({ ...request, store: lose(request.store, 'v2'), all: true })
   expect(await exportsOf(request.store)).toEqual(before)
 })

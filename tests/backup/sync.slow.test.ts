@@ -178,6 +178,14 @@ test('a folder can write to no table but those of sessions', async () => {
   expect(sql(b.store, 'SELECT * FROM permission')).toEqual([])
 })
 
+test('a row that cannot be read holds up no other session', async () => {
+  const { a, b, id } = await withStrangeLine(() => '{"table":')
+  const fresh = machine('fresh', 'v2', { empty: true })
+  for (const { notes } of [await fresh.on(recover, { from: a.folder, all: true }), await b.on(sync)])
+    expect(notes).toContainEqual(expect.stringMatching(`${id}.*is not JSON`))
+  for (const { store } of [fresh, b]) expect(conversations(store)).toHaveLength(conversations(a.store).length - 1)
+})
+
 test('a new store in the place of a lost one gets everything again', async () => {
   const { a, b } = await pair()
   for (const suffix of ['', '-wal', '-shm']) rmSync(b.store + suffix, { force: true })

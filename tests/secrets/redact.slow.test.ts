@@ -3,13 +3,14 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFile
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
+import { verifyBackup } from '../../src/maintenance/backup/verify.ts'
 import { redact } from '../../src/maintenance/redact/redact.ts'
 import { repair } from '../../src/maintenance/repair/repair.ts'
 import { sync } from '../../src/maintenance/sync/sync.ts'
 import { sessionVersions } from '../../src/opencode/sessions/versions.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { listOldFiles } from '../../src/state/snapshots.ts'
-import { conversations, machine, textOf } from '../backup/machines.ts'
+import { conversations, filesIn, machine, textOf } from '../backup/machines.ts'
 import { addFreePages } from '../reclaim/litter.ts'
 import { overwritePage, pagesOf } from '../repair/damage.ts'
 import { cli, cliJson } from '../support/cli.ts'
@@ -170,6 +171,21 @@ test.each(['v1', 'v2'])(
     expect(filesHolding(TOKEN).filter((file) => file.startsWith('here/'))).toEqual([])
   },
 )
+
+test('it is cleared from the packs of a lost index file too, once that has been given up', async () => {
+  const { store, chat } = setUp('v2')
+  const request = { store, folder: join(home(), 'backup') }
+  say(store, chat, `use ${TOKEN} please`)
+  await backUp(request)
+  hostDelete(store, idOf(store, 'Delegate a survey'))
+  await backUp(request)
+  writeFileSync(filesIn(request.folder, '*/*/index/*')[0], 'damaged')
+  await redact({ store, choice: { secrets: [] } })
+  expect(await backUp(request)).toMatchObject({ incomplete: true })
+  await verifyBackup(request)
+  expect(textOf(request.folder)).not.toContain(TOKEN)
+  expect(textOf(request.folder)).toContain('Delegate a survey')
+})
 
 test.each([
   ['broken JSON', (store, id) => sql(store, `UPDATE session_message SET data = '{' WHERE id = ?`, id)],

@@ -225,9 +225,12 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
     await published
   }
 
+  // A rewrite would give up for good what the missing index file lists.
+  const mustWait = !isCleared && own.hasGap && !reread
+  if (mustWait) notes.push('What has been redacted stays in the folder until backup --verify has run.')
   const isIncomplete = notes.length > 0
   notes.push(...warnings)
-  if (!isCleared) {
+  if (!isCleared && !mustWait) {
     await clearRedacted(own, new Redactions(redactions), task)
     notes.push('What has been redacted was cleared from every version that this store wrote to the folder.')
     if (writerPaths(folder).length > 1)
@@ -235,7 +238,7 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   }
   updateRecord(store.name, ({ folders, redacted }) => {
     folders[folder] = Date.now()
-    redacted[own.path] = redactions.filter(({ state }) => state !== 'replacing').length
+    if (!mustWait) redacted[own.path] = redactions.filter(({ state }) => state !== 'replacing').length
   })
   const { written, bytes } = totals
   if (own.hasGap && !reread) notes.push('An index file of this backup is damaged or missing; backup --verify mends it.')

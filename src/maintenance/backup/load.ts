@@ -7,7 +7,7 @@ import { ScratchStore } from '../../opencode/rows/scratch.ts'
 import type { TableRow } from '../../opencode/rows/transfer.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { HeldVersion } from '../../state/backup/catalogue.ts'
-import type { PackReader } from './packs.ts'
+import { type PackReader, UnreadableRow } from './packs.ts'
 
 /** It throws `UnreadablePack`. */
 function* linesOf(reader: PackReader, versions: readonly HeldVersion[]): Generator<Buffer> {
@@ -15,7 +15,16 @@ function* linesOf(reader: PackReader, versions: readonly HeldVersion[]): Generat
 }
 
 export function* rowsOf(reader: PackReader, versions: readonly HeldVersion[]): Generator<TableRow> {
-  for (const line of linesOf(reader, versions)) if (!isOutputLine(line)) yield parseRowLine(line)
+  for (const line of linesOf(reader, versions)) if (!isOutputLine(line)) yield rowOf(line)
+}
+
+function rowOf(line: Buffer): TableRow {
+  try {
+    return parseRowLine(line)
+  } catch {
+    // The parser's own words can quote the row.
+    throw new UnreadableRow('one of its rows in the backup is over 512 MB, or is not JSON')
+  }
 }
 
 /** Puts back the long outputs that are missing here, and gives their number. */

@@ -46,11 +46,10 @@ export class PackWriter {
   }
 }
 
-export class UnreadablePack extends UserError {
-  constructor(path: string) {
-    super(`${withTilde(path)} is damaged or has not fully arrived`)
-  }
-}
+export class UnreadablePack extends UserError {}
+
+/** Its pack is sound, so waiting does not help. */
+export class UnreadableRow extends UnreadablePack {}
 
 const PACKS_IN_MEMORY = 4
 
@@ -76,7 +75,8 @@ export class PackReader {
   *lines(runs: readonly Run[]): Generator<Buffer> {
     for (const place of placesIn(byPack(runs))) {
       const line = this.line(place)
-      if (!line) throw new UnreadablePack(packPath(this.#writer, place[0]))
+      if (!line)
+        throw new UnreadablePack(`${withTilde(packPath(this.#writer, place[0]))} is damaged or has not fully arrived`)
       yield line
     }
   }

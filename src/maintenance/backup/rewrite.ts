@@ -5,7 +5,10 @@ import { flushStaged, packPath, readLines } from '../../state/backup/files.ts'
 import type { Task } from '../../support/task.ts'
 import { addToRuns, PackWriter, type Place, placesIn } from './packs.ts'
 
-/** Leaves only the `kept` versions, and of the packs only their lines, each as `edit` gives it. */
+/**
+ * Leaves only the `kept` versions, and of their packs only their lines, each as `edit` gives it. Packs that no version
+ * lists stay, and are edited too.
+ */
 export async function rewrite(
   own: Catalogue,
   kept: readonly Version[],
@@ -29,6 +32,15 @@ export async function rewrite(
     moved.set(pack, places)
   }
   packs.finish()
+  const former = own.listedPacks()
+  for (const pack of own.unlistedPacks()) {
+    const lines = readLines(packPath(own.path, pack)) ?? []
+    const edited = lines.map((line) => edit(line))
+    if (edited.every((line, index) => line === lines[index])) continue
+    for (const line of edited) packs.add(line)
+    former.push(pack)
+  }
+  packs.finish()
   await Promise.all(packs.names.map((name) => flushStaged(packPath(own.path, name))))
 
   const follow = (version: Version): Version => {
@@ -37,5 +49,5 @@ export async function rewrite(
     for (const place of placesIn(version.content.lines)) addToRuns(lines, moved.get(place[0])?.[place[1]] ?? place)
     return { ...version, content: { ...version.content, lines } }
   }
-  await own.replace(kept.map(follow), packs.names)
+  await own.replace(kept.map(follow), packs.names, former)
 }

@@ -32,16 +32,7 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
     const { own, folder } = backup
     const others = writerPaths(folder).flatMap((path) => (path === own.path ? [] : new Catalogue(path)))
     const all = [own, ...others]
-    const packs = [
-      ...new Set(
-        all.flatMap((part) =>
-          part
-            .all()
-            .flatMap(packsOf)
-            .map((one) => packPath(part.path, one)),
-        ),
-      ),
-    ]
+    const packs = all.flatMap((part) => part.listedPacks().map((one) => packPath(part.path, one)))
     const bad = new Set(
       packs.filter((path, done) => {
         task.progress('Reading the backup', done, packs.length)
@@ -56,7 +47,7 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
 
     const hit = unreadable(own)
     // The damaged packs that only mended versions used are removed with the old index.
-    const before = own.all()
+    const before = own.listedPacks()
     const written = await writeChanges(backup, { reread: true })
     if (own.hasGap || bad.size > 0) await own.replace(own.all(), [], before)
     const lost = all.flatMap(unreadable)
@@ -70,6 +61,7 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
     const notes = [
       ...written.notes,
       ...damaged.map((path) => `Damaged or missing: ${withTilde(path)}`),
+      ...own.unlistedPacks().map((pack) => unlistedNote(packPath(own.path, pack))),
       ...lostNotes(lost, own.name),
       ...all.filter(({ hasGap }) => hasGap).map((part) => gapNote(part.name, own.name)),
     ]
@@ -90,6 +82,9 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
     }
   })
 }
+
+const unlistedNote = (path: string): string =>
+  `No index lists ${withTilde(path)}, so it is never pruned; read it with zstd, and remove it once you miss nothing.`
 
 const elsewhere = (writer: string): string => `let the copying finish, or run backup --verify on ${machineOf(writer)}`
 

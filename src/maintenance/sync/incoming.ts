@@ -13,7 +13,7 @@ import type { Backup } from '../backup/backup.ts'
 import { folderMatcher } from '../backup/folders.ts'
 import { restoreOutputs } from '../backup/load.ts'
 import type { Tree } from '../backup/match.ts'
-import { PackReader, UnreadablePack } from '../backup/packs.ts'
+import { PackReader, UnreadablePack, UnreadableRow } from '../backup/packs.ts'
 import { treesOf } from '../backup/sources.ts'
 import { Decider, type Decision, type Here } from './decide.ts'
 
@@ -89,8 +89,9 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
             return matched === directory && !isFolder(matched) ? undefined : matched
           }
         } catch (error) {
-          if (!(error instanceof UnreadablePack)) throw error
-          waiting.push(tree.root.id)
+          if (error instanceof UnreadableRow) notes.push(`Left out ${tree.root.id} from ${machine}: ${error.message}.`)
+          else if (error instanceof UnreadablePack) waiting.push(tree.root.id)
+          else throw error
         }
       }
       if (decisions.length > 0) yield { writer, decisions }

@@ -148,6 +148,16 @@ export class Catalogue {
     return [...this.versions.values()].flat()
   }
 
+  /** The packs that some version uses. */
+  listedPacks(): string[] {
+    return [...new Set(this.all().flatMap(packsOf))]
+  }
+
+  /** Those of a lost index file, which may be the last copy of something, or of a run that was killed. */
+  unlistedPacks(): string[] {
+    return [...new Set(namesIn(this.path, 'packs')).difference(new Set(this.listedPacks()))]
+  }
+
   lastWritten(): number {
     return this.all().reduce((last, { time }) => Math.max(last, time), 0)
   }
@@ -159,10 +169,10 @@ export class Catalogue {
     return bytes
   }
 
-  /** Makes these all the versions that there are, and removes the packs that only the `former` ones used. */
-  async replace(versions: readonly Version[], packs: readonly string[], former = this.all()): Promise<void> {
+  /** Makes these all the versions that there are, and removes the packs among the `former` that they do not use. */
+  async replace(versions: readonly Version[], packs: readonly string[], former: readonly string[]): Promise<void> {
     const used = new Set(versions.flatMap(packsOf))
-    const dropped = [...new Set([...this.#obsolete.packs, ...former.flatMap(packsOf)]).difference(used)]
+    const dropped = [...new Set([...this.#obsolete.packs, ...former]).difference(used)]
     const index = namesIn(this.path, 'index')
     await this.#write({ whole: true, dropped }, versions, packs)
     this.#obsolete = { index, packs: dropped }

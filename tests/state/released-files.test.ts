@@ -31,7 +31,7 @@ test.each(KINDS)(
     expect(cliJson('trash')).toEqual(released('trash'))
     expect(cliJson('stores').map(({ path }) => path)).toEqual(released('stores').map(({ path }) => path))
     for (const [index, before] of [...states.entries()].reverse()) {
-      if (index === 0) expect(cliJson()[0]).toMatchObject({ id: chat, pinned: true })
+      if (index === 0) expect(cliJson('--sort', 'updated')[0]).toMatchObject({ id: chat, pinned: true })
       cliJson('undo')
       expect(dumpTables(store)).toEqual(before)
     }

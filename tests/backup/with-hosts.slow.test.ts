@@ -2,8 +2,10 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { CLI } from '../support/cli.ts'
+import { sessionsSaying } from '../support/history.ts'
 import { home } from '../support/home.ts'
 import { generations, makeRepository, run, startHost } from '../support/host.ts'
+import { sql } from '../support/stores.ts'
 import { conversations, rsync } from './machines.ts'
 
 function startMachine(generation, name) {
@@ -15,6 +17,7 @@ function startMachine(generation, name) {
 async function syncOn(host) {
   const { code, stderr } = await run(process.execPath, [CLI, 'sync', join(host.home, 'sessions')], { env: host.env })
   expect(code, stderr).toBe(0)
+  expect(stderr).not.toContain('older than its last backup')
 }
 
 async function carry(from, to) {
@@ -57,3 +60,36 @@ test.each(generations)('two OpenCodes (%s) take turns at one session', { timeout
   expect(JSON.stringify(laptop.model.requests.at(-1)!.messages)).toMatch(/answer 5.*the laptop goes on.*in the copy/)
   expect(conversations(laptop.store)).toHaveLength(2)
 })
+
+test.each(generations)(
+  'a turn that OpenCode (%s) takes back makes two, once',
+  { timeout: 240_000 },
+  async (generation) => {
+    await using desktop = await startMachine(generation, 'desktop')
+    await using laptop = await startMachine(generation, 'laptop')
+    const id = await desktop.createSession({ title: 'Shared' })
+    for (const text of ['first', 'regretted']) await desktop.prompt(id, text)
+    await carry(desktop, laptop)
+
+    const [revert, table, column] =
+      generation === 'v2'
+        ? [`/api/session/${id}/revert/stage`, 'session_message', 'id']
+        : [`/session/${id}/revert`, 'part', 'message_id']
+    const [{ messageID }] = sql(
+      laptop.store,
+      `SELECT ${column} AS messageID FROM ${table} WHERE instr(data, 'regretted')`,
+    )
+    await laptop.api('POST', revert, { messageID })
+    await carry(laptop, desktop)
+    await laptop.prompt(id, 'instead')
+    for (const _ of [1, 2]) {
+      await carry(laptop, desktop)
+      await carry(desktop, laptop)
+    }
+    for (const { store } of [desktop, laptop]) {
+      const said = conversations(store).map((session) => session.said.join())
+      expect(said.sort()).toEqual(['first,instead', 'first,regretted'])
+    }
+    expect(sessionsSaying(laptop.store, 'instead')).toEqual([id])
+  },
+)

@@ -8,6 +8,7 @@ import { pin, unpin } from '../../src/changes/pins.ts'
 import { rename } from '../../src/changes/rename.ts'
 import { undo } from '../../src/changes/undo.ts'
 import { withBackup } from '../../src/maintenance/backup/backup.ts'
+import { planPrune, prune } from '../../src/maintenance/backup/prune.ts'
 import { rewrite } from '../../src/maintenance/backup/rewrite.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { planSync, sync } from '../../src/maintenance/sync/sync.ts'
@@ -184,6 +185,17 @@ test('a row that cannot be read holds up no other session', async () => {
   for (const { notes } of [await fresh.on(recover, { from: a.folder, all: true }), await b.on(sync)])
     expect(notes).toContainEqual(expect.stringMatching(`${id}.*is not JSON`))
   for (const { store } of [fresh, b]) expect(conversations(store)).toHaveLength(conversations(a.store).length - 1)
+})
+
+test('a title that an undo puts back does not spread, though its version has been pruned', async () => {
+  const { a, b, id } = await pair()
+  await a.on(rename, { id, title: 'Renamed on a' })
+  await inTurn(a, b)
+  const before = Date.now() + 1000
+  await b.on(prune, { before, shown: await b.on(planPrune, { before }) })
+  await b.on(undo)
+  await inTurn(b, a)
+  expect([a, b].map(({ store }) => sessionRow(store, id).title)).toEqual(['Renamed on a', 'Renamed on a'])
 })
 
 test('a new store in the place of a lost one gets everything again', async () => {

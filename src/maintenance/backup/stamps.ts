@@ -16,6 +16,9 @@ import {
   UNSET,
 } from '../../state/marks.ts'
 
+/** A stamp that any known change beats. */
+const LONG_AGO = 1
+
 /** `db` has the undo file attached, if there is one. */
 export function stampMarks(
   db: Database | undefined,
@@ -28,10 +31,10 @@ export function stampMarks(
   const changedAt = changeTimes(db)
 
   /** OpenCode records no time for a change of its own, though it may have touched the session with it. */
-  const timeOf = (name: MarkName, { id, updated }: SessionVersion, before: HeldVersion | undefined): number => {
+  const timeOf = (name: MarkName, { id, updated }: SessionVersion, before: HeldVersion | undefined): number | null => {
     const recorded = changedAt(name, id)
     if (recorded !== null && recorded >= (before?.time ?? 0)) return recorded
-    return updated > (before?.content.updated ?? 0) ? updated : Date.now()
+    return updated > (before?.content.updated ?? 0) ? updated : null
   }
 
   const stamp = (name: MarkName, value: unknown, session: SessionVersion): Stamped => {
@@ -46,8 +49,10 @@ export function stampMarks(
     // Undoing a sync, or putting an older store back, is no change to send to the other machines.
     const isUndone = rows.some(({ marks, state }) => state !== 'done' && isSame(marks[name], published))
     const earlier = history.map(({ content }) => content.marks[name] ?? UNSET).findLast(([old]) => isSame(old, value))
-    if ((isUndone || wasPutBack) && earlier) return earlier
-    return [value, Math.max(timeOf(name, session, history.at(-1)), lastChange(known)[1] + 1)]
+    const time = timeOf(name, session, history.at(-1))
+    // A prune may have dropped the version that had the value.
+    if ((isUndone || wasPutBack) && (earlier || time === null)) return earlier ?? [value, LONG_AGO]
+    return [value, Math.max(time ?? Date.now(), lastChange(known)[1] + 1)]
   }
 
   return new Map(

@@ -1,6 +1,7 @@
 // How many secrets a save holds. Looking for them takes longer than saving does, so it is done on another thread.
 
 import { isOnDisk, type Store, withStore } from '../opencode/store.ts'
+import { isDamage, unlessDamaged } from '../sqlite/soundness.ts'
 import { plural } from '../support/format.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { scanSecrets } from './list.ts'
@@ -25,7 +26,12 @@ export async function countSecrets(
   threads?: number,
 ): Promise<SecretCount> {
   const scan = { sessions, savedOnly: true, threads, rowLimit: ROW_LIMIT }
-  const { known, notes: skipped } = await scanSecrets(store, scan, task)
+  const scanned = await scanSecrets(store, scan, task).catch((error) => {
+    if (!isDamage(error)) throw error
+  })
+  // Saving what can be read of a damaged store matters more than the count.
+  if (!scanned) return { secrets: 0, notes: ['Secrets were not counted, as the store is damaged.'] }
+  const { known, notes: skipped } = scanned
   const secrets = known.filter(({ listed }) => listed.confidence !== 'unlikely').length
   const held = `What was saved is not masked, and its sessions hold ${plural(secrets, 'secret')}; --mask leaves secrets out.`
   // The save names damaged rows itself.
@@ -42,7 +48,10 @@ export const countAt = ({ path, sessions }: { path: string; sessions: string[] }
 
 /** Counts while `save` runs. */
 export async function whileCounting(store: Store, sessions: string[], save: () => unknown): Promise<SecretCount> {
-  const bytes = sessions.reduce((sum, id) => sum + store.reader.conversationBytes(id), 0)
+  const bytes = unlessDamaged(
+    () => sessions.reduce((sum, id) => sum + store.reader.conversationBytes(id), 0),
+    () => 0,
+  )
   if (bytes < THREAD_BYTES || !isOnDisk(store)) {
     await save()
     return countSecrets(store, sessions, UNWATCHED, 1)

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describeError } from '../../src/support/errors.ts'
 import { formatCount } from '../../src/support/format.ts'
-import { type Progress, sleep } from '../../src/support/task.ts'
+import type { Progress } from '../../src/support/task.ts'
 import { printable } from '../../src/support/text.ts'
 import { type Answer, Dialog } from './toolkit/dialog.ts'
 import { Gtk, guarded, Pango, type Widget } from './toolkit/gtk.ts'

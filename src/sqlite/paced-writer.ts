@@ -1,4 +1,4 @@
-import { sleep } from '../support/task.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Database } from './database.ts'
 
 export interface Step {

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { tryLock } from '../sqlite/lock.ts'
 import { UserError } from '../support/errors.ts'
-import { sleep, type Task } from '../support/task.ts'
+import type { Task } from '../support/task.ts'
 import { labelFolder, lockPath, stateFolder } from './folder.ts'
 
 const PATIENCE_MS = 120_000

@@ -26,7 +26,3 @@ export function throttled(report: (progress: Progress) => void): Task['progress'
     report({ label, done, total })
   }
 }
-
-export function sleep(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds))
-}

@@ -1,6 +1,7 @@
 // What the two writers take and give.
 
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Generation } from '../model/session.ts'
 import { describeFormat } from '../opencode/describe.ts'
 import { countMessages } from '../opencode/messages/conversation.ts'
@@ -9,7 +10,7 @@ import { tryLock } from '../sqlite/lock.ts'
 import { formerPaths } from '../state/folder.ts'
 import { digest } from '../state/written-files.ts'
 import { absolutePath, stateRoot } from '../support/paths.ts'
-import { sleep, type Task } from '../support/task.ts'
+import type { Task } from '../support/task.ts'
 import { downloadFolder } from './downloads.ts'
 import { OwnFiles, type Wanted } from './own-files.ts'
 

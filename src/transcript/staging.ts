@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { fs } from '../support/builtins.ts'
 import { blame, errorCode } from '../support/errors.ts'
 import { stateRoot } from '../support/paths.ts'
 import { makePrivateDir, PRIVATE_FILE } from '../support/private-files.ts'
-import { sleep } from '../support/task.ts'
 
 type Content = string | Uint8Array
 

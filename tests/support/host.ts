@@ -121,6 +121,8 @@ export async function startHost(options: HostOptions): Promise<Host> {
       body: body === undefined ? undefined : JSON.stringify(body),
       headers: {
         authorization: `Basic ${btoa(`opencode:${password}`)}`,
+        // A test that waits for the CLI would not notice that the server has closed an idle connection.
+        connection: 'close',
         'content-type': 'application/json',
         'x-opencode-directory': encodeURIComponent(where),
       },

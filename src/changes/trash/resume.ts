@@ -1,7 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { subject } from '../../model/naming.ts'
 import { dropEntries, selectEntries, type TrashEntry, type TrashState } from '../../state/trash.ts'
 import { UserError } from '../../support/errors.ts'
-import { sleep } from '../../support/task.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import { finishUndelete } from './put-back.ts'
 import { abandonDelete, finishDelete, removeSaved } from './remove.ts'

@@ -1,12 +1,12 @@
 // Deleted text lingers in a SQLite file: in its write-ahead log, and in the unused space that earlier writes left.
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Database } from '../../sqlite/database.ts'
 import { fs } from '../../support/builtins.ts'
 import { isSqliteFault } from '../../support/errors.ts'
 import { stateDir } from '../../support/paths.ts'
 import { fileSize, touchPrivate } from '../../support/private-files.ts'
 import { hostProcesses } from '../../support/processes.ts'
-import { sleep } from '../../support/task.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 
 /** Rewriting a store holds its write lock throughout, so a larger one is left to `reclaim`. */

@@ -1,10 +1,11 @@
 import { dirname } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Database } from '../../sqlite/database.ts'
 import type { Snapshot } from '../../state/snapshots.ts'
 import { fs } from '../../support/builtins.ts'
 import { UserError } from '../../support/errors.ts'
 import { flushToDisk } from '../../support/private-files.ts'
-import { sleep, type Task } from '../../support/task.ts'
+import type { Task } from '../../support/task.ts'
 import { lockAlone, otherHolders } from './exclusive.ts'
 import { keepAsBackup, oldFilePath } from './old-files.ts'
 

@@ -126,11 +126,11 @@ export function sessionFiles(store: Store, ids: readonly string[]): { outputs: s
   return { outputs: [...new Set(outputs)], storage: ids.flatMap(storageFinder()).flatMap(filesUnder) }
 }
 
+export const isPromptHistory = (path: string): boolean => /^prompt-(history|stash)/.test(basename(path))
+
 /** Files of all sessions together, which can quote any one's commands and prompts. */
 export function sharedHostFiles(): string[] {
   const log = join(hostDataDir(), 'log')
-  const histories = listFolder(join(stateHome(), 'opencode')).filter((path) =>
-    /^prompt-(history|stash)/.test(basename(path)),
-  )
+  const histories = listFolder(join(stateHome(), 'opencode')).filter(isPromptHistory)
   return [...(listFolder(log).length > 0 ? [log] : []), ...histories]
 }

@@ -1,18 +1,22 @@
 // Each distinct secret in a store, with where it is and who was sent it.
 
 import { spread } from '../cache/threads.ts'
-import { outputFiles, sessionFiles } from '../opencode/files.ts'
+import { outputFiles, sessionFiles, sharedHostFiles } from '../opencode/files.ts'
 import { MESSAGE_LIMIT } from '../opencode/messages/parse.ts'
 import { textRowBatches } from '../opencode/redaction/text-rows.ts'
 import { findSession, requireSession } from '../opencode/sessions/lookup.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
 import { generationsOf, isOnDisk, type Store, withStore } from '../opencode/store.ts'
+import { RESTORABLE, selectEntries, type TrashEntry, withTrashed } from '../state/trash.ts'
+import { readUndoFileAlone } from '../state/undo-file.ts'
+import { Cancelled, describeError } from '../support/errors.ts'
+import { filesUnder } from '../support/file-chunks.ts'
 import { canonical, fingerprintsOf, saltedDigest, TextFinder } from '../support/secrets/fingerprints.ts'
 import { type Confidence, confidenceOf, previewOf } from '../support/secrets/worth.ts'
-import { maskSecrets } from '../support/secrets.ts'
+import { MASK, maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { oneLine } from '../support/text.ts'
-import { MODULE, type Sighting, sightSecrets } from './sightings.ts'
+import { MODULE, type Sighting, type Sightings, sightSecrets } from './sightings.ts'
 
 export interface SecretsRequest {
   store: string
@@ -33,7 +37,7 @@ export interface ListedSecret {
   /** Such as `tool output` or `title`. */
   places: string[]
   sessions: { id: string; label: string }[]
-  /** The host's output files. */
+  /** The host's output files, logs and prompt history. */
   files: string[]
   /** Those that replied in a session once it was there. */
   providers: string[]
@@ -53,6 +57,8 @@ export interface KnownSecret {
   texts: string[]
 }
 
+type SentSighting = Sighting & { providers: string[] }
+
 const FILES_PER_BATCH = 200
 const ORDER: Confidence[] = ['sure', 'likely', 'unlikely']
 
@@ -71,6 +77,7 @@ export function sessionScope(store: Store, id: string | undefined): string[] | u
 }
 
 export interface Scan {
+  /** Without them, it also reads the trash and the files that all sessions share. */
   sessions?: string[]
   /** Only what a transcript or an export can hold, which the event log and the output files are not. */
   savedOnly?: boolean
@@ -85,7 +92,11 @@ export async function scanSecrets(
   { sessions, savedOnly, threads, rowLimit = MESSAGE_LIMIT }: Scan,
   task: Task,
 ): Promise<{ known: KnownSecret[]; notes: string[] }> {
-  const files = savedOnly ? [] : sessions ? sessionFiles(store, sessions).outputs : outputFiles()
+  const files = savedOnly
+    ? []
+    : sessions
+      ? sessionFiles(store, sessions).outputs
+      : [...outputFiles(), ...sharedHostFiles().flatMap(filesUnder)]
   const fileBatches = Map.groupBy(files, (_, index) => Math.floor(index / FILES_PER_BATCH)).values()
   const items = [
     ...textRowBatches(store, sessions, savedOnly).map((batch) => ({ ...batch, rowLimit })),
@@ -93,28 +104,58 @@ export async function scanSecrets(
   ]
   const job = { module: MODULE, work: sightSecrets, mostThreads: isOnDisk(store) ? threads : 1 }
 
-  const byHandle = new Map<string, Sighting[]>()
+  const byHandle = new Map<string, SentSighting[]>()
   const notes: string[] = []
   let done = 0
   const tick = (): void => task.progress('Looking for secrets', done, items.length)
-  for await (const { sightings, skipped } of spread(store, job, items, tick)) {
-    done++
+  const add = ({ sightings, skipped }: Sightings, providersOf: (one: Sighting) => string[]): void => {
     notes.push(...skipped)
-    for (const sighting of sightings) {
-      const handle = saltedDigest(store.path, canonical(sighting.value)).slice(0, 8)
+    for (const one of sightings) {
+      const handle = saltedDigest(store.path, canonical(one.value)).slice(0, 8)
+      const sighting = { ...one, providers: providersOf(one) }
       byHandle.get(handle)?.push(sighting) ?? byHandle.set(handle, [sighting])
     }
   }
+  const providersOf = savedOnly ? () => [] : providerFinder(store)
+  for await (const found of spread(store, job, items, tick)) {
+    done++
+    add(found, providersOf)
+  }
 
-  const providers = savedOnly ? () => [] : providerFinder(store)
-  const known = [...byHandle].flatMap(([handle, sightings]) => describe(handle, sightings, providers))
+  const trashed = new Map<string, TrashEntry>()
+  const scanTrashed = (entry: TrashEntry, saved: Store): void => {
+    for (const id of entry.members) trashed.set(id, entry)
+    const sentTo = providerFinder(saved)
+    for (const batch of textRowBatches(saved)) {
+      const { sightings, skipped } = sightSecrets(saved, { ...batch, rowLimit }, tick)
+      add({ sightings: sightings.map((one) => ({ ...one, place: 'trash' })), skipped }, sentTo)
+    }
+  }
+  if (!sessions) notes.push(...readTrash(store, scanTrashed))
+
+  const known = [...byHandle].flatMap(([handle, sightings]) => describe(handle, sightings))
   // A title can hold a password where nothing gives it away.
   const finder = finderOf(known)
-  for (const session of known.flatMap(({ listed }) => listed.sessions))
-    session.label = safeLabel(store, session.id, finder)
+  for (const session of known.flatMap(({ listed }) => listed.sessions)) {
+    const entry = trashed.get(session.id)
+    const labelIn = ([holder = store]: Store[]): string => safeLabel(holder, session.id, finder)
+    session.label = entry ? withTrashed(store, entry, labelIn) : labelIn([store])
+  }
   const rank = ({ listed }: KnownSecret): number => ORDER.indexOf(listed.confidence)
   known.sort((a, b) => rank(a) - rank(b) || b.listed.occurrences - a.listed.occurrences)
   return { known, notes: distinct(notes) }
+}
+
+/** Gives a note for what could not be read, so that the store's own secrets are still listed. */
+function readTrash(store: Store, read: (entry: TrashEntry, saved: Store) => void): string[] {
+  try {
+    for (const entry of readUndoFileAlone(store.name, (db) => selectEntries(db, `WHERE ${RESTORABLE}`)) ?? [])
+      withTrashed(store, entry, ([saved]) => saved && read(entry, saved))
+    return []
+  } catch (error) {
+    if (error instanceof Cancelled) throw error
+    return [`The trash was not searched in full. ${describeError(error)}`]
+  }
 }
 
 export function finderOf(known: readonly KnownSecret[]): TextFinder {
@@ -126,12 +167,12 @@ export function finderOf(known: readonly KnownSecret[]): TextFinder {
 export function safeLabel(store: Store, id: string, finder: TextFinder): string {
   const [session] = generationsOf(store).flatMap((tables) => findSession(tables, id) ?? [])
   const label = session?.title ?? session?.label.replace(/\S*…$/, '…') ?? id
-  return oneLine(maskSecrets(finder.redactText(label)))
+  return oneLine(maskSecrets(finder.redactText(label, MASK)))
 }
 
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)]
 
-function describe(handle: string, sightings: Sighting[], providers: (one: Sighting) => string[]): KnownSecret | [] {
+function describe(handle: string, sightings: SentSighting[]): KnownSecret | [] {
   const best = sightings.find(({ sure }) => sure) ?? sightings[0]
   if (!best) return []
   const { value, kind } = best
@@ -147,7 +188,7 @@ function describe(handle: string, sightings: Sighting[], providers: (one: Sighti
     places: distinct(sightings.map(({ place }) => place)).sort(),
     sessions: distinct(sightings.flatMap(({ session }) => session || [])).map((id) => ({ id, label: '' })),
     files: distinct(sightings.flatMap(({ file }) => file ?? [])),
-    providers: distinct(sightings.flatMap(providers)).sort(),
+    providers: distinct(sightings.flatMap(({ providers }) => providers)).sort(),
   }
   return { listed, texts: distinct(texts) }
 }

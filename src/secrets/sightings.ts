@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path'
 import { asBuffer } from '../opencode/export/stored-json.ts'
+import { isPromptHistory } from '../opencode/files.ts'
 import { editFile, editStored, type Zone } from '../opencode/redaction/edit-data.ts'
 import { holdsText } from '../opencode/redaction/redactor.ts'
 import { placeOf, type RowBatch, readTextRows, rowName, sentFrom } from '../opencode/redaction/text-rows.ts'
@@ -85,6 +86,10 @@ function sightInRows(store: Store, batch: LimitedBatch, tick: () => void): Sight
   return result
 }
 
+function placeOfFile(file: string): string {
+  return isPromptHistory(file) ? 'prompt history' : file.endsWith('.log') ? 'log' : 'output file'
+}
+
 function sightInFiles(files: string[], tick: () => void): Sightings {
   const result: Sightings = { sightings: [], skipped: [] }
   for (const file of files) {
@@ -92,11 +97,11 @@ function sightInFiles(files: string[], tick: () => void): Sightings {
       for (const { bytes } of inChunks(file, { wholeLines: true })) {
         tick()
         for (const secret of secretsIn(bytes.toString()))
-          result.sightings.push({ ...secret, place: 'output file', session: '', file })
+          result.sightings.push({ ...secret, place: placeOfFile(file), session: '', file })
       }
     } catch (error) {
       if (!(error instanceof Error && 'syscall' in error)) throw error
-      result.skipped.push(`The output ${basename(file)} was skipped: ${describeError(error)}`)
+      result.skipped.push(`The file ${basename(file)} was skipped: ${describeError(error)}`)
     }
   }
   return result

@@ -70,7 +70,7 @@ describe.each(KINDS)('on the %s fixture', (kind) => {
     expect(list).toMatchObject({
       secrets: [
         { kind: 'GitHub token', confidence: 'sure', occurrences: 3, files: [output], providers: [] },
-        { kind: 'password', confidence: 'likely', sessions: [{ id: chat, label: 'About [redacted]' }] },
+        { kind: 'password', confidence: 'likely', sessions: [{ id: chat, label: 'About [masked]' }] },
       ],
       unlisted: 1,
     })
@@ -120,6 +120,21 @@ describe.each(KINDS)('on the %s fixture', (kind) => {
     expect(idOf(store, 'One [redacted]')).toBe(chat)
     cliJson('undelete', tools)
     expect(sessionsSaying(store, 'before \\"[redacted]\\" after').sort()).toEqual([chat, tools].sort())
+  })
+
+  test('a secret that only the trash holds is listed and redacted, so that undelete does not bring it back', () => {
+    const { store, chat } = setUp(kind)
+    say(store, chat, TOKEN)
+    sql(store, `UPDATE ${sessionTable(store)} SET title = ? WHERE id = ?`, `About ${TOKEN}`, chat)
+    cliJson('delete', chat, '--yes')
+
+    expect(cliJson('secrets')).toMatchObject({
+      secrets: [{ kind: 'GitHub token', places: ['trash'], sessions: [{ id: chat, label: 'About [masked]' }] }],
+      notes: [],
+    })
+    cliJson('redact', '--secrets', '--yes')
+    cliJson('undelete', chat)
+    expect(filesHolding(TOKEN)).toEqual([])
   })
 
   test('recover and import bring nothing back, and see nothing as diverged', () => {
@@ -217,6 +232,18 @@ test('a store over 64 MB is rebuilt with every row, and no old file is left', ()
   expect(filesHolding(TOKEN)).toEqual([])
   expect(listOldFiles(store)).toEqual([])
   expect(counts()).toEqual(before)
+})
+
+test('redacting once more clears what an open OpenCode wrote into its log and prompt history again', () => {
+  const { store, chat } = setUp('v2')
+  say(store, chat, TOKEN)
+  cliJson('redact', '--secrets', '--yes')
+  write('.local/share/opencode/log/opencode.log', `ran ${TOKEN} ok\n`)
+  write('.local/state/opencode/prompt-history.jsonl', `{"input":"a\\n${TOKEN}"}\n`)
+
+  expect(cliJson('secrets').secrets).toMatchObject([{ places: ['log', 'prompt history'] }])
+  cliJson('redact', '--secrets', '--yes')
+  expect(filesHolding(TOKEN)).toEqual([])
 })
 
 test('a handle chooses one secret, and --session one session', () => {

@@ -73,7 +73,7 @@ export default defineCommand({
     const plan = await planRedact(request, task)
     const { chosen, ...where } = plan
     if ('secrets' in choice && chosen.secrets.length === 0)
-      report(invocation, { changeId: null, summary: NO_SECRET, ids: [], notes: [] })
+      report(invocation, { changeId: null, summary: NO_SECRET, ids: [], notes: chosen.notes })
     else {
       const value = { what: chosen.what, secrets: chosen.secrets, ...where }
       await confirm(invocation, { value, text: describe(plan), question: 'Redact?' })

@@ -23,10 +23,13 @@ export interface Chosen {
   what: string
   secrets: ListedSecret[]
   redaction: Redaction
+  /** What could not be searched for secrets. */
+  notes: string[]
 }
 
 interface Wanted extends Pick<Chosen, 'what'> {
   secrets?: ListedSecret[]
+  notes?: string[]
   texts: string[]
   names?: string[]
 }
@@ -52,7 +55,7 @@ export async function choose(store: Store, choice: Choice, session: string | und
     names: (wanted.names ?? []).map((name) => saltedDigest(salt, name)),
     scope: sessions ? ownersIn(store, sessions) : null,
   }
-  return { what: wanted.what, secrets: wanted.secrets ?? [], redaction }
+  return { what: wanted.what, secrets: wanted.secrets ?? [], redaction, notes: wanted.notes ?? [] }
 }
 
 /** The sessions, and the files and blobs that are theirs alone. */
@@ -74,7 +77,7 @@ async function chooseSecrets(
   sessions: string[] | undefined,
   task: Task,
 ): Promise<Wanted> {
-  const { known } = await scanSecrets(store, { sessions }, task)
+  const { known, notes } = await scanSecrets(store, { sessions }, task)
   const present = new Set(known.map(({ listed }) => listed.handle))
   const unknown = handles.findIndex((handle) => !present.has(handle))
   // What was typed is not repeated, since it may be the secret itself.
@@ -88,6 +91,7 @@ async function chooseSecrets(
   return {
     what: plural(chosen.length, 'secret'),
     secrets: chosen.map(({ listed }) => listed),
+    notes,
     texts: chosen.flatMap(({ texts }) => texts.flatMap(spellings)).filter((text) => !REDACTED.includes(text)),
   }
 }

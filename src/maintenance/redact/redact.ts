@@ -101,6 +101,7 @@ export function redact(request: RedactRequest, task: Task = UNWATCHED): Promise<
     const { db, store, guard, notes } = workspace
     const { chosen, sessions, elsewhere, ...found } = await locate(store, request, task)
     const { what, redaction } = chosen
+    notes.push(...chosen.notes)
     if (isEmpty(redaction)) {
       // An earlier one may have run while OpenCode was open.
       const earlier = selectRedactions(db).findLast(({ state }) => state === 'done')

@@ -8,7 +8,7 @@ import { internals } from '../internals.ts'
 import type { Cell, CellValue } from '../rows/cells.ts'
 import { ownedRows } from '../rows/ownership.ts'
 import type { TableRow } from '../rows/transfer.ts'
-import type { Store } from '../store.ts'
+import { isOnDisk, type Store } from '../store.ts'
 import type { Zone } from './edit-data.ts'
 import { holdsText } from './redactor.ts'
 
@@ -46,7 +46,7 @@ export function textRowBatches(store: Store, sessions?: readonly string[], saved
       `hash IN (SELECT hash FROM blob_ref WHERE session_id IN ${JSON_LIST})`
     const where = column ? `${quote(column)} IN ${JSON_LIST}` : blobs
     if (sessions && !where) return []
-    const sql = `SELECT rowid FROM main.${quote(table)} ${sessions ? `WHERE ${where}` : ''}`
+    const sql = `SELECT rowid FROM ${ownTable(store, table)} ${sessions ? `WHERE ${where}` : ''}`
     const rowids = Float64Array.from(db.column(sql, ...(sessions ? [JSON.stringify(sessions)] : [])), number).sort()
     return Array.from({ length: Math.ceil(rowids.length / ROWS_PER_BATCH) }, (_, index) => ({
       table,
@@ -57,6 +57,9 @@ export function textRowBatches(store: Store, sessions?: readonly string[], saved
 
 const isSaved = (table: string): boolean =>
   MESSAGE_TABLES.includes(table) || table === 'blob' || ['sessions', 'queue'].includes(CATALOGUE[table]?.kind ?? '')
+
+/** Never the stand-in for a damaged table. An entry of the trash has only temporary views. */
+const ownTable = (store: Store, table: string): string => `${isOnDisk(store) ? 'main.' : ''}${quote(table)}`
 
 function sessionColumn(store: Store, table: string): string | undefined {
   const column = CATALOGUE[table]?.session ?? 'session_id'
@@ -72,7 +75,7 @@ export function* readTextRows(store: Store, { table, rowids }: RowBatch, limit: 
   const columns = all.map((name) =>
     isSmall(name) ? quote(name) : `CASE WHEN ${size} <= ${limit} THEN ${quote(name)} END AS ${quote(name)}`,
   )
-  const sql = `SELECT rowid AS _rowid, ${size} AS _bytes, ${columns} FROM main.${quote(table)} WHERE rowid IN ${JSON_LIST}`
+  const sql = `SELECT rowid AS _rowid, ${size} AS _bytes, ${columns} FROM ${ownTable(store, table)} WHERE rowid IN ${JSON_LIST}`
   for (const row of db.iterate(sql, JSON.stringify(rowids))) {
     const bytes = number(row._bytes)
     yield { table, row, rowid: number(row._rowid), session: text(row[session ?? '']), bytes, isSkipped: bytes > limit }

@@ -9,6 +9,8 @@ gtk=$PWD/node_modules/.gtk-4.22
 [ -e "$gtk/lib/girepository-1.0/Gtk-4.0.typelib" ] ||
   micromamba create --yes --quiet --prefix "$gtk" --override-channels --channel conda-forge \
     gtk4=4.22 gobject-introspection adwaita-icon-theme librsvg
+# Conda ships GTK's settings uncompiled, and the file chooser aborts on those of an older GTK.
+"$gtk/bin/glib-compile-schemas" "$gtk/share/glib-2.0/schemas"
 
 # Only the window gets these libraries: the tools that drive it keep the system's.
 cat >"$gtk/run" <<END

@@ -26,7 +26,7 @@ describe.each(['v1', 'v2'] as const)('on a %s store', (kind) => {
     await window.choose('Filter', 'Only with a missing folder')
     await expect.poll(async () => (await listedIds(window)).sort()).toEqual(idsIn(old, 'AND parent_id IS NULL'))
     await window.click('Resume')
-    await window.find(/no longer exists; use Move/)
+    await window.find(/no longer exists; move the session/)
 
     await window.click((await listedIds(window))[0], { button: 3 })
     await window.choose('More', 'Move')

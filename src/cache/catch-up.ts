@@ -1,6 +1,7 @@
 // Brings a cache up to date with its store.
 import { missingIds } from '../opencode/sessions/lookup.ts'
 import {
+  type KnownVersions,
   messagesMark,
   type SessionVersion,
   sessionIds,
@@ -42,13 +43,20 @@ function cachedVersions(db: Database, only?: readonly string[]): Map<string, num
   return cached
 }
 
+function knownVersions(db: Database): KnownVersions {
+  return {
+    versions: list(parseJson(db.value('SELECT json_group_array(version) FROM cached_session'))).map(number),
+    countOf: (ids) => cachedVersions(db, ids).size,
+  }
+}
+
 /** How the store differs from what the cache holds. */
 export function changesSince(store: Store, db: Database, { only, reread }: CatchUpOptions = {}): Changes {
   const compare = (): Changes => {
-    const cached = cachedVersions(db, only)
     const then = optionalText(db.value('SELECT messages_mark FROM cache_state'))
     const now = only ? null : messagesMark(store)
-    const suspects = then && now && !reread ? suspectsSince(store, cached, { then, now }) : undefined
+    const suspects = then && now && !reread ? suspectsSince(store, knownVersions(db), { then, now }) : undefined
+    const cached = cachedVersions(db, suspects ?? only)
     const changed = sessionVersions(store, suspects ?? only, {
       wanted(id, version) {
         const known = cached.get(id)

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { withCache } from '../../src/cache/cache.ts'
-import { catchUp } from '../../src/cache/catch-up.ts'
+import { catchUp, changesSince } from '../../src/cache/catch-up.ts'
 import { TODO_COUNTS } from '../../src/cache/todo-counts.ts'
 import { messagesMark, sessionVersions, suspectsSince } from '../../src/opencode/sessions/versions.ts'
 import { withStore } from '../../src/opencode/store.ts'
@@ -116,11 +116,57 @@ describe.each(generations)('on %s', (generation) => {
     const id = idOf(file, 'Plain chat')
     using host = hostWriter(file)
     await withStore(file, (store) => {
-      const known = new Map(sessionVersions(store).map(({ id, version }) => [id, version]))
+      const known = { versions: sessionVersions(store).map(({ version }) => version), countOf: (ids) => ids.length }
       const then = messagesMark(store)
       host.say(id, { text: 'More' })
       expect(suspectsSince(store, known, { then, now: messagesMark(store) })).toEqual([id])
     })
+  })
+
+  test('after another program edits a row, however oddly, only that session is read again', async () => {
+    const file = copyFixture(generation)
+    const id = idOf(file, 'Plain chat')
+    using _host = hostWriter(file)
+    const changed = () =>
+      withStore(file, (store) =>
+        withCache(store, TODO_COUNTS, async (db) => {
+          const { changed } = changesSince(store, db)
+          await catchUp(store, db, TODO_COUNTS)
+          return changed.map(({ id }) => id)
+        }),
+      )
+    await changed()
+    const edits = [
+      `title = 'a' || char(0) || 'b'`,
+      `title = 'a' || char(0) || 'c'`,
+      `title = x'00ff'`,
+      `directory = '/a' || char(10) || 'b'`,
+      `directory = '/a' || char(10) || 'c'`,
+      'cost = cost + 0.000001',
+      'time_archived = 0',
+    ]
+    for (const edit of edits) {
+      sql(file, `UPDATE ${sessionTable(file)} SET ${edit} WHERE id = ?`, id)
+      expect(await changed(), edit).toEqual([id])
+      expect(await changed(), edit).toEqual([])
+    }
+  })
+
+  test('a sub-agent is listed under the parent that it has now', async () => {
+    const file = copyFixture(generation)
+    const table = sessionTable(file)
+    using host = hostWriter(file)
+    const heads = async () => (await search({ store: file, query: 'quokka' })).groups.map(({ session }) => session.id)
+    host.say(host.session('ses_child', 'Child', 'ses_parent'), { text: 'quokka' })
+    expect(await heads()).toEqual(['ses_child'])
+    host.session('ses_parent', 'Parent')
+    expect(await heads()).toEqual(['ses_parent'])
+    // The next session takes over the number that the index gave the parent.
+    sql(file, `DELETE FROM ${table} WHERE id = 'ses_parent'`)
+    host.session('ses_other', 'Other')
+    expect(await heads()).toEqual(['ses_child'])
+    sql(file, `UPDATE ${table} SET parent_id = 'ses_other' WHERE id = 'ses_child'`)
+    expect(await heads()).toEqual(['ses_other'])
   })
 
   test('after our own changes to an old session, and after a backup is put back', async () => {

@@ -11,7 +11,7 @@ import type { Store } from '../store.ts'
 import { rootAbove } from './activity.ts'
 import { missingIds, realTitle } from './lookup.ts'
 
-/** The columns of a session's row that our caches depend on. */
+/** The columns of a session's row that our caches depend on, besides its cost. */
 const VERSIONED_COLUMNS = [
   'id',
   'project_id',
@@ -22,7 +22,6 @@ const VERSIONED_COLUMNS = [
   'time_created',
   'time_updated',
   'time_archived',
-  'cost',
 ]
 
 export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archived'> {
@@ -62,10 +61,13 @@ export function writeCounters(store: Store): Map<string, number> {
   return new Map(rows.map(({ id, seq }) => [text(id), number(seq)]))
 }
 
-/** SQL for the values of the session `s` that its version is made of. */
-function versionedValues(store: Store, thorough: boolean): Record<'columns' | 'stamp' | 'messages', string[]> {
+/**
+ * SQL for the session `s`: its columns and the state of its messages as JSON, and its stamp, which is a text that changes
+ * with all else. `rowStamp` reads no other table.
+ */
+function versionSql(store: Store, thorough: boolean): Record<'columns' | 'messages' | 'stamp' | 'rowStamp', string> {
   const { schema, generation, adapter, reader } = internals(store)
-  const columns = VERSIONED_COLUMNS.map((name) => notBlob(schema.columnOrNull(reader.sessionTable, name)))
+  const column = (name: string): string => schema.columnOrNull(reader.sessionTable, name)
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
   const counter = adapter.tables.countsWrites(schema)
     ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
@@ -79,18 +81,35 @@ function versionedValues(store: Store, thorough: boolean): Record<'columns' | 's
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
   // Todos and queued prompts can change while the counter of writes stays the same.
   const todos = schema.has('todo', 'status') ? ['(SELECT group_concat(status) FROM todo WHERE session_id = s.id)'] : []
-  const stamp = [...columns, writes, ...todos, ...reader.queue.idsSql('s.id'), `'${generation}'`]
-  return { columns, stamp, messages: [rows, newest] }
+  // `printf` takes half the time of JSON, but stops at a NUL, which a title may have, and is slow with fractions.
+  const own = VERSIONED_COLUMNS.map((name) =>
+    name === 'title' ? `json_quote(${notBlob(column(name))})` : column(name),
+  )
+  const stampOf = (...others: string[]): string =>
+    `printf('${generation}\t%d${'\t%s'.repeat(own.length + others.length)}', ${column('cost')} * 1e9, ${[...own, ...others]})`
+  return {
+    columns: `json_array(${VERSIONED_COLUMNS.map((name) => notBlob(column(name)))})`,
+    messages: `json_array(${rows}, ${newest})`,
+    stamp: stampOf(writes, ...todos, ...reader.queue.idsSql('s.id')),
+    rowStamp: stampOf(),
+  }
 }
 
-/** A line for each session, of JSON lists with tabs between them. One text crosses from SQLite faster than many rows do. */
-function readLines(store: Store, lists: string[][], ids?: readonly string[]): string[] {
-  const { db, reader } = internals(store)
-  const line = lists.map((values) => `json_array(${values.join(', ')})`).join(' || char(9) || ')
-  const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
-  const sql = `SELECT group_concat(${line}, char(10)) FROM ${reader.sessionTable} s ${chosen}`
-  const lines = db.value(sql, ...(ids ? [JSON.stringify(ids)] : []))
-  return typeof lines === 'string' ? lines.split('\n') : []
+/** SQL for a text of every row, with NULs between them. One blob crosses from SQLite far faster than many rows do. */
+const packed = (value: string): string => `CAST(group_concat(${value}, char(0)) AS BLOB)`
+
+/** Of each text that was `packed`. */
+function checksums(blob: unknown): number[] {
+  if (!(blob instanceof Uint8Array)) return []
+  const bytes = Buffer.from(blob.buffer, blob.byteOffset, blob.length)
+  const found: number[] = []
+  for (let start = 0; start < bytes.length; ) {
+    const gap = bytes.indexOf(0, start)
+    const end = gap < 0 ? bytes.length : gap
+    found.push(crc32(blob.subarray(start, end)))
+    start = end + 1
+  }
+  return found
 }
 
 /** Nearly every line is of an unchanged session, and is ruled out by its id without being parsed. */
@@ -105,19 +124,26 @@ export function sessionVersions(
   ids?: readonly string[],
   { thorough = false, wanted }: VersionOptions = {},
 ): SessionVersion[] {
-  const { columns, stamp, messages } = versionedValues(store, thorough)
-  const read = (...lists: string[][]): SessionVersion[] =>
-    readLines(store, lists, ids).flatMap((line) => parseVersion(line, wanted))
+  const { db, reader } = internals(store)
+  const { columns, messages, stamp, rowStamp } = versionSql(store, thorough)
+  const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
+  const read = (line: string, stamp: string): SessionVersion[] => {
+    const sql = `SELECT group_concat(${line}, char(10)) AS lines, ${packed(stamp)} AS stamps FROM ${reader.sessionTable} s ${chosen}`
+    const row = db.get(sql, ...(ids ? [JSON.stringify(ids)] : []))
+    const lines = text(row?.lines).split('\n')
+    return checksums(row?.stamps).flatMap((checksum, at) => parseVersion(lines[at] ?? '', checksum, wanted))
+  }
   // One session on a damaged page must not hide the others. It goes by its own row alone.
   const oneByOne = (): SessionVersion[] =>
     ids?.length === 1
-      ? read(columns)
+      ? read(columns, rowStamp)
       : (ids ?? sessionIds(store)).flatMap((id) => sessionVersions(store, [id], { thorough, wanted }))
-  return unlessDamaged(() => read(stamp, messages), oneByOne)
+  return unlessDamaged(() => read(`${columns} || char(9) || ${messages}`, stamp), oneByOne)
 }
 
 /** A version's lower bits stand for the number of its messages and the newest of them, and its upper bits for all else. */
 const MESSAGE_STATES = 2 ** 21
+const stampIn = (version: number): number => Math.floor(version / MESSAGE_STATES)
 
 /** Where the table of messages ends: the rowid and id of its last row, and how many it has. Null if that is unknown. */
 export function messagesMark(store: Store): string | null {
@@ -130,13 +156,41 @@ export function messagesMark(store: Store): string | null {
   )
 }
 
+/** The versions of all the sessions that a cache holds. */
+export interface KnownVersions {
+  versions: readonly number[]
+  /** How many of these sessions are among them. */
+  countOf(ids: string[]): number
+}
+
+/** The ids of the sessions whose stamps are not among those of these versions. A stamp includes its session's id. */
+function withOtherStamps(store: Store, versions: readonly number[]): { ids: string[]; sessions: number } {
+  const { db, reader } = internals(store)
+  const { stamp } = versionSql(store, false)
+  const row = db.get(
+    `SELECT json_group_array(rowid) AS rowids, ${packed(stamp)} AS stamps FROM ${reader.sessionTable} s`,
+  )
+  const [rowids, stamps] = [list(parseJson(row?.rowids)), checksums(row?.stamps)]
+  const [now, known] = [Uint32Array.from(stamps).sort(), new Uint32Array(versions.map(stampIn)).sort()]
+  const odd = new Set<number>()
+  for (let [at, other] = [0, 0]; at < now.length; at++) {
+    const checksum = now[at] ?? 0
+    while ((known[other] ?? Infinity) < checksum) other++
+    // Of two sessions with one checksum, either may be the one that changed.
+    if (known[other] !== checksum || now[at - 1] === checksum) odd.add(checksum)
+  }
+  const chosen = JSON.stringify(rowids.filter((_, at) => odd.has(stamps[at] ?? 0)))
+  const ids = strings(db.column(`SELECT id FROM ${reader.sessionTable} WHERE rowid IN ${JSON_LIST}`, chosen))
+  return { ids, sessions: rowids.length }
+}
+
 /**
  * The sessions whose versions may differ from the `known` ones, which all held at the mark `then`; `now` is today's.
- * This spares counting each session's messages, and so has no answer unless messages have only been added since.
+ * This spares counting each session's messages, and so has no answer if a session or a message has gone since.
  */
 export function suspectsSince(
   store: Store,
-  known: ReadonlyMap<string, number>,
+  known: KnownVersions,
   { then, now }: Record<'then' | 'now', string>,
 ): string[] | undefined {
   const { db, reader } = internals(store)
@@ -146,27 +200,21 @@ export function suspectsSince(
     const added = db.column(`SELECT session_id FROM ${reader.messageTable} WHERE rowid > ?`, number(rowid))
     if (number(countThen) + added.length !== countNow) return undefined
 
-    const suspects = new Set(strings(added))
-    let stillThere = 0
-    for (const line of readLines(store, [versionedValues(store, false).stamp])) {
-      const key = idIn(line)
-      if (typeof key !== 'string') continue
-      const version = known.get(key)
-      if (version !== undefined) stillThere++
-      if (version === undefined || Math.floor(version / MESSAGE_STATES) !== crc32(line)) suspects.add(key)
-    }
+    const { ids, sessions } = withOtherStamps(store, known.versions)
+    const stillThere = sessions - ids.length + known.countOf(ids)
+    const suspects = [...new Set([...strings(added), ...ids])]
     // An id that is not valid text cannot be looked up.
-    return stillThere === known.size && missingIds(store, [...suspects]).length === 0 ? [...suspects] : undefined
+    return stillThere === known.versions.length && missingIds(store, suspects).length === 0 ? suspects : undefined
   }
   return unlessDamaged(find, () => undefined)
 }
 
-function parseVersion(line: string, wanted: VersionOptions['wanted']): SessionVersion | [] {
-  const [stamp = '', messages = ''] = line.split('\t')
-  const version = crc32(stamp) * MESSAGE_STATES + (crc32(messages) % MESSAGE_STATES)
-  const key = idIn(stamp)
+function parseVersion(line: string, stamp: number, wanted: VersionOptions['wanted']): SessionVersion | [] {
+  const [columns = '', messages = ''] = line.split('\t')
+  const version = stamp * MESSAGE_STATES + (crc32(messages) % MESSAGE_STATES)
+  const key = idIn(columns)
   if (typeof key !== 'string' || wanted?.(key, version) === false) return []
-  const [, project, parent, directory, path, title, created, updated, archived] = list(parseJson(stamp))
+  const [, project, parent, directory, path, title, created, updated, archived] = list(parseJson(columns))
   return {
     id: key,
     title: realTitle(title),

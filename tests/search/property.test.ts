@@ -9,7 +9,7 @@ import { home } from '../support/home.ts'
 import { copyFixture, sessionTable, sql } from '../support/stores.ts'
 import { hostWriter } from './writing.ts'
 
-const LETTERS = [..."abAB éÉe ßs жЖш ςΣ 日本語 がか 한글 مر 😀 /._-(*'\n\0", 'e\u0301']
+const LETTERS = [..."abAB éÉe ßs жЖш ςΣ 日本語 がか 한글 مر 😀 /._-(*'?=>—\n\0", 'e\u0301']
 const words = (maxLength) => fc.string({ unit: fc.constantFrom(...LETTERS), maxLength, size: 'max' })
 const said = fc.record({ text: words(40), command: words(20), output: words(10) })
 const step = fc.record({

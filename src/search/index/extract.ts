@@ -144,7 +144,7 @@ export function extractSession(
     )
     const version = versions.get(id) ?? 0
     const described = entries.map(({ position, kind, tool, text }) => `${position} ${kind} ${tool} ${text}`)
-    const digest = crc32([version, time, role, skipped, ...described].join('\n'))
+    const digest = crc32([version, time, role, skipped, ...described].join('\n')) | 0
     messages.push({ id, role, time, skipped, passages: said.passages.length, entries, version, digest })
     passages += said.passages.length
     if (role !== null) last = Math.max(last, time)

@@ -1,5 +1,7 @@
 // The index holds which passages have which words, and where in them. It holds no text.
 import { cachePath } from '../../cache/cache.ts'
+import type { Role } from '../../model/message.ts'
+import { SEARCH_ROLES } from '../query/request.ts'
 
 export const INDEX_FILE = 'search.db'
 
@@ -9,6 +11,11 @@ export function indexPath(storePath: string): string {
 
 /** A passage with a secret is indexed twice: masked under its own kind, and whole as a `secret`. */
 export const KINDS = { title: 0, prompt: 1, reply: 2, input: 3, output: 4, secret: 5, searchCall: 6 } as const
+
+const ROLES: readonly (Role | null)[] = SEARCH_ROLES
+
+/** A role as it is stored, in one byte. Those that no search asks for are all alike. */
+export const roleNumber = (role: Role | null): number => ROLES.indexOf(role)
 
 // A passage's id is its session's number, then its ordinal, its size and its kind. So scoring needs no join, and a
 // session is one range of ids.
@@ -36,17 +43,19 @@ export const inSession = (id: string, session: string): string =>
  */
 export const MIDDLE_NUMBER = 2 ** 22
 
-// A title is a message whose id is empty. Segments are left unmerged until the first build ends.
+// A title is a message whose id is empty. `parent_number` is null unless the parent is in the index.
+// Segments are left unmerged until the first build ends.
 export const TABLES = `
   CREATE TABLE index_state (started INTEGER NOT NULL, built INTEGER NOT NULL);
   INSERT INTO index_state VALUES (unixepoch() * 1000, 0);
   CREATE TABLE indexed_session (
-    number INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, id TEXT NOT NULL, parent TEXT,
+    number INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, id TEXT NOT NULL, parent TEXT, parent_number INTEGER,
     messages INTEGER, passages INTEGER, first INTEGER, last INTEGER, updated INTEGER, next_ordinal INTEGER NOT NULL);
+  CREATE INDEX indexed_session_parent ON indexed_session (parent) WHERE parent IS NOT NULL;
   CREATE TABLE indexed_names (session INTEGER PRIMARY KEY, models TEXT NOT NULL, paths TEXT NOT NULL);
   CREATE TABLE indexed_message (
-    key INTEGER PRIMARY KEY, session INTEGER NOT NULL, id TEXT NOT NULL, time INTEGER NOT NULL, role TEXT,
-    skipped INTEGER, passages INTEGER NOT NULL, version NOT NULL, digest INTEGER NOT NULL);
+    key INTEGER PRIMARY KEY, session INTEGER NOT NULL, id TEXT NOT NULL, time INTEGER NOT NULL, role INTEGER,
+    skipped INTEGER, passages INTEGER NOT NULL, version INTEGER NOT NULL, digest INTEGER NOT NULL);
   CREATE INDEX indexed_message_session ON indexed_message (session);
   CREATE INDEX indexed_message_skipped ON indexed_message (session) WHERE skipped;
   CREATE TABLE passage (id INTEGER PRIMARY KEY, message INTEGER NOT NULL, position INTEGER NOT NULL, tool TEXT);

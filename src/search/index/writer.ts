@@ -3,13 +3,13 @@ import type { Database } from '../../sqlite/database.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { number, text } from '../../support/narrow.ts'
 import { extractSession, type MessageExtract, type SessionExtract, type Versions } from './extract.ts'
-import { INDEX_FILE, inSession, MIDDLE_NUMBER, passageId, TABLES } from './schema.ts'
+import { INDEX_FILE, inSession, MIDDLE_NUMBER, passageId, roleNumber, TABLES } from './schema.ts'
 import { addNewWords, isBuilt, listWords } from './vocabulary.ts'
 
 export const SEARCH_INDEX: Cache<SessionExtract, Versions> = {
   file: INDEX_FILE,
   // What masking finds decides what is indexed as a secret, so a change to its rules needs a new format too.
-  format: 13,
+  format: 14,
   tables: TABLES,
   activity: 'Indexing sessions',
   module: new URL('./extract.ts', import.meta.url).href,
@@ -54,6 +54,9 @@ export function saveSessions(
     index.run('INSERT INTO posting (rowid, text) VALUES (?, ?)', BigInt(id), words)
 }
 
+const NUMBER_OF = 'SELECT number FROM cached_session c JOIN indexed_session s ON s.key = c.key WHERE c.id = ?'
+const LINK_CHILDREN = 'UPDATE OR FAIL indexed_session SET parent_number = ? WHERE parent = ?'
+
 /** Writes all but the postings, of which it adds the changes to `postings`. */
 function saveSession(
   index: Database,
@@ -86,8 +89,11 @@ function saveSession(
   const keys = Array.from(outdated.values(), (row) => row.key)
   for (const id of removeMessages(index, own, keys)) postings.removed.push(id)
 
-  const facts = [session.id, session.parentId, session.rows, passages, session.created, last, session.updated]
-  index.run('REPLACE INTO indexed_session VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', own, key, ...facts, ordinal)
+  const parent = index.value(NUMBER_OF, session.parentId)
+  const links = [session.id, session.parentId, parent === undefined ? null : number(parent)]
+  const facts = [session.rows, passages, session.created, last, session.updated, ordinal]
+  index.run('REPLACE INTO indexed_session VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', own, key, ...links, ...facts)
+  if (!known) index.run(LINK_CHILDREN, own, session.id)
   saveNames(index, own, rows)
 }
 
@@ -105,7 +111,7 @@ function saveNames(index: Database, session: number, { models, paths, unchanged 
 
 function saveMessage(index: Database, session: number, ordinal: number, message: MessageExtract): Posting[] {
   const { id, time, role, skipped, passages, version, digest } = message
-  const row = [session, id, time, role, Number(skipped), passages, version, digest]
+  const row = [session, id, time, roleNumber(role), Number(skipped), passages, version, digest]
   const { rowid } = index.run('INSERT OR FAIL INTO indexed_message VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
   return message.entries.map(({ position, kind, tool, length, text }, at) => {
     const id = passageId(session, ordinal + at, length, kind)
@@ -128,7 +134,9 @@ function removePostings(index: Database, ids: number[]): void {
 }
 
 function removeSession(index: Database, key: number): void {
-  const session = number(index.value('DELETE FROM indexed_session WHERE key = ? RETURNING number', key))
+  const row = index.get('DELETE FROM indexed_session WHERE key = ? RETURNING number, id', key)
+  const session = number(row?.number)
+  index.run(LINK_CHILDREN, null, text(row?.id))
   index.run('DELETE FROM indexed_names WHERE session = ?', session)
   const messages = index.column('SELECT key FROM indexed_message WHERE session = ?', session)
   removePostings(index, removeMessages(index, session, messages))

@@ -4,7 +4,7 @@ import { UsageError } from '../../support/errors.ts'
 import { checkQueryLength, fold } from '../../support/text.ts'
 import { findPeriod, type Period } from '../../support/when.ts'
 import { normalise } from '../text/normalise.ts'
-import { isStopWord, splitHumps, splitWords, standsAlone } from '../text/words.ts'
+import { isStopWord, punctuationWords, splitHumps, splitWords, standsAlone } from '../text/words.ts'
 import { hasFilters } from './filters.ts'
 import type { SearchRequest } from './request.ts'
 
@@ -15,6 +15,8 @@ export interface Term {
   quoted: boolean
   /** As the index cuts it. */
   pieces: string[]
+  /** Its runs of punctuation, as the index has them. */
+  punctuation: string[]
   /** Whether it is one word and nothing else, so that the index alone can tell where it is. */
   plain: boolean
   /** Those of its words that count for the rank. */
@@ -80,7 +82,8 @@ export function parseQuery(typed: string): Query {
     const pieces = splitWords(text)
     const own = rankedWords(text).filter((word) => words.includes(word))
     const plain = pieces[0] === text
-    return { text, quoted, pieces, plain, words: own, telling: quoted || own.length > 0 || pieces.length === 0 }
+    const telling = quoted || own.length > 0 || pieces.length === 0
+    return { text, quoted, pieces, punctuation: punctuationWords(text), plain, words: own, telling }
   })
   const unions = new Map<string, string[]>()
   for (const [at, word] of all.entries()) {

@@ -120,11 +120,27 @@ export class Judge {
     )
   }
 
-  /**
-   * The passages that may hold a term, or undefined if the index cannot narrow them. Its first piece may be the end of
-   * a longer word, and its last piece the start of one.
-   */
-  #findCandidates({ pieces, text }: Term): Map<Family | undefined, number[]> | undefined {
+  /** The passages that may hold a term, or undefined if the index cannot narrow them. */
+  #findCandidates(term: Term): Map<Family | undefined, number[]> | undefined {
+    const ids = this.#withPieces(term) ?? this.#withPunctuation(term)
+    const inOrder = ids && [...ids].sort((a, b) => a - b)
+    return inOrder && Map.groupBy(inOrder, (id) => this.#postings.familyOf(id))
+  }
+
+  /** Each of a term's runs may be part of a longer one. */
+  #withPunctuation({ punctuation }: Term): Set<number> | undefined {
+    const postings = this.#postings
+    let ids: Set<number> | undefined
+    for (const run of punctuation.toSorted((a, b) => b.length - a.length)) {
+      if (ids && ids.size <= FEW_CANDIDATES) break
+      const having = new Set(postings.withAny(postings.vocabulary.containing(run)))
+      ids = ids?.intersection(having) ?? having
+    }
+    return ids
+  }
+
+  /** A term's first piece may be the end of a longer word, and its last piece the start of one. */
+  #withPieces({ pieces, text }: Term): Iterable<number> | undefined {
     if (pieces.length === 0) return undefined
     const postings = this.#postings
     const expansions = (at: number): string[] => {
@@ -134,14 +150,9 @@ export class Judge {
       if (standsAlone(piece) || (atStart && atEnd)) return [piece]
       return postings.vocabulary.containing(piece, { atStart, atEnd, most: MOST_EXPANSIONS })
     }
-    const byFamily = (ids: Iterable<number>): Map<Family | undefined, number[]> =>
-      Map.groupBy(
-        [...ids].sort((a, b) => a - b),
-        (id) => postings.familyOf(id),
-      )
     const middle = pieces.slice(1, -1).join(' ')
     const withMiddle = middle ? postings.matching(phrase(middle)).ids : undefined
-    if (withMiddle && withMiddle.length <= FEW_TO_READ) return byFamily(withMiddle)
+    if (withMiddle && withMiddle.length <= FEW_TO_READ) return withMiddle
     const [firsts, lasts] = [expansions(0), expansions(pieces.length - 1)]
 
     // Each of these is a list of phrases, of which a candidate must have one.
@@ -155,6 +166,6 @@ export class Judge {
     if (!first) return undefined
     let ids = new Set(postings.withAny(first))
     if (second && ids.size > FEW_CANDIDATES) ids = ids.intersection(new Set(postings.withAny(second)))
-    return byFamily(ids)
+    return ids
   }
 }

@@ -2,7 +2,7 @@
 import type { MessageAddress } from '../../opencode/reader.ts'
 import type { Database, SqlValue } from '../../sqlite/database.ts'
 import { number, optionalText, strings, text } from '../../support/narrow.ts'
-import { inSession, KINDS, SESSION_SHIFT, sessionOf } from '../index/schema.ts'
+import { inSession, KINDS, roleNumber, SESSION_SHIFT, sessionOf } from '../index/schema.ts'
 import { Vocabulary } from '../index/vocabulary.ts'
 import type { SearchRequest } from '../query/request.ts'
 import type { Family, Scope } from './scope.ts'
@@ -51,7 +51,7 @@ export class Postings {
     const facts = Object.entries({
       'time >= ?': since,
       'time < ?': until,
-      'role = ?': role || undefined,
+      'role = ?': role ? roleNumber(role) : undefined,
       'tool = ?': tool || undefined,
     }).flatMap(([sql, value]) => (value === undefined ? [] : { sql, value }))
     this.#values = facts.map(({ value }) => value)

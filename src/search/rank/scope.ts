@@ -34,17 +34,22 @@ export interface Scope {
   narrowed: boolean
 }
 
-type SessionRow = [
-  number: number,
-  id: string,
-  parent: string | null,
-  passages: number,
-  first: number,
-  last: number,
-  updated: number,
-]
+/** An index's sessions, as a list for each column, in the order of their numbers. */
+interface SessionColumns {
+  numbers: number[]
+  /** A top-level session's own id, and any other's parent by its number, or null if the index lacks it. */
+  links: (string | number | null)[]
+  passages: number[]
+  first: number[]
+  last: number[]
+  updated: number[]
+}
 
-function sessionRows(store: Store, { index, outdated = [] }: Source, { project, tagged }: SearchRequest): SessionRow[] {
+function readColumns(
+  store: Store,
+  { index, outdated = [] }: Source,
+  { project, tagged }: SearchRequest,
+): SessionColumns {
   const conditions: [sql: string, list: readonly unknown[]][] = []
   if (outdated.length > 0) conditions.push([`id NOT IN ${JSON_LIST}`, outdated])
   if (tagged) conditions.push([`id IN ${JSON_LIST}`, [...tagged]])
@@ -56,41 +61,60 @@ function sessionRows(store: Store, { index, outdated = [] }: Source, { project, 
       .flatMap((row) => list(parseJson(row.keys)))
     conditions.push([`+key IN ${JSON_LIST}`, keys])
   }
-  // One text crosses from SQLite several times faster than thousands of rows do.
-  const sql = `SELECT json_group_array(json_array(number, id, parent, passages, first, last, updated))
+  // A few lists, mostly of numbers, cross from SQLite many times faster than thousands of rows do.
+  const sql = `SELECT json_group_array(number) AS numbers, json_group_array(iif(parent IS NULL, id, parent_number)) AS links,
+      ${['passages', 'first', 'last', 'updated'].map((column) => `json_group_array(${column}) AS ${column}`)}
     FROM indexed_session WHERE ${['1', ...conditions.map(([condition]) => condition)].join(' AND ')}`
-  return JSON.parse(text(index.value(sql, ...conditions.map(([, values]) => JSON.stringify(values)))))
+  const row = index.get(sql, ...conditions.map(([, values]) => JSON.stringify(values)))
+  const column = <Value>(name: keyof SessionColumns): Value[] => JSON.parse(text(row?.[name]))
+  return {
+    numbers: column('numbers'),
+    links: column('links'),
+    passages: column('passages'),
+    first: column('first'),
+    last: column('last'),
+    updated: column('updated'),
+  }
 }
 
 const MOST_LEVELS = 100
 
 /** The top-level session above one, unless a parent is unknown or the parents may go in a circle. */
-function plainHead(parents: Map<string, string | null>, id: string, depth = 0): string | undefined {
-  const parent = parents.get(id)
-  if (parent === null) return id
-  return parent === undefined || depth > MOST_LEVELS ? undefined : plainHead(parents, parent, depth + 1)
+function plainHead(linkOf: (session: number) => unknown, session: number): string | undefined {
+  let link = linkOf(session)
+  for (let depth = 0; typeof link === 'number' && depth < MOST_LEVELS; depth++) link = linkOf(link)
+  return typeof link === 'string' ? link : undefined
 }
 
 export function readScope(store: Store, sources: Source[], request: SearchRequest): Scope {
-  const rows = ([] as SessionRow[]).concat(...sources.map((source) => sessionRows(store, source, request)))
   const byHead = new Map<string, Family>()
   const bySession = new Map<number, Family>()
-  const parents = new Map<string, string | null>()
-  for (const row of rows) parents.set(row[1], row[2])
   const headOf = headFinder(store)
-  for (const row of rows) {
-    const head = request.session ?? plainHead(parents, row[1]) ?? headOf(row[1])
-    let family = byHead.get(head)
-    if (!family) {
-      family = { head, sessions: [], passages: 0, first: Infinity, last: 0, updated: 0 }
-      byHead.set(head, family)
-    }
-    family.sessions.push(row[0])
-    family.passages += row[3]
-    family.first = Math.min(family.first, row[4])
-    family.last = Math.max(family.last, row[5])
-    family.updated = Math.max(family.updated, row[6])
-    bySession.set(row[0], family)
+  for (const source of sources) {
+    const { numbers, links, passages, first, last, updated } = readColumns(store, source, request)
+    const lowest = numbers[0] ?? 0
+    const linksByNumber: unknown[] = new Array((numbers.at(-1) ?? 0) - lowest + 1)
+    numbers.forEach((session, at) => {
+      linksByNumber[session - lowest] = links[at]
+    })
+    const linkOf = (session: number): unknown => linksByNumber[session - lowest]
+    const idOf = (session: number): string =>
+      text(source.index.value('SELECT id FROM indexed_session WHERE number = ?', session))
+
+    numbers.forEach((session, at) => {
+      const head = request.session ?? plainHead(linkOf, session) ?? headOf(idOf(session))
+      let family = byHead.get(head)
+      if (!family) {
+        family = { head, sessions: [], passages: 0, first: Infinity, last: 0, updated: 0 }
+        byHead.set(head, family)
+      }
+      family.sessions.push(session)
+      family.passages += passages[at] ?? 0
+      family.first = Math.min(family.first, first[at] ?? 0)
+      family.last = Math.max(family.last, last[at] ?? 0)
+      family.updated = Math.max(family.updated, updated[at] ?? 0)
+      bySession.set(session, family)
+    })
   }
 
   let families = [...byHead.values()]

@@ -103,7 +103,8 @@ function excerpter(
   const unproven = new Set(terms.map(({ text }) => text))
   const clueTo = ({ text, plain, quoted }: Term): string => (plain && !quoted && formPrefix(text)) || text
   const clues = terms.filter(({ telling }) => telling).map(clueTo)
-  const hasPiece = (word: string): boolean => terms.some(({ pieces }) => pieces.some((piece) => word.includes(piece)))
+  const pieces = terms.flatMap(({ pieces, punctuation }) => [...pieces, ...punctuation])
+  const hasPiece = (word: string): boolean => pieces.some((piece) => word.includes(piece))
 
   return (passage, said) => {
     if (!admits(request, said, passage)) return []

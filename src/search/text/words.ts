@@ -9,6 +9,21 @@ const WORD = /[a-z0-9\x80-\uffff]+/g
 const HUMP = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g
 const CAMEL_CASE = /(?<![A-Za-z0-9])[A-Za-z0-9]{0,40}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9]{0,40}(?![A-Za-z0-9])/g
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they end a run, as white space does
+const PUNCTUATION = /[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}\s\x00-\x1f\x7f\ufffe\uffff]+/gu
+const ASCII_PUNCTUATION = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~'
+/**
+ * These runs, and so their parts, are in so many passages that reading soon finds one. They are left out of the index,
+ * where they would take as much room as all other punctuation.
+ */
+const COMMON_RUNS = new Set(
+  `_ [ ] { < > = | + ? ! # @ ... -- ** (); ), ). ): (( )) }); }, }; (" ") ", ": "; ". (' ') ', (\` \`) \`. \`, /. ./`
+    .split(' ')
+    .flatMap((run) => [run, ...partsOf(run)]),
+)
+/** The parts of a longer run are too many to list. */
+const LONGEST_COMPARED = 6
+
 /** SQLite cuts a word at 32,768 bytes, so a longer one goes in as pieces that overlap by more than any query. */
 const PIECE = 4000
 const LONG_WORD = /(?<![a-z0-9\x80-\uffff])[a-z0-9\x80-\uffff]{8001}[a-z0-9\x80-\uffff]*/g
@@ -23,6 +38,26 @@ export function splitWords(folded: string): string[] {
   return spaced(folded).match(WORD) ?? []
 }
 
+/** All that a text contains, but for itself. */
+function partsOf(whole: string): string[] {
+  const parts: string[] = []
+  for (let start = 0; start < whole.length; start++)
+    for (let end = start + 1; end <= whole.length - Number(start === 0); end++) parts.push(whole.slice(start, end))
+  return parts
+}
+
+/**
+ * The distinct runs of punctuation, such as `=>`, as words. The tokenizer drops ASCII's 32 marks, so the 32 control
+ * characters from U+0080, which no other word has, stand for them. A part of a run is then a part of its word.
+ */
+export function punctuationWords(folded: string): string[] {
+  const standIn = (mark: string): string => String.fromCharCode(0x80 + ASCII_PUNCTUATION.indexOf(mark))
+  const runs = [...new Set(folded.match(PUNCTUATION))].filter((run) => !COMMON_RUNS.has(run))
+  // A short run needs no word of its own where a longer one has it.
+  const inside = new Set(runs.filter(({ length }) => length <= LONGEST_COMPARED).flatMap(partsOf))
+  return runs.filter((run) => !inside.has(run)).map((run) => run.replace(/[!-~]/g, standIn))
+}
+
 /** The words of what `indexedText` gave. */
 export function indexedWords(indexed: string): string[] {
   return indexed.match(WORD) ?? []
@@ -31,10 +66,11 @@ export function indexedWords(indexed: string): string[] {
 /** `getUserById` becomes `get User By Id`. */
 export const splitHumps = (identifiers: string): string => identifiers.replace(HUMP, ' ')
 
-/** What the tokenizer is given: the folded text, and after it the parts of each identifier in it. */
+/** What the tokenizer is given: the text's punctuation, the folded text, and the parts of each identifier in it. */
 export function indexedText(text: string): string {
   const parts = splitHumps([...new Set(text.match(CAMEL_CASE))].join(' '))
-  const indexed = spaced(fold(`${text} ${parts}`.toWellFormed()))
+  const folded = fold(`${text} ${parts}`.toWellFormed())
+  const indexed = [...punctuationWords(folded), spaced(folded)].join(' ')
   return indexed.length > 2 * PIECE ? indexed.replace(LONG_WORD, inPieces) : indexed
 }
 

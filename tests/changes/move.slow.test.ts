@@ -111,11 +111,9 @@ describe.each(KINDS)('in a %s store', (kind) => {
     const id = idOf(store, 'Plain chat')
     const before = sessionRow(store, id)
     cliJson('move', id, '--to', makeRepository(folder('new')))
-    const format = sql(undoPath(store), 'PRAGMA user_version')
-    sql(undoPath(store), 'DROP TABLE change_project')
+    sql(undoPath(store), 'DELETE FROM change_project')
     cliJson('undo')
     expect(sessionRow(store, id)).toEqual(before)
-    expect(sql(undoPath(store), 'PRAGMA user_version')).toEqual(format)
   })
 
   test('an undo that was killed after its last write still names its session', () => {

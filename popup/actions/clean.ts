@@ -44,7 +44,7 @@ export async function clean({ state, shell, changer }: Context): Promise<void> {
 
   const accepted = await confirmPlan(shell, {
     title: 'Clean up',
-    text: 'Takes the sessions that meet every ticked condition. Untick any to keep it. One Undo brings them all back.',
+    text: 'Takes the sessions that meet every ticked condition. Untick a session to keep it. One Undo brings them all back.',
     options: [row('roomy', old, age), empty, trivial, inProject, row('roomy section', archive, remove), subagents],
     answer: { label: 'Clean up', style: 'suggested' },
     async plan(signal) {

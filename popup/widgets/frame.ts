@@ -39,6 +39,12 @@ export class Frame {
     const { window, content } = shell
     commands.offerIn(window)
     const header = new Header(state, commands, window, pages)
+    const stack = new Gtk.Stack({ hhomogeneous: false, vhomogeneous: false })
+    // Before what has the focus is hidden, or GTK passes it on to A-, which the next Space or Enter would press.
+    state.watch(['page', 'entries'], (now, before) => {
+      const hides = isListPage(now.page) && (!isListPage(before.page) || now.entries.length === 0)
+      if (hides && window.getFocus()?.isAncestor(stack)) window.setFocus(null)
+    })
     const list = new SessionList(state, commands, (id) => follower.countMessages(id))
     const reader = new Reader(state, commands, () => follower.thread, readerHost)
     this.#header = header
@@ -52,7 +58,6 @@ export class Frame {
       banner.setVisible(notice !== '')
     })
 
-    const stack = new Gtk.Stack({ hhomogeneous: false, vhomogeneous: false })
     stack.addNamed(panes(state, window, list.widget, reader.widget), 'list')
     state.watch(['page'], async ({ page }) => {
       const name = isListPage(page) ? 'list' : page

@@ -28,6 +28,21 @@ test('in half of a 1366x768 screen, Enter and a double click go to the conversat
   await window.find(idOf(db, 'Plain chat'))
 })
 
+test('the focus does not fall on a button of the footer when the list or a page goes', async () => {
+  const { window } = await openFixture('v2')
+  await window.press('Down', 'alt+2')
+  await window.find('The trash is empty')
+  await window.press('alt+4')
+  await window.click('From')
+  await window.press('alt+1')
+  await window.find(/^\d+ working$/)
+  await window.press('space')
+  await window.find('More')
+  await window.press('alt+2')
+  await window.find('The trash is empty')
+  expect((await window.find('A-')).focused).toBe(false)
+})
+
 test("a row's main actions are on one line, and the Menu key has the rest", async () => {
   const { window } = await openFixture('v2')
   await window.press('space')

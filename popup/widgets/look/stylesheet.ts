@@ -64,6 +64,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .switcher { border-spacing: 2px; }
     headerbar .switcher button { padding: 4px 6px; }
     .search { background: ${ink(0.08)}; border-radius: 6px; padding: 0 4px 0 10px; border-spacing: 7px; margin: 6px; }
+    headerbar .search { margin: 6px 0; }
     .search:focus-within { outline: 2px solid ${tint(accent, 0.55)}; outline-offset: -2px; }
     .search > image { color: ${dim}; }
     .search entry { background: none; outline: none; padding: 0; margin: 0; }

@@ -93,7 +93,7 @@ export class SessionViews {
   }
 
   async changes(signal: AbortSignal): Promise<Source | undefined> {
-    const files = await (await this.thread()).run('changedFiles', this.address, { signal })
+    const { folder, files } = await (await this.thread()).run('changedFiles', this.address, { signal })
     this.#files = files
     const sum = (kind: 'added' | 'removed'): number => files.reduce((total, file) => total + file[kind], 0)
     const detail = `${plural(sum('added'), 'line')} added, ${plural(sum('removed'), 'line')} removed`
@@ -103,7 +103,11 @@ export class SessionViews {
       return { kind: 'link', title: name, detail, badges: countBadges(counts), target: { path } }
     })
     return files.length > 0
-      ? listOf([{ kind: 'heading', title: plural(files.length, 'file'), detail }, ...links])
+      ? listOf([
+          { kind: 'heading', title: plural(files.length, 'file'), detail },
+          ...links,
+          remark(`Paths start from ${folder}.`),
+        ])
       : undefined
   }
 

@@ -252,6 +252,23 @@ test('Changes lists the files, their diffs, and the other sessions that changed 
   await window.find('newest first')
 })
 
+test('a moved session names its files briefly, and the reader keeps its place while it is hidden', async () => {
+  const { window } = await reading([reply(edit('/old/app/src/a.ts', 'one', 'two'), edit('/old/app/b.ts', 'x', 'y'))])
+  await window.press('Escape', 'ctrl+3')
+  await window.find('Paths start from /old/app.')
+  await window.click('src/a.ts')
+  await window.find('Change 1 of 1')
+  await window.resize(683, 768)
+  await window.gone('Filter')
+  await window.press('Escape')
+  await window.gone('Change 1 of 1')
+  await window.press('Return')
+  await window.click('Change 1 of 1')
+  await window.gone('Change 1 of 1')
+  await window.click('Back')
+  await window.find('Change 1 of 1')
+})
+
 test('markup and control characters in any part stay text, in every view', async () => {
   const text = '<span foo="1">&amp; </b> \u202e\0 \ud83d needle'
   const shown = /<span foo="1">&amp; <\/b> .* needle/

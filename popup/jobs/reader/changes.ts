@@ -1,11 +1,13 @@
 // The files that a session and its sub-agents changed, and the diffs of one of them.
-import { resolve } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { type FileChange, fileChanges } from '../../../src/model/diff.ts'
 import type { Message } from '../../../src/model/message.ts'
 import { requireSession } from '../../../src/opencode/sessions/lookup.ts'
 import { treeIds } from '../../../src/opencode/sessions/tree.ts'
 import { formatTime } from '../../../src/support/format.ts'
+import { withTilde } from '../../../src/support/paths.ts'
 import type { Task } from '../../../src/support/task.ts'
+import { oneLine } from '../../../src/support/text.ts'
 import { countLines, diffPieces } from './diffs.ts'
 import { matcher } from './highlight.ts'
 import { type SessionAddress, withSession } from './page.ts'
@@ -29,13 +31,22 @@ function changesIn({ parts }: Message, directory: string): Map<string, FileChang
   return Map.groupBy(changes, ({ path }) => resolve(directory, path))
 }
 
-export function changedFiles(request: SessionAddress, task: Task): Promise<ChangedFile[]> {
+/** The session's own folder, unless no file is in it, as after a move: then the deepest that holds them all. */
+function folderOf(paths: string[], directory: string): string {
+  const holds = (folder: string) => (path: string) => path.startsWith(`${folder}/`)
+  if (paths.some(holds(directory))) return directory
+  let folder = dirname(paths[0] ?? '/')
+  while (folder !== '/' && !paths.every(holds(folder))) folder = dirname(folder)
+  return folder === '/' ? directory : folder
+}
+
+export function changedFiles(request: SessionAddress, task: Task): Promise<{ folder: string; files: ChangedFile[] }> {
   return withSession(request, async (store) => {
     const { directory } = requireSession(store, request.sessionId)
-    const files = new Map<string, ChangedFile>()
+    const files = new Map<string, Omit<ChangedFile, 'name'>>()
     for await (const { session, message, reverted } of walk(store, treeIds(store, request.sessionId), task)) {
       for (const [path, changes] of changesIn(message, session.directory)) {
-        const file = files.get(path) ?? { path, name: shortPath(path, directory), added: 0, removed: 0, edits: [] }
+        const file = files.get(path) ?? { path, added: 0, removed: 0, edits: [] }
         const { added, removed } = countLines(reverted ? [] : changes)
         file.added += added
         file.removed += removed
@@ -44,7 +55,9 @@ export function changedFiles(request: SessionAddress, task: Task): Promise<Chang
       }
     }
     for (const { edits } of files.values()) edits.sort((a, b) => a.time - b.time)
-    return [...files.values()].sort((a, b) => a.name.localeCompare(b.name))
+    const folder = folderOf([...files.keys()], directory)
+    const named = [...files.values()].map((file) => ({ ...file, name: shortPath(file.path, folder) }))
+    return { folder: oneLine(withTilde(folder)), files: named.sort((a, b) => a.name.localeCompare(b.name)) }
   })
 }
 

@@ -91,8 +91,8 @@ export class Pane {
     this.feed.show(undefined, 'end')
   }
 
-  showEntry(passage: Passage, index: number): void {
-    this.show(passage, { key: firstKey(index), offset: 0 })
+  showEntry(passage: Passage, index: number, atEyeLevel: boolean): void {
+    this.show(passage, { key: firstKey(index), offset: atEyeLevel ? EYE_LEVEL * this.feed.height : 0 })
   }
 
   /** Goes to one of an entry's matches, or to the row that has most, and says which it took. */

@@ -54,6 +54,9 @@ const NOTHING: Record<Tab, Status> = {
 const LINE_WIDTH = 68
 const PATIENCE = 400
 
+const keyOf = ({ db, page, cursor }: Snapshot): string =>
+  [db, page, cursor?.key, cursor?.hit?.messageId, cursor?.hit?.words].join('\n')
+
 /** The session under the cursor. The rest of the window knows only this class's public members. */
 export class Reader {
   readonly widget: Widget
@@ -194,12 +197,15 @@ export class Reader {
   }
 
   #update(now: Snapshot): void {
+    // Hidden, it keeps its place for as long as the cursor stays.
+    if (!now.readerShown && now.cursor && keyOf(now) === this.#shownKey) return
     const entry = now.readerShown ? now.cursor : undefined
     this.#heading.widget.setVisible(entry !== undefined && entry.item.place !== 'trash')
     this.#heading.setTitle(entry?.item.label ?? '')
     this.#heading.resume.setVisible(this.#writable)
-    const key = entry && [now.db, now.page, entry.key, entry.hit?.messageId, entry.hit?.words].join('\n')
-    const storeChanged = now.stamp !== this.#stamp
+    const key = entry && keyOf(now)
+    // A backup does not change with the store, and cannot be read again once its session is recovered.
+    const storeChanged = now.stamp !== this.#stamp && !entry?.item.source?.backup
     this.#stamp = now.stamp
     const isShown = this.#view.tab !== 'conversation' || this.#pane.feed.passage !== undefined
     if (key === this.#shownKey && (isShown || !storeChanged)) {
@@ -240,7 +246,7 @@ export class Reader {
 
   #setView(view: View): void {
     this.#view = view
-    this.#heading.setView(view.tab, view.inside)
+    this.#heading.setView(view.tab, view.inside ?? this.#trail.at(-1)?.view.inside)
   }
 
   /** One at a time, and only the latest is shown, so holding down a key skips what it passes. */
@@ -350,9 +356,12 @@ export class Reader {
     const [visit, views] = [this.#visit, this.#views]
     if (!visit || !views) return
     const { sessionId } = views.address
+    this.#state.setReading(true)
     this.#trail.push(visit)
     if ('sessionId' in target) {
-      this.#showMessage(target.sessionId, target.messageId, (passage, index) => this.#pane.showEntry(passage, index))
+      this.#showMessage(target.sessionId, target.messageId, (passage, index) =>
+        this.#pane.showEntry(passage, index, visit.view.tab === 'changes'),
+      )
       return
     }
     const file = views.file(target.path)

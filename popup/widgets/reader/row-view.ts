@@ -61,7 +61,9 @@ const badges = (all: Badge[]): Widget[] => all.map(({ text, tone }) => label(tex
 function foldWidget({ title, detail, failed, badges: marks }: Fold): InstanceType<typeof Gtk.Expander> {
   const expander = named('Expander', `${title} ${detail}`.trim())
   const name = (title.length > LONG_NAME ? line : label)(title, failed ? 'strong danger' : 'strong')
-  expander.setLabelWidget(row('spaced small', name, line(detail, 'dim'), ...badges(marks)))
+  // A path's end says most.
+  const about = line(detail, 'dim', /^[/~]\S+$/.test(detail) ? Pango.EllipsizeMode.START : undefined)
+  expander.setLabelWidget(row('spaced small', name, about, ...badges(marks)))
   return expander
 }
 

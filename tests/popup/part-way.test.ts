@@ -5,7 +5,7 @@ import { home } from '../support/home.ts'
 import { makeRepository } from '../support/host.ts'
 import { addSessions, archivedAmong, slowDown } from '../support/slow-store.ts'
 import { age, copyFixture, idOf, sql } from '../support/stores.ts'
-import { listedIds, open } from './setup.ts'
+import { listedIds, markAllRead, open } from './setup.ts'
 
 const count = (db, where) => sql(db, `SELECT count(*) AS count FROM session_v2 WHERE ${where}`)[0].count
 
@@ -13,7 +13,7 @@ test.each([
   ['Archive them', 'UPDATE', /^Archived \d+ sessions\.$/],
   ['Move them to the trash', 'DELETE', /^Moved \d+ sessions to the trash\.$/],
 ])('Cancel during "%s" shows what was done, and Ctrl+Z undoes just that', async (action, write, toast) => {
-  const db = copyFixture('v2')
+  const db = markAllRead(copyFixture('v2'))
   const ids = addSessions(db, 300)
   const working = () => count(db, `id GLOB 'ses_bulk*' AND time_archived IS NULL`)
   const window = await open(db)

@@ -8,7 +8,7 @@ Opens a window on OpenCode's sessions, or raises the one that is open.
 
   --db FILE      the store to show (default: the one that OpenCode uses)
   --current ID   the session that you are in: it is marked, and cannot be archived or deleted
-  --demo         label the store as a demonstration`
+  --demo         label the store that --db names as a demonstration`
 
 function parse(args: string[]) {
   const text = { type: 'string' } as const
@@ -46,6 +46,7 @@ export async function main(argv: string[]): Promise<void> {
   try {
     const { db, current, demo = false, help } = parse(argv)
     if (help) return console.log(USAGE)
+    if (demo && !db) throw new UsageError('--demo would call your own sessions made up; name a store with --db.')
     const options = { db: locateStore(db), current, demo }
     const { start } = await loadWindow()
     await start(options, () => announceReady(readyDescriptor))

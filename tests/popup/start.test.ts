@@ -47,6 +47,12 @@ test.each([
   expect(popup.errors()).toMatch(sentence)
 })
 
+test("the user's own store is never labelled as a demonstration", async () => {
+  const popup = launch(['--demo'], {})
+  expect(await popup.exited).toBe(2)
+  expect(popup.errors()).toMatch(/name a store with --db/)
+})
+
 async function startSway() {
   const runtime = mkdtempSync(join(tmpdir(), 'sway-'))
   chmodSync(runtime, 0o777)

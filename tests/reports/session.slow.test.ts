@@ -64,7 +64,7 @@ describe.each(KINDS)('%s', (kind) => {
     expect(messages[0].role).toBe('user')
     const { stdout } = cli(id)
     expect(stdout.match(/^ {2}msg_\S+/gm)!.map((line) => line.trim())).toEqual(messages.slice(-10).map((one) => one.id))
-    expect(stdout).toMatch(/completed +Fix typo.*--all prints every one/s)
+    expect(stdout).toMatch(/--all prints every one.*completed +Fix typo/s)
   })
 })
 

@@ -73,7 +73,7 @@ export interface Synced {
   /** Names the two versions that were compared. */
   compared: string
   marks: StampedMarks
-  /** `taken out` says that the sync was undone, and that the session left the store with that. */
+  /** `taken out` says that the session's absence is no delete: its sync was undone, or has yet to bring it in. */
   state: 'done' | 'undone' | 'taken out'
 }
 
@@ -92,12 +92,12 @@ export function readSynced(db: Database | undefined, own: string): Synced[] {
 
 export function recordSynced(db: Database, own: string, changeId: number | null, all: Synced[]): void {
   db.transaction(() => {
-    for (const { writer, theirs, session, compared, marks } of all) {
-      const values = [own, writer, theirs, session, compared, JSON.stringify(marks), changeId]
-      db.run('INSERT OR REPLACE INTO undo.synced VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values, 'done')
-    }
     const sessions = JSON.stringify(all.map(({ session }) => session))
     db.run(`UPDATE undo.synced SET state = 'undone' WHERE state = 'taken out' AND session IN ${JSON_LIST}`, sessions)
+    for (const { writer, theirs, session, compared, marks, state } of all) {
+      const values = [own, writer, theirs, session, compared, JSON.stringify(marks), changeId, state]
+      db.run('INSERT OR REPLACE INTO undo.synced VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values)
+    }
   })
 }
 

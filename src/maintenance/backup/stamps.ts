@@ -52,7 +52,8 @@ export function stampMarks(
     const time = timeOf(name, session, history.at(-1))
     // A prune may have dropped the version that had the value.
     if ((isUndone || wasPutBack) && (earlier || time === null)) return earlier ?? [value, LONG_AGO]
-    return [value, Math.max(time ?? Date.now(), lastChange(known)[1] + 1)]
+    const [, highest] = lastChange([published, ...rows.map(({ marks }) => marks[name])])
+    return [value, Math.max(time ?? Date.now(), highest + 1)]
   }
 
   return new Map(

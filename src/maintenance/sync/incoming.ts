@@ -122,3 +122,15 @@ export function asSynced({ store, redactions }: Here, { writer, decisions }: Inc
     state: 'done',
   }))
 }
+
+/** What to remember before copies come in, so that their titles outrank the originals' even if the sync is killed. */
+export function asAwaited({ redactions }: Here, { writer, decisions }: Incoming): Synced[] {
+  return decisions
+    .filter(({ isCopy }) => isCopy)
+    .map((decision) => {
+      const { id, content } = decision.tree.root
+      const session = idHere(decision, id)
+      const marks = redactMarks(redactions, session, content.marks)
+      return { session, writer, theirs: id, compared: '', marks, state: 'taken out' }
+    })
+}

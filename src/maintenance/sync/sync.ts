@@ -44,7 +44,7 @@ import {
 import { isPutBack } from '../backup/put-back.ts'
 import { stampMarks } from '../backup/stamps.ts'
 import type { Decision, Here } from './decide.ts'
-import { asSynced, incomingBatches, type Reading } from './incoming.ts'
+import { asAwaited, asSynced, incomingBatches, type Reading } from './incoming.ts'
 
 export interface SyncRequest extends BackupRequest, ChangeRequest {
   /** Folders of other machines, with what they are here. A sync remembers them. */
@@ -216,6 +216,7 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
     const here = { ...readHere(backup, db), store }
     for (const { writer, decisions } of incomingBatches(backup, here, reading)) {
       const finds = decisions.flatMap((decision) => decision.finds)
+      recordSynced(db, own.name, null, asAwaited(here, { writer, decisions }))
       const { arrivals, refused, failure } =
         finds.length > 0 ? await bringIn(workspace, finds, begin()) : { arrivals: [], refused: new Map() }
       const arrived = new Set(arrivals.map(({ arrivesAs }) => arrivesAs))

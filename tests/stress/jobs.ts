@@ -252,7 +252,7 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
 
   async prune(generation) {
     const { file, typical } = original(generation)
-    const request = { store: restore(file), folder: join(home(), 'backup') }
+    const request = { store: restore(file), folder: join(home(), 'pruned') }
     await backUp(request)
     hostDelete(request.store, typical)
     await backUp(request)

@@ -5,7 +5,7 @@ import { COMMAND_NAMES } from './commands.ts'
 
 /** Options with a value that can stand before the word which names the command. */
 const LEADING_VALUE =
-  /^(-n|--(db|current|context|limit|state|project|sort|since|until|session|role|tool|file|tag|out|by|to|at|from|format|older-than))$/
+  /^(-n|--(db|current|context|limit|state|project|sort|since|until|session|role|tool|file|model|tag|add|remove|out|by|to|at|from|as-of|keep|map|format|older-than|text-from))$/
 
 export const MESSAGE_OR_PART = /^(msg|prt)_/
 

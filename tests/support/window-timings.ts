@@ -73,9 +73,14 @@ function timeChange(command: 'archive' | 'restore', id: string) {
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index)
 const rows = state.now.items.length
+// A session in which nothing was said has no row to wait for.
+while (!state.now.complete) await sleep(1)
+const used = state.now.entries.flatMap(({ item }, index) => (item.updated > item.created ? index : []))
 
 // First, since the other features start threads that would count towards its memory.
-const previews = await timeEach('previews', upTo(MANY_PREVIEWS), (run) => timePreview((run + 1) % rows, 20))
+const previews = await timeEach('previews', upTo(MANY_PREVIEWS), (run) =>
+  timePreview(used[(run + 1) % used.length], 20),
+)
 const manyPreviews = { ms: previews.ms, peakMb: peakMb(), count: MANY_PREVIEWS }
 
 const longestAt = state.now.entries.findIndex(({ item }) => item.id === longest)

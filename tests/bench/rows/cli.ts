@@ -40,11 +40,12 @@ export function commands(bench: Bench) {
   row('`usage` again', ['usage'], { before: () => bench.write() })
 }
 
-/** Of the files that a typical session changed, the median by how often it was changed, as its last change left it. */
+/** Of the files that a recent session changed, the median by how often it was changed, as its last change left it. */
 function changedFile({ store }: Bench): string {
-  const { files } = cliJson('stats', store.typical, '--db', store.file)
-  const blames = files
-    .filter(({ changes }) => changes > 0)
+  const blames = Iterator.from(cliJson('--db', store.file))
+    .map(({ id }) => cliJson('stats', id, '--db', store.file).files.filter(({ changes }) => changes > 0))
+    .find((files) => files.length >= 3)
+    .slice(0, 9)
     .map(({ path }) => cliJson('blame', path, '-n', '10000', '--db', store.file))
     .sort((a, b) => a.changes.length - b.changes.length)
   const { path, changes } = blames[blames.length >> 1]

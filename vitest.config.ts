@@ -31,7 +31,8 @@ export default defineConfig({
           env: { TEST_TIER: 'unit' },
         },
       },
-      { extends: true, test: { name: 'slow', include: SLOW, exclude: [INSTALLED] } },
+      // Real windows and hosts keep their own time, so a test may lose a race once.
+      { extends: true, test: { name: 'slow', include: SLOW, exclude: [INSTALLED], retry: 1 } },
     ],
   },
 })

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
 import { exportSessions } from '../../src/transcript/export.ts'
@@ -66,6 +67,9 @@ test('a backup says what it writes, remembers its folder, mends damage, and prun
   await window.click('Age')
   await window.press('ctrl+a')
   await window.type('0d')
+  // Each key starts a new plan, whose text is the same, and the button is off until that is made.
+  await sleep(1500)
+  await window.find(/Afterwards you are shown what a prune would take/)
   await window.click('Back up')
   await window.find(/^the whole deleted session, the last copy of \d+ messages$/)
   expect(textOf(folder)).toContain('Plain chat')

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { move } from '../../src/changes/move.ts'
 import { undo } from '../../src/changes/undo.ts'
@@ -27,6 +28,8 @@ function start(generation) {
 async function sessionWithHistory(host) {
   const id = await host.createSession()
   await host.prompt(id, 'The password is heron.')
+  // OpenCode 1 may still write the turn's summary after it has answered.
+  if (host.generation === 'v1') await sleep(1000)
   return id
 }
 

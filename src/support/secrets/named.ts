@@ -70,7 +70,7 @@ const OPENING = /(?:(?:[bruf@LN]|\[\]byte\(|Some\(|String::from\(|SecretStr\()(?
 const TYPE_OR_KEYWORD =
   /^(?:string|buffer|option|number|boolean|bool|bytes|object|unknown|never|await|async|function|yield|typeof|return|default|missing|invalid|incorrect|expired|secret|value|input|unset|changed|enabled|disabled|varchar)$|pass|token|key/i
 
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at
   return pattern.exec(text)
 }

@@ -8,18 +8,36 @@ const alternatives = ({ source }: RegExp): string[] => source.split('|')
 const HINTS = [...new Set(HINTED_RULES.flatMap(({ hint }) => alternatives(hint)))]
 const WORD_HINTS = HINTS.filter((hint) => /^[\w -]{3}/.test(hint))
 const WORD_HINT = new RegExp(WORD_HINTS.join('|'), 'iy')
-const OTHER_HINTS = HINTS.filter((hint) => !WORD_HINTS.includes(hint)).map((hint) => new RegExp(hint))
+/** Each with its last character, which is found far sooner than a pattern is. */
+const OTHER_HINTS = HINTS.filter((hint) => !WORD_HINTS.includes(hint)).map((hint) => ({
+  mark: hint.slice(-1),
+  pattern: new RegExp(hint),
+}))
 const TELLING_WORDS = alternatives(TELLING).map((word) => /[a-z]{2,}/.exec(word.replaceAll('\\b', ''))?.[0] ?? '')
 const NAME = new RegExp(NAME_END, 'iy')
 
-/** The low five bits of the last three characters, which are the same in either letter case. */
-const nextTrigram = (trigram: number, code: number): number => ((trigram << 5) | (code & 31)) & 0x7fff
-
-/** Whether one of the words starts with these three characters. */
-const STARTS_WORD = new Uint8Array(0x8000)
+/**
+ * Characters go by their low five bits, which are the same in either letter case. For each three, this has a bit for
+ * every fourth with which they start one of the words.
+ */
+const FOURTHS = new Int32Array(0x8000)
 for (const word of [...WORD_HINTS, ...TELLING_WORDS]) {
-  const first = Buffer.from(word.padEnd(3, '\0').slice(0, 3)).reduce(nextTrigram, 0)
-  STARTS_WORD.fill(1, first, first + (word.length < 3 ? 32 : 1))
+  const [start = ''] = /^[\w -]{1,4}(?![?*{])/.exec(word) ?? []
+  const [a = 0, b = 0, c, d] = Buffer.from(start).map((code) => code & 31)
+  for (let third = c ?? 0; third <= (c ?? 31); third++) {
+    const trigram = (a << 10) | (b << 5) | third
+    FOURTHS[trigram] = (FOURTHS[trigram] ?? 0) | (d === undefined ? -1 : 1 << d)
+  }
+}
+
+/** Where one of the words may start next, or -1. This loop calls nothing, which makes it three times as quick. */
+function nextWord(codes: Uint8Array, from: number, fourths = FOURTHS): number {
+  for (let at = from, trigram = 0; at < codes.length; at++) {
+    const code = (codes[at] ?? 0) & 31
+    if (((fourths[trigram] ?? 0) >>> code) & 1 && at >= from + 3) return at - 3
+    trigram = ((trigram << 5) | code) & 0x7fff
+  }
+  return -1
 }
 
 const LONGEST_LINE = 1000
@@ -38,12 +56,9 @@ function mayHaveValue(text: string, at: number, end: number): boolean {
   return line.includes('\v') || !findNamed(bare).next().done
 }
 
-function hasHintOrName(text: string, codes: Buffer): boolean {
+function hasHintOrName(text: string, codes: Uint8Array): boolean {
   let nameEnd = 0
-  for (let next = 0, trigram = 0; next < codes.length; next++) {
-    trigram = nextTrigram(trigram, codes[next] ?? 0)
-    if (STARTS_WORD[trigram] === 0) continue
-    const at = next - 2
+  for (let at = nextWord(codes, 0); at >= 0; at = nextWord(codes, at + 1)) {
     WORD_HINT.lastIndex = NAME.lastIndex = at
     if (WORD_HINT.test(text)) return true
     if (at < nameEnd || !NAME.test(text)) continue
@@ -54,34 +69,53 @@ function hasHintOrName(text: string, codes: Buffer): boolean {
 }
 
 const SHORTEST_TOKEN = 15
-const IN_TOKEN = Uint8Array.from({ length: 256 }, (_, code) => Number(/[\w.:~/+=|%-]/.test(String.fromCharCode(code))))
-/** Generated text has a digit, or capitals close together. Paths and names in camel case do not. */
-const UNLIKE_WORDS = /\d|[A-Z][a-z]?[A-Z]/
+const [OUTSIDE, PLAIN, CAPITAL, DIGIT] = [0, 1, 2, 3]
+/** What each byte is within a token. */
+const CLASSES = Uint8Array.from({ length: 256 }, (_, code) =>
+  [/[^\w.:~/+=|%-]/, /[^A-Z\d]/, /[A-Z]/, /\d/].findIndex((kind) => kind.test(String.fromCharCode(code))),
+)
 /** The end of a margin, as in `12-`, which a token may follow. */
 const MARGIN_END = /(?<=\d|\.[a-z]{1,10})-/g
 
-/** Looks at the long runs of a token's characters, which it finds without visiting every character. */
-function hasToken(text: string, codes: Buffer): boolean {
+/** The long runs of a token's characters that have a digit, or capitals close together, as paths and names do not. */
+function unlikeWords(text: string, codes: Uint8Array, classes = CLASSES): string[] {
+  const runs: string[] = []
   for (let start = 0; start + SHORTEST_TOKEN <= codes.length; ) {
+    // Looking back from where a token could first end passes over most characters.
     let end = start + SHORTEST_TOKEN - 1
-    while (end >= start && IN_TOKEN[codes[end] ?? 0] === 1) end--
+    while (end >= start && classes[codes[end] ?? 0] !== OUTSIDE) end--
     if (end < start) {
-      for (end = start + SHORTEST_TOKEN; end < codes.length && IN_TOKEN[codes[end] ?? 0] === 1; ) end++
-      const run = text.slice(start, end)
-      if (UNLIKE_WORDS.test(run) && !findIssued(`${run}\n${run.replace(MARGIN_END, ' ')}`).next().done) return true
+      let isUnlike = false
+      for (let kind = PLAIN, capital = -Infinity; kind !== OUTSIDE; ) {
+        kind = classes[codes[++end] ?? 0] ?? OUTSIDE
+        if (kind < CAPITAL) continue
+        isUnlike ||= kind === DIGIT || end - capital <= 2
+        capital = end
+      }
+      if (isUnlike) runs.push(text.slice(start, end))
     }
     start = end + 1
   }
-  return false
+  return runs
+}
+
+function hasToken(text: string, codes: Uint8Array): boolean {
+  const lines = unlikeWords(text, codes).join('\n')
+  if (lines === '') return false
+  const bare = lines.replace(MARGIN_END, ' ')
+  return findIssued(lines).length > 0 || (bare !== lines && findIssued(bare).length > 0)
 }
 
 const SCRATCH = Buffer.allocUnsafeSlow(1024 * 1024)
 
 /** For text that is undisguised, and still has its margins. */
 export function mayHoldSecret(text: string): boolean {
-  if (OTHER_HINTS.some((hint) => hint.test(text))) return true
+  if (OTHER_HINTS.some(({ mark, pattern }) => text.includes(mark) && pattern.test(text))) return true
   // Bytes are read faster than a string is. What a wide character is mistaken for is then checked in the text.
-  const codes =
-    text.length > SCRATCH.length ? Buffer.from(text, 'latin1') : SCRATCH.subarray(0, SCRATCH.write(text, 'latin1'))
+  const room = text.length + 2 > SCRATCH.length ? Buffer.allocUnsafe(text.length + 2) : SCRATCH
+  const length = room.write(text, 'latin1')
+  // A short word at the very end needs something to follow it.
+  room[length] = room[length + 1] = 0
+  const codes = new Uint8Array(room.buffer, room.byteOffset, length + 2)
   return hasHintOrName(text, codes) || hasToken(text, codes)
 }

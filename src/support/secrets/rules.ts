@@ -1,7 +1,7 @@
 // The table of rules. Each takes linear time: a repeat is bounded, or cannot fail, or cannot start inside itself.
 import { ISSUERS } from './issuers.ts'
 import { isPlaceholder, looksGenerated, TELLING } from './judge.ts'
-import { findNamed, quotedAt } from './named.ts'
+import { findNamed, matchAt, quotedAt } from './named.ts'
 
 export interface Secret {
   /** Such as `GitHub token` or `password`. */
@@ -21,22 +21,31 @@ interface Rule {
 /** V8 overflows its stack on millions of characters that match `x{20,}`, but not on `x{20}x*`. */
 const stackSafe = (source: string): string => source.replace(/(\[[^\]]*\]|\\w)\{(\d+),\}/g, '$1{$2}$1*')
 
-let anyIssuer: RegExp | undefined
+let issuers: { any: RegExp; each: [kind: string, pattern: RegExp][] } | undefined
 
-export function* findIssued(text: string): Generator<Secret> {
-  anyIssuer ??= new RegExp(
-    `(?<![A-Za-z\\d]|[\\w-][-_](?<!(?:^|[\\n\\v])--))(?=[\\w.:~/+-]{15})(?:${Object.values(ISSUERS)
-      .map(({ source }) => `(${stackSafe(source)})`)
-      .join('|')})`,
-    'g',
-  )
-  for (const match of text.matchAll(anyIssuer)) {
+/** `any` has no group for each issuer, since clearing a hundred of them at each place would take most of the time. */
+function issuerPatterns(): NonNullable<typeof issuers> {
+  const sources = Object.entries(ISSUERS).map(([kind, { source }]) => [kind, stackSafe(source)] as const)
+  const atWordStart = String.raw`(?<![A-Za-z\d]|[\w-][-_](?<!(?:^|[\n\v])--))(?=[\w.:~/+-]{15})`
+  return {
+    any: new RegExp(`${atWordStart}(?:${sources.map(([, source]) => source).join('|')})`, 'g'),
+    each: sources.map(([kind, source]) => [kind, new RegExp(source, 'y')]),
+  }
+}
+
+export function findIssued(text: string): Secret[] {
+  issuers ??= issuerPatterns()
+  const { any, each } = issuers
+  const found: Secret[] = []
+  // Not `matchAll`, which would copy this large pattern for every text.
+  for (let match = matchAt(any, text, 0); match; match = any.exec(text)) {
     const { 0: token, index: start } = match
     // Words, as in a branch name, or a row of x in an example.
     if (/^[a-z_.-]+$|^[A-Z_]+$|[xX]{12}/.test(token)) continue
-    const kind = Object.keys(ISSUERS).find((_, index) => match[index + 1] !== undefined) ?? 'token'
-    yield { kind, start, end: start + token.length, sure: true }
+    const [kind = 'token'] = each.find(([, pattern]) => matchAt(pattern, text, start)) ?? []
+    found.push({ kind, start, end: start + token.length, sure: true })
   }
+  return found
 }
 
 const KEY_MARK = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g
@@ -158,7 +167,12 @@ function* findCookies(text: string): Generator<Secret> {
 const isNotWords = (value: string): boolean =>
   /\d|=$/.test(value) || looksGenerated(value) || /^[A-Za-z]{20}[A-Za-z]*$/.test(value)
 
-/** Those whose hints are rare in ordinary text. A hint is a plain list of alternatives, each within one line. */
+const URL_WITH_USER = /:\/\/[^\s"']{1,701}@/
+
+/**
+ * Those whose hints are rare in ordinary text. A hint is a plain list of alternatives, each within one line, and each
+ * starting with three plain characters or ending with one.
+ */
 export const HINTED_RULES: Rule[] = [
   { hint: /PRIVATE KEY/, find: findPrivateKeys },
   after('private key', /LS0tLS1CRUdJTi/, /\b(LS0tLS1CRUdJTi[A-Za-z\d+/=]{60}[A-Za-z\d+/=]*)/g, (value) =>
@@ -167,11 +181,11 @@ export const HINTED_RULES: Rule[] = [
   after('private key', /Private-Lines/, /Private-Lines: \d+\s{1,2}([A-Za-z\d+/=\s]{20,4000})(?=\sPrivate-MAC)/g),
   after(
     'URL password',
-    /@/,
+    URL_WITH_USER,
     /:\/\/[^\s:/@"'?#[]{0,200}:(?!\d{1,5}[/?#,]|[$#]?\{)((?:(?!:\/\/)[^\s"'`]){1,500}?)(?=@[\w.[${<-][^\s@/"']{0,300}(?:[\s/"']|$))/g,
     (value) => !/^(?:pass(?:word|wd)?|pwd)$/i.test(value),
   ),
-  after('URL password', /@/, /\bhttps?:\/\/([\w-]{20,200})(?=:?@(?![\w.]{0,40}sentry\.io))/g, looksGenerated),
+  after('URL password', URL_WITH_USER, /\bhttps?:\/\/([\w-]{20,200})(?=:?@(?![\w.]{0,40}sentry\.io))/g, looksGenerated),
   after(
     'webhook',
     /hooks[./]|hook\.office/,

@@ -23,6 +23,8 @@ export interface Cache<Rows = unknown, Held = unknown> {
   format: number
   /** SQL that creates its tables. */
   tables: string
+  /** SQL that creates, where they are missing, the indexes that only readers use. It runs once the cache is full. */
+  indexes?: string
   /** What progress is shown as. */
   activity: string
   /** The URL of a module that exports `derive` under its own name, since it runs on other threads too. */

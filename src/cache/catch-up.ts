@@ -151,11 +151,11 @@ export async function catchUp(
     const isNoted = db.get('SELECT 1 FROM cache_state WHERE store_version IS ? AND messages_mark IS ?', ...state)
     // Another process may have saved an older state of a session meanwhile.
     if (done === changed.length && !only && !isNoted)
-      db.write(
-        () =>
-          db.dataVersion() === writesByOthers &&
-          db.run('UPDATE cache_state SET store_version = ?, messages_mark = ?', ...state),
-      )
+      db.write(() => {
+        if (cache.indexes) db.exec(cache.indexes)
+        if (db.dataVersion() === writesByOthers)
+          db.run('UPDATE cache_state SET store_version = ?, messages_mark = ?', ...state)
+      })
   } catch (error) {
     if (!isHurried || !isCacheUnavailable(error, store)) throw error
   }

@@ -16,16 +16,18 @@ export const SPEND_FIGURES = ['steps', 'cost', 'input', 'output', 'reasoning', '
 const TABLES = `
   CREATE TABLE totals (session INTEGER PRIMARY KEY, parent TEXT, archived, first, last, bytes, messages, cost);
   CREATE TABLE spend (session INTEGER, time, model TEXT, agent TEXT, compaction, ${SPEND_FIGURES.join(', ')});
-  CREATE TABLE tally (session INTEGER, measure TEXT, name TEXT, count, PRIMARY KEY (measure, name, session)) WITHOUT ROWID;
+  CREATE TABLE tally (session INTEGER, measure TEXT, name TEXT, count, PRIMARY KEY (session, measure, name)) WITHOUT ROWID;
   CREATE TABLE file_use (session INTEGER, path TEXT, name TEXT, time, reads, changes);
   CREATE TABLE copied_change (session INTEGER, path TEXT, time, PRIMARY KEY (session, path, time)) WITHOUT ROWID;
   CREATE TABLE problem (session INTEGER, problem TEXT);
   CREATE INDEX spend_session ON spend (session);
-  CREATE INDEX tally_session ON tally (session);
   CREATE INDEX file_use_session ON file_use (session);
-  CREATE INDEX file_use_path ON file_use (path, reads, changes);
-  CREATE INDEX file_use_name ON file_use (name);
   CREATE INDEX problem_session ON problem (session)`
+
+// Each new session adds to these all over, so keeping them up while the cache fills would double the time that takes.
+const INDEXES = `
+  CREATE INDEX IF NOT EXISTS tally_name ON tally (measure, name, count);
+  CREATE INDEX IF NOT EXISTS file_use_name ON file_use (name, path, reads, changes)`
 
 const TABLE_NAMES = ['totals', 'spend', 'tally', 'file_use', 'copied_change', 'problem'] as const
 
@@ -74,21 +76,23 @@ export function deriveFacts(store: Store, session: SessionVersion): Facts {
   return facts
 }
 
-export function insertRow(db: Database, table: string, row: SqlValue[]): void {
-  db.run(`REPLACE INTO ${table} VALUES (?${', ?'.repeat(row.length - 1)})`, ...row)
+export function insertRows(db: Database, table: string, session: number, rows: SqlValue[][]): void {
+  const sql = `REPLACE INTO ${table} VALUES (?${', ?'.repeat(rows[0]?.length ?? 0)})`
+  for (const row of rows) db.run(sql, session, ...row)
 }
 
 export const FACTS: Cache<Facts> = {
   file: 'reports.db',
-  format: 9,
+  format: 10,
   tables: TABLES,
+  indexes: INDEXES,
   activity: 'Reading sessions',
   module: import.meta.url,
   derive: deriveFacts,
   save(db, batch) {
     for (const { key, rows } of batch) {
       FACTS.remove(db, key)
-      for (const table of TABLE_NAMES) for (const row of rows[table]) insertRow(db, table, [key, ...row])
+      for (const table of TABLE_NAMES) insertRows(db, table, key, rows[table])
     }
   },
   remove(db, key) {

@@ -7,7 +7,7 @@ import type { Store } from '../opencode/store.ts'
 import type { Database, Row } from '../sqlite/database.ts'
 import { JSON_LIST } from '../sqlite/sql.ts'
 import { list, number, parseJson, text } from '../support/narrow.ts'
-import { insertRow, SPEND_FIGURES, spendRow } from './facts.ts'
+import { insertRows, SPEND_FIGURES, spendRow } from './facts.ts'
 
 const DAY_KEY = `date(time / 1000, 'unixepoch', 'localtime')`
 const SESSION_KEY = '(SELECT id FROM cached_session WHERE key = session)'
@@ -77,7 +77,7 @@ function readCutQuarters(store: Store, db: Database, since: number, until: numbe
     for (const message of readMessages(store, ids)) {
       const entry = spendOf(message)
       if (entry && !isCopy(message, { created: number(row.first) }))
-        insertRow(db, 'cut_spend', [number(row.key), ...spendRow(entry)])
+        insertRows(db, 'cut_spend', number(row.key), [spendRow(entry)])
     }
   }
 }

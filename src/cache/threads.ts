@@ -58,7 +58,7 @@ type Helper = Background<{ help: typeof help }>
 async function makeHelpers(count: number): Promise<Helper[]> {
   if (count < 1) return []
   const { Background } = await import('../support/background.ts')
-  return Array.from({ length: count }, () => new Background(new URL(import.meta.url), { maxYoungGenerationSizeMb: 16 }))
+  return Array.from({ length: count }, () => new Background(new URL(import.meta.url), { maxYoungGenerationSizeMb: 6 }))
 }
 
 /** Gives each item's result, in order. To cancel, throw from `tick`, which is called often, or leave the loop. */

@@ -56,13 +56,13 @@ export function totalCounts(db: Database): Counts {
 }
 
 export function busiestFiles(db: Database, limit: number): { files: FileUse[]; fileCount: number } {
-  const sql = `SELECT path, total(reads) AS reads, total(changes) AS changes FROM file_use
-    GROUP BY path ORDER BY total(reads) + total(changes) DESC, path LIMIT ?`
+  // A path has one name, and the index is in the order of both.
+  const files = 'SELECT path, total(reads) AS reads, total(changes) AS changes FROM file_use GROUP BY name, path'
   return {
     files: db
-      .all(sql, limit)
+      .all(`${files} ORDER BY total(reads) + total(changes) DESC, path LIMIT ?`, limit)
       .map((row) => ({ path: text(row.path), reads: number(row.reads), changes: number(row.changes) })),
-    fileCount: number(db.value('SELECT count(DISTINCT path) FROM file_use')),
+    fileCount: number(db.value('SELECT count(*) FROM (SELECT DISTINCT name, path FROM file_use)')),
   }
 }
 

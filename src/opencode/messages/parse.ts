@@ -28,7 +28,7 @@ export const dataField = (table: string, path: string): string =>
   `CASE WHEN octet_length(${table}.data) <= ${MESSAGE_LIMIT} THEN ${validJson(`${table}.data`)} ->> '${path}' END`
 
 /** Below this, trimming costs more than it saves. */
-const SHORT_ROW_BYTES = 6000
+const SHORT_ROW_BYTES = 2000
 
 /** Like `LIMITED_DATA`, but SQLite drops these members of long rows, which halves the time that reading them takes. */
 export function dataWithout(paths: string[]): string {

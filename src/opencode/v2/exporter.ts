@@ -30,8 +30,11 @@ import type { Store } from '../store.ts'
 const UNFINISHED = `CASE WHEN type = 'assistant' THEN data ->> '$.time.completed' IS NULL
                          WHEN type IN ('shell', 'compaction') THEN data ->> 'status' = 'running' END`
 
-const MESSAGE = `SELECT id, type, time_created, ${jsonColumns('data')}, ${ifParsable('data', UNFINISHED)} AS unfinished
-                 FROM session_message WHERE id = ?`
+function messageSql(store: Store): string {
+  const parts = 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)'
+  return `SELECT id, type, time_created, ${jsonColumns('data')}, ${ifParsable('data', UNFINISHED)} AS unfinished,
+    ${internals(store).schema.has('session_part') ? parts : 0} AS has_parts FROM session_message m WHERE id = ?`
+}
 
 export function exporter(store: Store): Exporter {
   return {
@@ -99,10 +102,11 @@ function currentRevert({ files, diff: _, ...revert }: Fields): Fields {
 }
 
 function* finishedMessages(store: Store, request: ExportRequest, unfinished: JsonPieces[]): Generator<JsonPieces> {
+  const sql = messageSql(store)
   for (const id of store.reader.messageIds(request.id)) {
     request.onMessage()
     const row = unlessDamaged(
-      () => internals(store).db.get(MESSAGE, id),
+      () => internals(store).db.get(sql, id),
       () => null,
     )
     if (row === null) {
@@ -125,7 +129,7 @@ function* message(store: Store, row: Row, request: ExportRequest): Generator<Jso
     return
   }
 
-  const parts = type === 'assistant' ? partRows(store, id) : []
+  const parts = type === 'assistant' && row.has_parts ? partRows(store, id) : []
   if (parts.length === 0) {
     yield* extended(withMedia(store, data, type, request), { id, type })
     return
@@ -143,8 +147,7 @@ export function unreadableNote(problem: string, created: unknown, salvaged: stri
 }
 
 function partRows(store: Store, messageId: string): Row[] {
-  const { db, schema } = internals(store)
-  if (!schema.has('session_part')) return []
+  const { db } = internals(store)
   return db.all(`SELECT ${jsonColumns('data')} FROM session_part WHERE message_id = ? ORDER BY ordinal`, messageId)
 }
 

@@ -33,6 +33,18 @@ export const kindOf = (id: number): number => id & 7
 /** In characters, to the nearest power of two. */
 export const lengthOf = (id: number): number => SIZE_UNIT << ((id >> 3) & 7)
 
+/** The first and last ids of these sessions' passages. Neighbours, as sub-agents mostly are, share a range. */
+export function idRanges(sessions: readonly number[]): [first: number, last: number][] {
+  const ranges: [number, number][] = []
+  for (const session of sessions.toSorted((a, b) => a - b)) {
+    const [first, last] = [session * IDS_PER_SESSION, (session + 1) * IDS_PER_SESSION - 1]
+    const before = ranges.at(-1)
+    if (before?.[1] === first - 1) before[1] = last
+    else ranges.push([first, last])
+  }
+  return ranges
+}
+
 /** SQL: whether the passage `id` is in the session with this number. */
 export const inSession = (id: string, session: string): string =>
   `${id} BETWEEN ${session} << ${SESSION_SHIFT} AND ((${session} + 1) << ${SESSION_SHIFT}) - 1`

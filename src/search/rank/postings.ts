@@ -2,7 +2,7 @@
 import type { MessageAddress } from '../../opencode/reader.ts'
 import type { Database, SqlValue } from '../../sqlite/database.ts'
 import { number, optionalText, strings, text } from '../../support/narrow.ts'
-import { inSession, KINDS, roleNumber, SESSION_SHIFT, sessionOf } from '../index/schema.ts'
+import { idRanges, inSession, KINDS, roleNumber, SESSION_SHIFT, sessionOf } from '../index/schema.ts'
 import { Vocabulary } from '../index/vocabulary.ts'
 import type { SearchRequest } from '../query/request.ts'
 import type { Family, Scope } from './scope.ts'
@@ -108,13 +108,14 @@ export class Postings {
     return this.#ids('posting.rowid', from, [JSON.stringify(phrases.map(phrase))])
   }
 
-  /** Every passage of these families, or those that match. */
-  within(families: Family[], expression?: string): number[] {
-    const sessions = JSON.stringify(families.flatMap(({ sessions }) => sessions))
+  /** Every passage of these families, or those that match; or at most so many from each index. */
+  within(families: Family[], expression?: string, most?: number): number[] {
+    const ranges = JSON.stringify(idRanges(families.flatMap(({ sessions }) => sessions)))
+    const inRange = 'BETWEEN j.value ->> 0 AND j.value ->> 1'
     if (expression === undefined)
-      return this.#ids('q.id', `json_each(?) j CROSS JOIN passage q WHERE ${inSession('q.id', 'j.value')}`, [sessions])
-    const from = `json_each(?) j CROSS JOIN posting WHERE posting MATCH ? AND ${inSession('posting.rowid', 'j.value')}`
-    return this.#ids('posting.rowid', from, [sessions, expression])
+      return this.#ids('q.id', `json_each(?) j CROSS JOIN passage q WHERE q.id ${inRange}`, [ranges], most)
+    const from = `json_each(?) j CROSS JOIN posting WHERE posting MATCH ? AND posting.rowid ${inRange}`
+    return this.#ids('posting.rowid', from, [ranges, expression], most)
   }
 
   addressOf(id: number): Address | undefined {

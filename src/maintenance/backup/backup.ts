@@ -110,12 +110,16 @@ export function inTrees<Item extends { id: string }>(
   })
 }
 
-export function wasPutBack({ store, own }: Backup): boolean {
-  return isPutBack(store, own, undefined) && (readUndoFile(store, (db) => isPutBack(store, own, db)) ?? true)
+export function wasPutBack({ store, own }: Backup, counters = writeCounters(store)): boolean {
+  const judge = (db?: Database): boolean => isPutBack(store, own, db, counters)
+  return judge() && (readUndoFile(store, judge) ?? true)
 }
 
-export function currentMarks(backup: Backup, sessions: SessionVersion[]): Map<string, StampedMarks> {
-  const older = wasPutBack(backup)
+export function currentMarks(
+  backup: Backup,
+  sessions: SessionVersion[],
+  older = wasPutBack(backup),
+): Map<string, StampedMarks> {
   const stamp = (db?: Database): Map<string, StampedMarks> => stampMarks(db, backup.own, sessions, older)
   return readUndoFile(backup.store, stamp) ?? stamp()
 }
@@ -157,10 +161,11 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   const { store, folder, own, task } = backup
   const redactions = readUndoFile(store, selectRedactions) ?? []
   const isCleared = own.versions.size === 0 || redactions.length === (readRecord(store.name).redacted[own.path] ?? 0)
-  const warnings = wasPutBack(backup) ? [putBackNote(own, folder)] : []
   const [counters, sessions] = [writeCounters(store), sessionVersions(store)]
+  const older = wasPutBack(backup, counters)
+  const warnings = older ? [putBackNote(own, folder)] : []
   const byId = new Map(sessions.map((session) => [session.id, session]))
-  const marks = currentMarks(backup, sessions)
+  const marks = currentMarks(backup, sessions, older)
   const [{ generation }, home] = [describeFormat(store), homeDir()]
   const nextTime = (id: string): number => Math.max(Date.now(), (own.latest(id)?.time ?? 0) + 1)
 

@@ -1,7 +1,7 @@
 // Packs hold the lines of many sessions, which compress better together. A version names its own by their place.
 
 import type { Run } from '../../state/backup/catalogue.ts'
-import { PACK_BYTES, packPath, randomName, readLines, stageLines } from '../../state/backup/files.ts'
+import { joinLines, NEWLINE, PACK_BYTES, packPath, randomName, readLines, stage } from '../../state/backup/files.ts'
 import { UserError } from '../../support/errors.ts'
 import { withTilde } from '../../support/paths.ts'
 
@@ -17,12 +17,18 @@ export function* placesIn(runs: readonly Run[]): Generator<Place> {
   for (const [pack, first, count] of runs) for (let line = first; line < first + count; line++) yield [pack, line]
 }
 
+/** A row up to this size shares a pack. */
+const SHARED_BYTES = PACK_BYTES
+/** One serves all packs of a thread, since holding thousands of lines, and then a copy of them, keeps the collector busy. */
+let spareRoom: Buffer | undefined
+
 export class PackWriter {
   /** The packs that are staged. */
   readonly names: string[] = []
   bytes = 0
   readonly #writer: string
-  #open = { name: randomName(), lines: [] as Buffer[], bytes: 0 }
+  #room: Buffer | undefined
+  #open = { name: randomName(), lines: 0, bytes: 0 }
 
   constructor(writer: string) {
     this.#writer = writer
@@ -30,19 +36,28 @@ export class PackWriter {
 
   add(line: Buffer): Place {
     // A giant row gets a pack to itself, so that reading its neighbours stays quick.
-    if (line.length > PACK_BYTES) this.finish()
-    const place: Place = [this.#open.name, this.#open.lines.push(line) - 1]
-    this.#open.bytes += line.length
-    if (this.#open.bytes >= PACK_BYTES) this.finish()
+    if (line.length > SHARED_BYTES) return [this.#stage(randomName(), joinLines([line])), 0]
+    const open = this.#open
+    if (!this.#room)
+      [this.#room, spareRoom] = [spareRoom ?? Buffer.allocUnsafeSlow(PACK_BYTES + SHARED_BYTES), undefined]
+    open.bytes += line.copy(this.#room, open.bytes)
+    open.bytes += NEWLINE.copy(this.#room, open.bytes)
+    const place: Place = [open.name, open.lines++]
+    if (open.bytes >= PACK_BYTES) this.finish()
     return place
   }
 
   finish(): void {
-    const { name, lines } = this.#open
-    if (lines.length === 0) return
-    this.bytes += stageLines(packPath(this.#writer, name), lines)
+    if (!this.#room) return
+    this.#stage(this.#open.name, this.#room.subarray(0, this.#open.bytes))
+    this.#open = { name: randomName(), lines: 0, bytes: 0 }
+    ;[spareRoom, this.#room] = [this.#room, undefined]
+  }
+
+  #stage(name: string, content: Buffer): string {
+    this.bytes += stage(packPath(this.#writer, name), content)
     this.names.push(name)
-    this.#open = { name: randomName(), lines: [], bytes: 0 }
+    return name
   }
 }
 

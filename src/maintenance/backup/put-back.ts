@@ -12,12 +12,18 @@ import { withTilde } from '../../support/paths.ts'
  * OpenCode's count of a session's writes never falls, not even when a turn is taken back. It starts anew only where
  * the session comes in again. `db` has the undo file attached, if there is one.
  */
-export function isPutBack(store: Store, own: Catalogue, db: Database | undefined): boolean {
+export function isPutBack(
+  store: Store,
+  own: Catalogue,
+  db: Database | undefined,
+  counters = writeCounters(store),
+): boolean {
   const { generation } = describeFormat(store)
-  return [...writeCounters(store)].some(([id, writes]) => {
-    const { time = 0, content } = own.latest(id) ?? {}
-    if (content?.generation !== generation || content.parent !== null || writes >= content.writes) return false
-    return !db || !treeChangedSince(db, id, time)
+  return counters.keys().some((id) => {
+    const version = own.latest(id)
+    const content = version?.content
+    if (content?.generation !== generation || content.parent !== null) return false
+    return (counters.get(id) ?? 0) < content.writes && !(db && treeChangedSince(db, id, version?.time ?? 0))
   })
 }
 

@@ -38,8 +38,12 @@ export function stampMarks(
   }
 
   const stamp = (name: MarkName, value: unknown, session: SessionVersion): Stamped => {
-    const history = own.versions.get(session.id)?.filter(isHeld) ?? []
-    const published = history.at(-1)?.content.marks[name] ?? UNSET
+    const versions = own.versions.get(session.id)
+    const published = versions?.findLast(isHeld)?.content.marks[name] ?? UNSET
+    // Nearly every mark is as it was.
+    if (!synced.has(session.id) && isSame(published[0], value)) return published
+
+    const history = versions?.filter(isHeld) ?? []
     const rows = synced.get(session.id) ?? []
     const heard = rows.flatMap(({ marks, state }) => (state === 'done' ? [marks[name] ?? UNSET] : []))
     const known = [published, ...heard.filter(([, stamp]) => stamp > published[1])]

@@ -112,7 +112,8 @@ export class Judge {
   /** One that is as typed, if there is any. */
   #variantIn(family: Family, word: Word): Variant | undefined {
     const isThere = (variant: Variant): boolean =>
-      this.#holders(variant).has(family) || (!!variant.rest && this.#postings.within([family], variant.rest, 1).length > 0)
+      this.#holders(variant).has(family) ||
+      (!!variant.rest && this.#postings.within([family], variant.rest, 1).length > 0)
     const { variants } = word
     return (
       variants.find((variant) => !variant.instead && isThere(variant)) ??

@@ -13,13 +13,14 @@ import {
   backupRoot,
   flushStaged,
   indexPath,
+  joinLines,
   namesIn,
   packPath,
   publish,
   randomName,
   readWhole,
   removeUnfinished,
-  stageLines,
+  stage,
 } from './files.ts'
 
 /** Lines that follow each other in a pack. */
@@ -193,7 +194,7 @@ export class Catalogue {
   async #write(head: object, versions: readonly Version[], packs: readonly string[]): Promise<number> {
     const path = indexPath(this.path, `${String(++this.#last).padStart(8, '0')}-${randomName()}`)
     const lines = [head, ...versions].map((line) => Buffer.from(JSON.stringify(line)))
-    const bytes = stageLines(path, lines)
+    const bytes = stage(path, joinLines(lines))
     await flushStaged(path)
     await publish(packs.map((name) => packPath(this.path, name)))
     await publish([path])

@@ -36,18 +36,24 @@ export function namesIn(writer: string, kind: 'packs' | 'index'): string[] {
 /** A pack is about as large as the window, within which the compression finds repeats. */
 const WINDOW_LOG = 22
 export const PACK_BYTES = 2 ** WINDOW_LOG
-const NEWLINE = Buffer.from('\n')
+/** Each call takes at least this much memory, and much of that sets off the garbage collector. */
+const CHUNK_BYTES = 256 * 1024
+export const NEWLINE = Buffer.from('\n')
+
+export const joinLines = (lines: readonly Buffer[]): Buffer => Buffer.concat(lines.flatMap((line) => [line, NEWLINE]))
 
 /** Writes a file under a name that no reader looks at, until it is published. Gives its size. */
-export function stageLines(path: string, lines: readonly Buffer[]): number {
+export function stage(path: string, content: Buffer): number {
   const { zstdCompressSync, constants } = process.getBuiltinModule('node:zlib')
   const params = {
-    [constants.ZSTD_c_compressionLevel]: 2,
+    // These three give the size of level 2 at the speed of level 1.
+    [constants.ZSTD_c_compressionLevel]: 1,
+    [constants.ZSTD_c_hashLog]: 16,
+    [constants.ZSTD_c_minMatch]: 7,
     [constants.ZSTD_c_windowLog]: WINDOW_LOG,
     [constants.ZSTD_c_checksumFlag]: 1,
   }
-  const content = Buffer.concat(lines.flatMap((line) => [line, NEWLINE]))
-  const compressed = zstdCompressSync(content, { params, chunkSize: PACK_BYTES / 2 })
+  const compressed = zstdCompressSync(content, { params, chunkSize: CHUNK_BYTES })
   makePrivateDir(dirname(path))
   fs.writeFileSync(path + UNFINISHED, compressed, { mode: PRIVATE_FILE, flag: 'wx' })
   return compressed.length
@@ -76,7 +82,7 @@ export function removeUnfinished(writer: string): void {
 export function readWhole(path: string): Buffer | undefined {
   try {
     const compressed = fs.readFileSync(path)
-    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize: 2 * PACK_BYTES })
+    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize: CHUNK_BYTES })
     return content.at(-1) === NEWLINE[0] ? content : undefined
   } catch (error) {
     if (/^(ENOENT|EIO|Z_|ZSTD_)/.test(errorCode(error) ?? '')) return undefined

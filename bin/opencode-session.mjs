@@ -11,5 +11,4 @@ const { enableTypeScript } = await import('../src/support/typescript.mjs')
 enableTypeScript()
 const { main } = await import('../src/cli/main.ts')
 await main(args)
-// All output is written by now, and this spares Node taking its heap apart.
-process.exit()
+// No `process.exit()`: it can wait for ever for a compiler thread (nodejs/node#54918).

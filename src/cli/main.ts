@@ -4,12 +4,13 @@ import { describeError, UsageError } from '../support/errors.ts'
 import { maskData, maskSecrets } from '../support/secrets.ts'
 import { chooseCommand, parseArguments } from './arguments.ts'
 import { loadCommand } from './commands.ts'
-import { clearProgress, print, printJson, terminalTask, warn } from './terminal.ts'
+import { clearProgress, print, printJson, ReaderGone, terminalTask, warn } from './terminal.ts'
 
 export async function main(argv: string[]): Promise<void> {
   try {
     await dispatch(argv)
   } catch (error) {
+    if (error instanceof ReaderGone) return
     warn(describeError(error))
     process.exitCode = error instanceof UsageError ? 2 : 1
   }

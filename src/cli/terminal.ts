@@ -1,5 +1,5 @@
 import { fs, util } from '../support/builtins.ts'
-import { errorCode } from '../support/errors.ts'
+import { Cancelled, errorCode } from '../support/errors.ts'
 import { formatCount } from '../support/format.ts'
 import { type Task, throttled } from '../support/task.ts'
 import { printable } from '../support/text.ts'
@@ -12,14 +12,19 @@ export function isTerminal(descriptor: number): boolean {
   return fs.fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(descriptor)
 }
 
-/** Waits for a slow reader, where `process.stdout` would queue the whole output in memory. Ends quietly if it leaves. */
+/** Whoever read the output has left, as `head` does. The command then ends quietly. */
+export class ReaderGone extends Cancelled {}
+
+/** Waits for a slow reader, where `process.stdout` would queue the whole output in memory. */
 export function write(descriptor: number, content: string | Uint8Array): void {
   const bytes = typeof content === 'string' ? Buffer.from(content) : content
   for (let written = 0; written < bytes.length; ) {
     try {
       written += fs.writeSync(descriptor, bytes, written)
     } catch (error) {
-      if (errorCode(error) === 'EPIPE' || errorCode(error) === 'ECONNRESET') process.exit()
+      const isGone = errorCode(error) === 'EPIPE' || errorCode(error) === 'ECONNRESET'
+      if (isGone && descriptor === STDERR) return
+      if (isGone) throw new ReaderGone()
       if (errorCode(error) !== 'EAGAIN') throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
     }

@@ -100,5 +100,11 @@ test('long output arrives whole through a slow pipe, and head ends it quietly', 
   )
   expect(JSON.parse(shell('$RUN -n 5000 --json | dd bs=64').stdout)).toHaveLength(1500)
   expect(shell('$RUN -n 5000 | head -1')).toMatchObject({ status: 0, stderr: '' })
+  expect(shell('$RUN -n 1400 2>&1 | head -1')).toMatchObject({ status: 0, stderr: '' })
   expect(cli().stderr).toContain('Showing 30 of 1,500')
+})
+
+test('status --watch ends once its reader has left', () => {
+  const store = copyFixture('v2')
+  expect(shell(`timeout 20 $RUN status --watch --db ${store} | true`)).toMatchObject({ status: 0, stderr: '' })
 })

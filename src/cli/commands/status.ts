@@ -9,7 +9,7 @@ import { maskData } from '../../support/secrets.ts'
 import { oneLine } from '../../support/text.ts'
 import { defineCommand } from '../command.ts'
 import { alignColumns } from '../table.ts'
-import { isTerminal, print, printJson, STDOUT, styled, warn, write } from '../terminal.ts'
+import { isTerminal, print, printJson, ReaderGone, STDOUT, styled, warn, write } from '../terminal.ts'
 
 const CLEAR_SCREEN = '\x1b[H\x1b[J'
 
@@ -54,11 +54,12 @@ export default defineCommand({
 
     if (!watch) return withStore(path, async (store) => show(statusReport(store, await readStatuses(store))))
     const { StatusWatch } = await import('../../opencode/status/watch.ts')
-    new StatusWatch(path, {
+    const { promise: readerGone, resolve } = Promise.withResolvers<void>()
+    const watcher = new StatusWatch(path, {
       onReading: (reading, store) => show(statusReport(store, reading)),
-      onError: (error) => warn(describeError(error)),
+      onError: (error) => (error instanceof ReaderGone ? resolve() : warn(describeError(error))),
     })
-    // The program ends with its command, and this one only by a signal.
-    await new Promise(() => {})
+    await readerGone
+    await watcher.stop()
   },
 })

@@ -1,4 +1,4 @@
-import { GLib, Gtk, type Widget } from './gtk.ts'
+import { GLib, Gtk, guarded, type Widget } from './gtk.ts'
 
 export interface Row {
   widget: Widget
@@ -8,33 +8,51 @@ export interface Row {
 
 type ListItem = InstanceType<typeof Gtk.ListItem>
 
-/** GTK's list view over rows that are kept in JavaScript. node-gtk cannot implement a list model, so it has only their number. */
-export class RowList<Shown extends Row = Row> {
+/** One of GTK's list items. It holds a row, or else an empty box of a row's height. */
+interface Slot {
+  item: ListItem
+  row?: Row
+  blank?: Widget
+}
+
+/** How many rows are kept ready on each side of those in sight. */
+const MARGIN = 2
+/** Rows are made up to this one before the list knows its height. */
+const FIRST_GUESS = 12
+
+/**
+ * GTK's list view over rows that are kept in JavaScript. node-gtk cannot implement a list model, so it has only their number.
+ * GTK styles and measures 200 items however few are in sight, so all but those near the screen are left blank.
+ */
+export class RowList {
   readonly widget: InstanceType<typeof Gtk.ScrolledWindow>
   readonly #model = new Gtk.StringList()
   readonly #view: InstanceType<typeof Gtk.ListView>
-  readonly #rows = new Map<ListItem, Shown>()
-  readonly #bound = new Map<ListItem, Shown>()
-  /** Rows that GTK has let go of, as a filter shortens the list. Making one takes far longer than filling it. */
-  readonly #spare: Shown[] = []
+  readonly #create: () => Row
+  readonly #slots = new Map<ListItem, Slot>()
+  readonly #bound = new Set<Slot>()
+  /** Making a row takes far longer than filling it. */
+  readonly #spare: Row[] = []
+  #near = { first: 0, last: FIRST_GUESS }
+  #blankHeight = 50
 
-  constructor(create: () => Shown) {
+  constructor(create: () => Row) {
+    this.#create = create
     const factory = new Gtk.SignalListItemFactory()
-    const on = (signal: string, handle: (item: ListItem) => unknown): unknown => factory.on(signal, handle)
-    on('bind', (item) => {
-      const row = this.#rows.get(item) ?? this.#spare.pop() ?? create()
-      this.#rows.set(item, row)
-      this.#bound.set(item, row)
-      item.setActivatable(false)
-      if (!item.getChild()) item.setChild(row.widget)
-      // Tab would stop at every row of the list.
-      row.widget.getParent()?.setFocusable(false)
-      row.show(item.getPosition())
+    const on = (signal: string, handle: (slot: Slot) => unknown): unknown =>
+      factory.on(signal, (item: ListItem) => {
+        const slot = this.#slots.get(item) ?? { item }
+        this.#slots.set(item, slot)
+        handle(slot)
+      })
+    on('bind', (slot) => {
+      this.#bound.add(slot)
+      slot.item.setActivatable(false)
+      this.#update(slot)
     })
-    on('unbind', (item) => this.#bound.delete(item))
-    on('teardown', (item) => {
-      const row = this.#rows.get(item)
-      this.#rows.delete(item)
+    on('unbind', (slot) => this.#bound.delete(slot))
+    on('teardown', ({ item, row }) => {
+      this.#slots.delete(item)
       item.setChild(null)
       if (row) this.#spare.push(row)
     })
@@ -44,13 +62,22 @@ export class RowList<Shown extends Row = Row> {
       vexpand: true,
       hscrollbarPolicy: Gtk.PolicyType.EXTERNAL,
     })
+    this.#view.on('realize', () => {
+      const clock = this.#view.getFrameClock()
+      const follow = clock?.connect(
+        'layout',
+        guarded(() => this.#followScreen()),
+        true,
+      )
+      this.#view.once('unrealize', () => follow && clock?.disconnect(follow))
+    })
   }
 
   /** Shows every row again, keeping the scroll position. */
   refresh(length: number): void {
     const had = this.#model.getNItems()
     if (length < had) this.#model.splice(length, had - length, [])
-    for (const [item, row] of this.#bound) row.show(item.getPosition())
+    for (const { item, row } of this.#bound) row?.show(item.getPosition())
     if (length > had) this.#model.splice(had, 0, Array(length - had).fill(''))
   }
 
@@ -59,7 +86,58 @@ export class RowList<Shown extends Row = Row> {
     if (index < this.#model.getNItems()) this.#view.activateAction('list.scroll-to-item', GLib.Variant.newUint32(index))
   }
 
-  rowAt(index: number): Shown | undefined {
-    return this.#bound.entries().find(([item]) => item.getPosition() === index)?.[1]
+  rowAt(index: number): Row | undefined {
+    const slot = this.#bound.values().find(({ item }) => item.getPosition() === index)
+    return slot && (slot.row ?? this.#fill(slot))
   }
+
+  #isNear({ item }: Slot): boolean {
+    const index = item.getPosition()
+    return index >= this.#near.first && index <= this.#near.last
+  }
+
+  #update(slot: Slot): void {
+    const hasFocus = slot.row?.widget.getParent()?.getFocusChild()
+    if (hasFocus || this.#isNear(slot)) this.#fill(slot)
+    else this.#blankOut(slot)
+  }
+
+  #fill(slot: Slot): Row {
+    if (!slot.row) {
+      slot.row = this.#spare.pop() ?? this.#create()
+      hold(slot.item, slot.row.widget)
+    }
+    slot.row.show(slot.item.getPosition())
+    return slot.row
+  }
+
+  #blankOut(slot: Slot): void {
+    if (slot.row) this.#spare.push(slot.row)
+    else if (slot.blank) return
+    slot.row = undefined
+    slot.blank ??= new Gtk.Box({ heightRequest: this.#blankHeight })
+    hold(slot.item, slot.blank)
+  }
+
+  /** Runs after GTK has laid the list out and mapped only what is in sight. GTK lays it out again before it draws. */
+  #followScreen(): void {
+    const inSight = [...this.#bound].filter(({ row, blank }) => (row?.widget ?? blank)?.getMapped())
+    if (inSight.length === 0) return
+    const indexes = inSight.map(({ item }) => item.getPosition())
+    this.#near = { first: Math.min(...indexes) - MARGIN, last: Math.max(...indexes) + MARGIN }
+    const changed = [...this.#bound].filter((slot) => this.#isNear(slot) !== (slot.row !== undefined))
+    // Those that give up their rows go first.
+    for (const slot of changed.sort((a, b) => Number(!a.row) - Number(!b.row))) this.#update(slot)
+
+    const least = Math.min(...inSight.map(({ row }) => row?.widget.getHeight() || Infinity))
+    if (least === Infinity || least === this.#blankHeight) return
+    this.#blankHeight = least
+    for (const { blank } of this.#slots.values()) blank?.setSizeRequest(-1, least)
+  }
+}
+
+function hold(item: ListItem, widget: Widget): void {
+  item.setChild(widget)
+  // Tab would stop at every row of the list.
+  widget.getParent()?.setFocusable(false)
 }

@@ -3,7 +3,6 @@ import { plural } from '../../src/support/format.ts'
 import { type Item, idsOf, isInStore, type Place } from '../jobs/item.ts'
 import { applies, refusal } from '../state/command.ts'
 import { saveTextSize, TEXT_SIZES } from '../state/preferences.ts'
-import { showPalette } from '../widgets/command-palette.ts'
 import type { ListedCommand } from '../widgets/commands.ts'
 import { type Command, type Context, lazy } from './context.ts'
 import { PAGES } from './pages.ts'
@@ -182,7 +181,7 @@ const list: Table = {
   search: {
     label: 'Search',
     keys: '<Control>f',
-    run: ({ state, frame }) => (state.now.reading ? frame.reader.find() : frame.focusSearch()),
+    run: ({ state, frame, reader }) => (state.now.reading ? reader.find() : frame.search.grabFocus()),
   },
   sort: { label: 'Sort', keys: '<Alt>s', run: ({ frame }) => frame.openMenu('sort') },
   filter: { label: 'Filter', keys: '<Alt>f', run: ({ frame }) => frame.openMenu('filter') },
@@ -201,36 +200,36 @@ const pages: Table = Object.fromEntries(
   }),
 )
 
-const reader: Table = {
+const conversation: Table = {
   toggleReader: {
     label: 'Show or hide the conversation',
     keys: 'F9',
     shownIn: 'main',
     run: ({ state }) => state.toggleReader(),
   },
-  find: { label: 'Find in the conversation', keys: '<Control><Shift>f', run: ({ frame }) => frame.reader.find() },
-  nextMatch: { label: 'Next match', keys: '<Control>g|F3', run: ({ frame }) => frame.reader.stepMatch(1) },
+  find: { label: 'Find in the conversation', keys: '<Control><Shift>f', run: ({ reader }) => reader.find() },
+  nextMatch: { label: 'Next match', keys: '<Control>g|F3', run: ({ reader }) => reader.stepMatch(1) },
   previousMatch: {
     label: 'Previous match',
     keys: '<Control><Shift>g|<Shift>F3',
-    run: ({ frame }) => frame.reader.stepMatch(-1),
+    run: ({ reader }) => reader.stepMatch(-1),
   },
-  conversation: { label: 'Conversation', keys: '<Control>1', run: ({ frame }) => frame.reader.showTab('conversation') },
-  outline: { label: 'Outline of the prompts', keys: '<Control>2', run: ({ frame }) => frame.reader.showTab('outline') },
-  changes: { label: 'Changes to files', keys: '<Control>3', run: ({ frame }) => frame.reader.showTab('changes') },
-  back: { label: 'Back in the reader', keys: '<Alt>Left', run: ({ frame }) => frame.reader.back() },
+  conversation: { label: 'Conversation', keys: '<Control>1', run: ({ reader }) => reader.showTab('conversation') },
+  outline: { label: 'Outline of the prompts', keys: '<Control>2', run: ({ reader }) => reader.showTab('outline') },
+  changes: { label: 'Changes to files', keys: '<Control>3', run: ({ reader }) => reader.showTab('changes') },
+  back: { label: 'Back in the reader', keys: '<Alt>Left', run: ({ reader }) => reader.back() },
   scrollDown: {
     label: 'Scroll down',
     keys: '<Control>Down|<Control>Page_Down',
-    run: ({ frame }) => frame.reader.scrollByPages(1),
+    run: ({ reader }) => reader.scrollByPages(1),
   },
   scrollUp: {
     label: 'Scroll up',
     keys: '<Control>Up|<Control>Page_Up',
-    run: ({ frame }) => frame.reader.scrollByPages(-1),
+    run: ({ reader }) => reader.scrollByPages(-1),
   },
-  firstMessage: { label: 'First message', keys: '<Control>Home', run: ({ frame }) => frame.reader.goTo('start') },
-  lastMessage: { label: 'Last message', keys: '<Control>End', run: ({ frame }) => frame.reader.goTo('end') },
+  firstMessage: { label: 'First message', keys: '<Control>Home', run: ({ reader }) => reader.goTo('start') },
+  lastMessage: { label: 'Last message', keys: '<Control>End', run: ({ reader }) => reader.goTo('end') },
 }
 
 const store: Table = {
@@ -300,7 +299,7 @@ const window: Table = {
     label: 'Command palette',
     keys: '<Control><Shift>p',
     shownIn: 'main',
-    run: ({ state, commands, shell }) => showPalette(state, commands, shell),
+    run: lazy(() => import('../widgets/command-palette.ts'), 'showPalette'),
   },
   largerText: {
     label: 'Larger text',
@@ -335,7 +334,7 @@ const groups = {
   Session: session,
   List: list,
   Page: pages,
-  Conversation: reader,
+  Conversation: conversation,
   Store: store,
   Safekeeping: safekeeping,
   Window: window,

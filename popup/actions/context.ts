@@ -5,6 +5,7 @@ import type { WindowState } from '../state/state.ts'
 import type { Threads } from '../state/threads.ts'
 import type { Commands } from '../widgets/commands.ts'
 import type { Frame } from '../widgets/frame.ts'
+import type { Reader } from '../widgets/reader/reader.ts'
 import type { Shell } from '../widgets/toolkit/shell.ts'
 import type { Changer } from './changer.ts'
 import type { Work } from './work.ts'
@@ -19,6 +20,7 @@ export interface Context {
   commands: Commands
   shell: Shell
   frame: Frame
+  reader: Reader
   /** The store that the window was opened on. */
   firstStore: string
   quit(): Promise<void>

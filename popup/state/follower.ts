@@ -6,7 +6,6 @@ import type { Background } from '../../src/support/background.ts'
 import { describeError } from '../../src/support/errors.ts'
 import { undoPath } from '../../src/support/paths.ts'
 import type { Progress } from '../../src/support/task.ts'
-import { readFirstScreen } from '../jobs/first-screen.ts'
 import type { Item } from '../jobs/item.ts'
 import type * as ReadingJobs from '../jobs/reading.ts'
 import type { WindowState } from './state.ts'
@@ -49,13 +48,6 @@ export class Follower {
 
   constructor(state: WindowState) {
     this.#state = state
-    state.watch(['db'], ({ db, sort }) => {
-      try {
-        state.learn(db, readFirstScreen(db, sort))
-      } catch (error) {
-        state.learn(db, { error: describeError(error, db) })
-      }
-    })
     state.watch(['db', 'sort', 'expanded', 'current'], () => this.reload())
   }
 

@@ -3,9 +3,9 @@ import { type Choice, kindChoices, projectChoices, sortChoices } from '../state/
 import { applies, refusal } from '../state/command.ts'
 import type { WindowState } from '../state/state.ts'
 import { type Commands, keyLabel } from './commands.ts'
+import type { Parent } from './side-window.ts'
 import { Gtk } from './toolkit/gtk.ts'
 import { RowList } from './toolkit/row-list.ts'
-import type { Shell } from './toolkit/shell.ts'
 import { addShortcuts, always } from './toolkit/shortcuts.ts'
 import { centred, column, label, line, named, row, setStyle, wide } from './toolkit/widgets.ts'
 
@@ -46,7 +46,7 @@ function matching(all: Offer[], typed: string): Offer[] {
 }
 
 /** Finds any command, page, sort or filter by a few of its letters, and runs it. */
-export function showPalette(state: WindowState, commands: Commands, shell: Shell): void {
+export function showPalette({ state, commands, shell }: Parent): void {
   const all = offers(state, commands)
   let [shown, cursor] = [all, 0]
   const take = (index: number): void => {

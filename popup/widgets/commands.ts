@@ -2,7 +2,7 @@ import { applies, type CommandInfo, refusal } from '../state/command.ts'
 import type { WindowState } from '../state/state.ts'
 import { type Button, Gio, Gtk, type Widget } from './toolkit/gtk.ts'
 import type { MenuItem } from './toolkit/menu.ts'
-import { styled } from './toolkit/widgets.ts'
+import { styled, withTooltip } from './toolkit/widgets.ts'
 
 export interface ListedCommand extends CommandInfo {
   name: string
@@ -57,8 +57,7 @@ export class Commands {
   bind(button: Button, name: string): Button {
     const command = this.get(name)
     button.setActionName(`win.${name}`)
-    button.setTooltipText([command.label, keyLabel(command)].filter(Boolean).join('  ·  '))
-    return button
+    return withTooltip(button, [command.label, keyLabel(command)].filter(Boolean).join('  ·  '))
   }
 
   /** The commands of a menu that apply now, a section for each group. */

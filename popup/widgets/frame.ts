@@ -1,23 +1,19 @@
 import { isListPage } from '../state/facts.ts'
-import type { Follower } from '../state/follower.ts'
 import type { WindowState } from '../state/state.ts'
 import type { Commands } from './commands.ts'
 import { footer } from './footer.ts'
 import { Header } from './header.ts'
-import { installKeyboard } from './keyboard.ts'
 import { SessionList } from './list/session-list.ts'
 import { panes } from './panes.ts'
-import { Reader, type ReaderHost } from './reader/reader.ts'
 import { Gtk, type Widget } from './toolkit/gtk.ts'
 import type { Shell } from './toolkit/shell.ts'
-import { line } from './toolkit/widgets.ts'
+import { column, line } from './toolkit/widgets.ts'
 
 export interface FrameOptions {
   state: WindowState
   commands: Commands
   shell: Shell
-  follower: Pick<Follower, 'thread' | 'countMessages'>
-  readerHost: ReaderHost
+  countMessages(id: string): void
   pages: string[]
   /** Makes the widget of a page that is not the list, when it is first shown. */
   createPage(page: string): Promise<Widget | undefined>
@@ -31,11 +27,13 @@ const TOAST_GAP = 8
 
 /** Puts the main window together. What it offers to commands is what is not state: the focus, menus and scrolling. */
 export class Frame {
-  readonly reader: Reader
+  /** Empty in the first frame, since the reader has nothing to show until its thread has started. */
+  readonly readerPane = column('')
+  readonly list: SessionList
+  readonly search: Header['search']
   readonly #header: Header
-  readonly #list: SessionList
 
-  constructor({ state, commands, shell, follower, readerHost, pages, createPage, demoStore }: FrameOptions) {
+  constructor({ state, commands, shell, countMessages, pages, createPage, demoStore }: FrameOptions) {
     const { window, content } = shell
     commands.offerIn(window)
     const header = new Header(state, commands, window, pages)
@@ -45,11 +43,10 @@ export class Frame {
       const hides = isListPage(now.page) && (!isListPage(before.page) || now.entries.length === 0)
       if (hides && window.getFocus()?.isAncestor(stack)) window.setFocus(null)
     })
-    const list = new SessionList(state, commands, (id) => follower.countMessages(id))
-    const reader = new Reader(state, commands, () => follower.thread, readerHost)
+    const list = new SessionList(state, commands, countMessages)
     this.#header = header
-    this.#list = list
-    this.reader = reader
+    this.list = list
+    this.search = header.search
 
     const banner = line('', 'banner')
     state.watch(['db', 'storeInfo'], ({ db, storeInfo }) => {
@@ -58,7 +55,7 @@ export class Frame {
       banner.setVisible(notice !== '')
     })
 
-    stack.addNamed(panes(state, window, list.widget, reader.widget), 'list')
+    stack.addNamed(panes(state, window, list.widget, this.readerPane), 'list')
     state.watch(['page'], async ({ page }) => {
       const name = isListPage(page) ? 'list' : page
       const created = stack.getChildByName(name) ? undefined : await createPage(page)
@@ -73,8 +70,7 @@ export class Frame {
       if (state.now.reading && inSearchBox()) state.setReading(false)
     })
     state.watch(['reading'], ({ reading }, before) => {
-      if (reading) reader.focus()
-      else if (before.reading && !inSearchBox()) list.focus()
+      if (!reading && before.reading && !inSearchBox()) list.focus()
     })
 
     // Toasts lie over the reader. Without it they would cover rows and their buttons, so the list gives way.
@@ -85,16 +81,11 @@ export class Frame {
     shell.watchToasts(makeRoomForToasts)
     state.watch(['readerShown'], makeRoomForToasts)
 
-    installKeyboard({ state, commands, shell, list, search: header.search, reader: reader.widget })
     window.setFocus(header.search)
-  }
-
-  focusSearch(): void {
-    this.#header.search.grabFocus()
   }
 
   openMenu(menu: 'main' | 'sort' | 'filter' | 'more'): void {
     if (menu === 'main') this.#header.menuButton.activate()
-    else void this.#list.openMenu(menu)
+    else void this.list.openMenu(menu)
   }
 }

@@ -52,10 +52,10 @@ async function timeEach<Input>(work: string, inputs: Input[], timeOne: (input: I
 }
 
 function timePreview(index: number, pause?: number) {
-  const before = app.frame.reader.firstRow
+  const before = app.reader.firstRow
   return time(
     () => select(index),
-    () => ![before, undefined].includes(app.frame.reader.firstRow),
+    () => ![before, undefined].includes(app.reader.firstRow),
     pause,
   )
 }
@@ -126,8 +126,9 @@ const textSize = await timeEach('changing the text size', upTo(6), (run) =>
 doing = 'rest'
 await sleep(THREAD_IDLE_TIME + 2000)
 const restingMb = process.memoryUsage.rss() / 2 ** 20
+const mostMb = peakMb()
 
 console.log(
-  JSON.stringify({ rows, instant, manyPreviews, preview, search, archive, report, restingMb, textSize, stall }),
+  JSON.stringify({ rows, instant, manyPreviews, preview, search, archive, report, restingMb, mostMb, textSize, stall }),
 )
 await app.quit()

@@ -19,10 +19,13 @@ function desktopSettings(): InstanceType<typeof Gio.Settings> | undefined {
   return schema?.hasKey('color-scheme') ? new Gio.Settings({ schemaId: DESKTOP_SCHEMA }) : undefined
 }
 
-/** Gives every window its colours and text size, and keeps them up with the desktop and the state. */
-export function applyLook(state: WindowState): void {
+/**
+ * Gives every window its colours and text size, and keeps them up with the state. The function that it gives
+ * starts following the desktop too, which need not delay the first frame.
+ */
+export function applyLook(state: WindowState): () => void {
   const [settings, display] = [Gtk.Settings.getDefault(), Gdk.Display.getDefault()]
-  if (!settings || !display) return
+  if (!settings || !display) return () => {}
   const desktop = desktopSettings()
   const provider = new Gtk.CssProvider()
   const darkTheme =
@@ -48,6 +51,8 @@ export function applyLook(state: WindowState): void {
   state.watch(['textSize'], apply)
   Gtk.StyleContext.addProviderForDisplay(display, provider, Gtk.STYLE_PROVIDER_PRIORITY_APPLICATION)
   desktop?.on('changed::color-scheme', apply)
-  // Polled, since a theme switch replaces the file's folder, and the system's file watches can run out.
-  for (const file of omarchyThemes()) fs.watchFile(file, { interval: THEME_CHECK_INTERVAL }, guarded(apply))
+  return () => {
+    // Polled, since a theme switch replaces the file's folder, and the system's file watches can run out.
+    for (const file of omarchyThemes()) fs.watchFile(file, { interval: THEME_CHECK_INTERVAL }, guarded(apply))
+  }
 }

@@ -1,6 +1,6 @@
 import type { Badge, Entry, Fold, Piece, Row, Target } from '../../jobs/reader/rows.ts'
 import { GdkPixbuf, Gio, GLib, Gtk, type Label, Pango, type Widget } from '../toolkit/gtk.ts'
-import { column, icon, iconButton, label, line, named, row, styled, wide } from '../toolkit/widgets.ts'
+import { column, icon, iconButton, label, line, named, row, styled, wide, withTooltip } from '../toolkit/widgets.ts'
 import { type BlockOwner, blockWidget, markedText } from './blocks.ts'
 
 export type ShownMessage = NonNullable<Entry['message']>
@@ -109,7 +109,7 @@ function messageButtons(message: ShownMessage, actions: RowActions): Widget {
   if (actions.canFork(message)) {
     const fork = styled(named('Button', 'Fork from here'), 'flat').on('clicked', () => actions.fork(message))
     fork.setChild(label('Fork'))
-    fork.setTooltipText('Fork from here: a new session with the conversation up to this message')
+    withTooltip(fork, 'Fork from here: a new session with the conversation up to this message')
     buttons.append(fork)
   }
   buttons.setValign(Gtk.Align.START)

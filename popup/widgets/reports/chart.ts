@@ -1,6 +1,6 @@
 import type { Chart, Point } from '../../../src/reports/document/document.ts'
 import { Gtk, type Widget } from '../toolkit/gtk.ts'
-import { column, label, line, paragraph, row, styled, wide } from '../toolkit/widgets.ts'
+import { column, label, line, paragraph, row, styled, wide, withTooltip } from '../toolkit/widgets.ts'
 
 const PLOT_HEIGHT = 96
 /** Fewer periods are padded to this many, or one day would be a slab. */
@@ -17,12 +17,7 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
     const bar = row('bar')
     bar.setSizeRequest(-1, point.value > 0 ? Math.ceil((PLOT_HEIGHT * point.value) / highest.value) : 0)
     bar.setValign(Gtk.Align.END)
-    const period = row('period', wide(bar))
-    // GTK asks the display where the pointer is for each visible widget that is given a tooltip.
-    period.setVisible(false)
-    period.setTooltipText(`${point.label}: ${point.text}`)
-    period.setVisible(true)
-    plot.append(period)
+    plot.append(withTooltip(row('period', wide(bar)), `${point.label}: ${point.text}`))
   }
   return column(
     'spaced',

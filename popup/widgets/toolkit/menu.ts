@@ -2,7 +2,7 @@ import { formatCount } from '../../../src/support/format.ts'
 import { oneLine } from '../../../src/support/text.ts'
 import type { Choice } from '../../state/choices.ts'
 import { type Button, Gio, GLib, Gtk, type Widget } from './gtk.ts'
-import { named, styled } from './widgets.ts'
+import { named, styled, withTooltip } from './widgets.ts'
 
 export type MenuItem = { label: string; action: string; keys?: string } | Choice
 
@@ -39,7 +39,7 @@ function menuSection(items: MenuItem[], name: string, actions: InstanceType<type
 export function menuButton(name: string, face: Widget, sections: () => MenuItem[][]): Button {
   const button = styled(named('Button', name), 'flat')
   button.setChild(face)
-  button.setTooltipText(name)
+  withTooltip(button, name)
   let popover: InstanceType<typeof Gtk.PopoverMenu> | undefined
   return button.on('clicked', () => {
     const menu = new Gio.Menu()

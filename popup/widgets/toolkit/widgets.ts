@@ -39,6 +39,14 @@ export function centred<W extends Widget>(widget: W): W {
   return widget
 }
 
+/** For a new widget. It is hidden meanwhile, or GTK would ask the display where the pointer is, and wait for the answer. */
+export function withTooltip<W extends Widget>(widget: W, text: string): W {
+  widget.setVisible(false)
+  widget.setTooltipText(text)
+  widget.setVisible(true)
+  return widget
+}
+
 /** Text that always shows whole. */
 export function label(text: string, classes = ''): Label {
   return styled(new Gtk.Label({ label: text, xalign: 0 }), classes)
@@ -81,7 +89,7 @@ export function button(text: string, onClick: () => unknown, classes = ''): Butt
 export function iconButton(iconName: string, name: string, onClick?: () => unknown): Button {
   const made = named('Button', name)
   made.setChild(icon(iconName))
-  made.setTooltipText(name)
+  withTooltip(made, name)
   made.setValign(Gtk.Align.CENTER)
   if (onClick) made.on('clicked', onClick)
   return styled(made, 'flat')

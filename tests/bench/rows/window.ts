@@ -38,9 +38,7 @@ export async function window(bench: Bench) {
   const queries = new Set([...words, ...sentences])
   const used = await run(process.execPath, [helper('window-timings.ts'), file, largest!, ...queries], { env })
   if (used.code !== 0) throw new Error(used.stderr)
-  const { instant, manyPreviews, preview, search, archive, report, restingMb, textSize, stall } = JSON.parse(
-    used.stdout,
-  )
+  const { instant, preview, search, archive, mostMb, textSize, stall } = JSON.parse(used.stdout)
 
   const empty: number[] = []
   const ours: number[] = []
@@ -55,6 +53,5 @@ export async function window(bench: Bench) {
   const quick = under(bench.bySize(100, 250))
   bench.report('Window, from a key to its result', { ms: Math.max(...keys.map(({ ms }) => ms)) }, [quick])
   bench.report('Window, longest stall', stall, [quick])
-  const peakMb = Math.max(manyPreviews.peakMb, report.peakMb, restingMb)
-  bench.report('Window memory after any use', { peakMb }, [underMb(bench.bySize(250, 400))])
+  bench.report('Window memory after any use', { peakMb: mostMb }, [underMb(bench.bySize(250, 400))])
 }

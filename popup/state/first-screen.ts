@@ -1,21 +1,19 @@
 import { newestSessions, type SortKey, sortSessions } from '../../src/opencode/sessions/listing.ts'
 import { openStore } from '../../src/opencode/store.ts'
-import { toItem } from './item.ts'
-import type { Listing } from './listing.ts'
+import { describeError } from '../../src/support/errors.ts'
+import { toItem } from '../jobs/item.ts'
+import type { StoreFacts } from './facts.ts'
+import type { WindowState } from './state.ts'
 
-export interface FirstScreen {
-  listing: Listing
-  messageCounts: Map<string, number>
-}
-
-const ROWS = 16
+/** As many as the window has room for when it opens. */
+const ROWS = 13
 const CANDIDATES = 50
 
 /**
  * The only read on GTK's thread: rows for the first frame, before a worker could even start. They are picked from the
  * newest sessions, so an old one that was taken up again joins them only with the whole list, a moment later.
  */
-export function readFirstScreen(db: string, sort: SortKey): FirstScreen {
+function readFirstScreen(db: string, sort: SortKey): Pick<StoreFacts, 'listing' | 'messageCounts'> {
   const store = openStore(db)
   try {
     const pick = (archived: boolean) => {
@@ -33,4 +31,15 @@ export function readFirstScreen(db: string, sort: SortKey): FirstScreen {
   } finally {
     store.close()
   }
+}
+
+/** Gives the state its first rows, now and whenever it goes to another store. */
+export function showFirstScreens(state: WindowState): void {
+  state.watch(['db'], ({ db, sort }) => {
+    try {
+      state.learn(db, readFirstScreen(db, sort))
+    } catch (error) {
+      state.learn(db, { error: describeError(error, db) })
+    }
+  })
 }

@@ -5,7 +5,7 @@ import { formatEstimate } from '../../src/reports/usage/document.ts'
 import type { Usage } from '../../src/reports/usage/estimates.ts'
 import { daysAfter } from '../../src/reports/usage/usage.ts'
 import { UsageError } from '../../src/support/errors.ts'
-import { DAY, formatCost, formatDate } from '../../src/support/format.ts'
+import { DAY, formatCost, formatDate, plural } from '../../src/support/format.ts'
 import { parsePeriod, parseWhen } from '../../src/support/when.ts'
 
 /** Local dates, both of which are included. */
@@ -59,13 +59,18 @@ export const COST: Measure = { name: 'Spent', of: ({ cost }) => cost, format: fo
 export const ESTIMATE: Measure = { name: 'Estimate', of: (usage) => usage.estimatedCost, format: formatEstimate }
 export const TOKENS: Measure = { name: 'Tokens', of: ({ tokens }) => tokenCount(tokens), format: compact.format }
 
+/** What a chart can show. Sessions are counted, not added up, since one may span several days. */
+export type Plotted = Pick<Measure, 'name' | 'format'> & Partial<Measure>
+export const SESSIONS: Plotted = { name: 'Sessions', format: (count) => plural(count, 'session') }
+
 export const measuresOf = (total: Usage): Measure[] =>
   total.estimatedCost > 0 ? [COST, ESTIMATE, TOKENS] : [COST, TOKENS]
 
 /** The one that says most about this work. */
-export function leadingMeasure(total: Usage): Measure {
-  if (total.unpricedTokens > TOKENS.of(total) / 2) return TOKENS
-  return total.estimatedCost > total.cost ? ESTIMATE : COST
+export function leadingMeasure(total: Usage): Plotted {
+  const money = total.estimatedCost > total.cost ? ESTIMATE : COST
+  if (money.of(total) > 0 && total.unpricedTokens <= TOKENS.of(total) / 2) return money
+  return TOKENS.of(total) > 0 ? TOKENS : SESSIONS
 }
 
 export interface Bar {
@@ -77,7 +82,7 @@ export interface Bar {
 const MOST_BARS = 62
 
 /** One for each day, or for each run of days where a span has too many. */
-export function barsOf({ days }: Activity, span: Span, measure: Measure): Bar[] {
+export function barsOf({ days }: Activity, span: Span, { of }: Plotted): Bar[] {
   const dayNumber = (date: string): number => Math.round((midnight(date) - midnight(span.first)) / DAY)
   const length = dayNumber(span.last) + 1
   const stride = Math.ceil(length / MOST_BARS)
@@ -85,10 +90,11 @@ export function barsOf({ days }: Activity, span: Span, measure: Measure): Bar[] 
   return Array.from({ length: Math.ceil(length / stride) }, (_, index) => {
     const own = byBar.get(index) ?? []
     const lastDay = Math.min(length, (index + 1) * stride) - 1
+    const sessionIds = [...new Set(own.flatMap((day) => day.sessionIds))]
     return {
       span: { first: daysAfter(span.first, index * stride), last: daysAfter(span.first, lastDay) },
-      value: own.reduce((sum, day) => sum + measure.of(day), 0),
-      sessionIds: [...new Set(own.flatMap(({ sessionIds }) => sessionIds))],
+      value: of ? own.reduce((sum, day) => sum + of(day), 0) : sessionIds.length,
+      sessionIds,
     }
   })
 }

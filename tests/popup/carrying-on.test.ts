@@ -107,3 +107,15 @@ test('Activity adds up a span of time, and each of its parts leads to its sessio
   await window.click('Show all')
   await window.gone(/^From Activity/)
 })
+
+test('where neither cost nor tokens were recorded, the chart of Activity counts sessions', async () => {
+  const db = copyFixture('v2')
+  sql(db, `UPDATE session_message SET data = json_remove(data, '$.cost', '$.tokens')`)
+  const window = await open(db, { env: { TZ: 'UTC' } })
+  await window.click('Activity')
+  await window.click('From')
+  await window.press('ctrl+a')
+  await window.type('2027-01-01\t2027-01-02')
+  await window.press('Return')
+  await window.find(/^Highest day: \d+ sessions$/)
+})

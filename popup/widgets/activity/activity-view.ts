@@ -9,13 +9,27 @@ import {
   leadingMeasure,
   type Measure,
   measuresOf,
+  type Plotted,
+  SESSIONS,
   type Span,
   spanName,
 } from '../../state/activity.ts'
 import type { WindowState } from '../../state/state.ts'
 import { discard } from '../toolkit/discard.ts'
 import { type Button, Gtk, type Widget } from '../toolkit/gtk.ts'
-import { button, column, label, line, named, paragraph, row, setStyle, styled, wide } from '../toolkit/widgets.ts'
+import {
+  button,
+  column,
+  label,
+  line,
+  named,
+  paragraph,
+  row,
+  setStyle,
+  styled,
+  wide,
+  withTooltip,
+} from '../toolkit/widgets.ts'
 
 const PLOT_HEIGHT = 110
 /** Up to this many bars have room for a name each. */
@@ -46,7 +60,7 @@ function figure(text: string, classes = ''): Widget {
   return cell
 }
 
-function plot({ activity, span, list }: View, measure: Measure): Widget {
+function plot({ activity, span, list }: View, measure: Plotted): Widget {
   const bars = barsOf(activity, span, measure)
   const highest = Math.max(...bars.map(({ value }) => value))
   const barButton = ({ span: own, value, sessionIds }: Bar): Widget => {
@@ -54,10 +68,12 @@ function plot({ activity, span, list }: View, measure: Measure): Widget {
     bar.setSizeRequest(-1, value > 0 ? Math.ceil((PLOT_HEIGHT * value) / highest) : 0)
     bar.setValign(Gtk.Align.END)
     if (sessionIds.length === 0) return row('')
-    const told = `${spanName(own)}: ${measure.format(value)}, ${plural(sessionIds.length, 'session')}`
-    const made = link(told, bar, () => list(spanName(own), sessionIds), 'flat period')
-    made.setTooltipText(told)
-    return made
+    const amounts = [measure !== SESSIONS && measure.format(value), SESSIONS.format(sessionIds.length)]
+    const told = `${spanName(own)}: ${amounts.filter(Boolean).join(', ')}`
+    return withTooltip(
+      link(told, bar, () => list(spanName(own), sessionIds), 'flat period'),
+      told,
+    )
   }
   const even = (classes: string, cells: Widget[]): Widget =>
     Object.assign(row(classes, ...cells), { homogeneous: true })
@@ -83,15 +99,15 @@ function plot({ activity, span, list }: View, measure: Measure): Widget {
 function daysCard(view: View): Widget {
   const choices = row('switcher small')
   const card = column('card', row('spaced', wide(line('Over time', 'strong')), choices))
-  const buttons = new Map<Measure, Widget>()
+  const buttons = new Map<Plotted, Widget>()
   let shown: Widget | null = null
-  const choose = (chosen: Measure): void => {
+  const choose = (chosen: Plotted): void => {
     for (const [measure, choice] of buttons) setStyle(choice, 'chosen', measure === chosen)
     discard(shown)
     shown = plot(view, chosen)
     card.append(shown)
   }
-  for (const measure of view.measures) {
+  for (const measure of [...view.measures, SESSIONS]) {
     const choice = button(measure.name, () => choose(measure), 'flat')
     buttons.set(measure, choice)
     choices.append(choice)

@@ -1,5 +1,5 @@
 import type { Statuses } from '../../src/model/status.ts'
-import { BRIEFLY, readStatuses } from '../../src/opencode/status/read.ts'
+import { readStatuses } from '../../src/opencode/status/read.ts'
 import { StatusWatch } from '../../src/opencode/status/watch.ts'
 import { resolveStore, withStore } from '../../src/opencode/store.ts'
 import { isSnapshot } from '../../src/state/snapshots.ts'
@@ -8,8 +8,11 @@ import type { Task } from '../../src/support/task.ts'
 /** Nothing runs in a snapshot, whatever it was taken in the middle of. */
 const isLive = (db: string): boolean => !isSnapshot(resolveStore(db))
 
+/** The list waits for these. What a slower host has to say comes from the watch. */
+const AT_ONCE = { patience: 60 }
+
 export async function statuses({ db }: { db: string }): Promise<Statuses> {
-  return isLive(db) ? (await withStore(db, (store) => readStatuses(store, BRIEFLY))).statuses : new Map()
+  return isLive(db) ? (await withStore(db, (store) => readStatuses(store, AT_ONCE))).statuses : new Map()
 }
 
 let endWatch: (() => Promise<void>) | undefined

@@ -82,6 +82,7 @@ export async function backUp(context: Context): Promise<void> {
     focus: folder.entry,
     answer: { label: 'Back up', style: 'suggested' },
     slow: true,
+    harmless: true,
     async plan(signal) {
       const request = { store: state.now.db, folder: folder.require('Type or choose a folder, best on another disk.') }
       const wanted = { request, verifying: verify.getActive(), keep: prune.getActive() ? age.getText() : undefined }

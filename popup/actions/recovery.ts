@@ -47,6 +47,7 @@ export async function browseBackup(context: Context): Promise<void> {
     focus: folder.entry,
     answer: { label: 'Browse', style: 'suggested' },
     slow: true,
+    harmless: true,
     async plan(signal, onProgress) {
       const from = folder.require('Type or choose the folder that holds the backup.')
       const backup = { from, asOf: optionalWhen(when.getText().trim() || undefined) }

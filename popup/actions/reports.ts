@@ -5,6 +5,7 @@ import { withTilde } from '../../src/support/paths.ts'
 import { printable } from '../../src/support/text.ts'
 import type { Item } from '../jobs/item.ts'
 import type * as ReportingJobs from '../jobs/reporting.ts'
+import { inWindowWords } from '../state/window-words.ts'
 import { reportSection } from '../widgets/reports/report-blocks.ts'
 import { SideWindow } from '../widgets/side-window.ts'
 import { laidOut, type Widget } from '../widgets/toolkit/gtk.ts'
@@ -60,7 +61,7 @@ export async function showReport(
     }
   } catch (error) {
     if (window.signal.aborted) return
-    const text = printable(describeError(error))
+    const text = printable(inWindowWords(describeError(error)))
     if (sections.length > 0) return window.shell.notify({ text, failed: true })
     const next = { label: 'Try again', run: () => showReport(context, title, subtitle, parts) }
     window.setContent(statusPage({ icon: 'dialog-warning', title: 'No report', text, next }))
@@ -77,8 +78,8 @@ export async function showStats(context: Context, [item]: Item[]): Promise<void>
 }
 
 export async function showDatabase(context: Context): Promise<void> {
-  // No other job takes as much memory.
-  context.threads.endIdle()
+  // No other job takes as much memory, and a new thread can reuse that of the old ones only once they are gone.
+  await context.threads.endIdle()
   const thread = context.threads.get<typeof ReportingJobs>('reporting')
   const request = { store: context.state.now.db }
   await showReport(context, 'Database', withTilde(request.store), [

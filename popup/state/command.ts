@@ -1,5 +1,6 @@
 import type { Item } from '../jobs/item.ts'
 import type { Snapshot } from './state.ts'
+import { inWindowWords } from './window-words.ts'
 
 /** What a command is called, where it is offered and when it can run. Every command is in the palette. */
 export interface CommandInfo {
@@ -33,5 +34,6 @@ export function refusal(
   if (writes && storeInfo.snapshot) return 'A snapshot is only for reading.'
   const item = sparesProtected && selected.find(({ id }) => storeInfo.protections.has(id))
   if (!item) return undefined
-  return `${selected.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${storeInfo.protections.get(item.id)}.`
+  const reason = inWindowWords(storeInfo.protections.get(item.id) ?? '')
+  return `${selected.length > 1 ? `“${item.label}” is protected` : 'Protected'}: ${reason}.`
 }

@@ -4,6 +4,7 @@ import type * as SearchingJobs from '../jobs/searching.ts'
 import type { Found } from './facts.ts'
 import type { WindowState } from './state.ts'
 import { startThread, type Threads } from './threads.ts'
+import { inWindowWords } from './window-words.ts'
 
 /** While the index is being built, the search is run again this often. */
 const REFILL_INTERVAL = 700
@@ -53,7 +54,7 @@ export class ContentSearch {
     }
     await this.#threads
       .track(cancel, search)
-      .catch((error) => report({ searching: false, status: describeError(error) }))
+      .catch((error) => report({ searching: false, status: inWindowWords(describeError(error)) }))
   }
 
   #describe({ unindexed, more, hits, notes }: SearchingJobs.Found): string {
@@ -82,7 +83,7 @@ export class ContentSearch {
     try {
       await this.#threads.track(cancel, (signal) => thread.run('buildIndex', { store }, { onProgress, signal }))
     } catch (error) {
-      const failure = `Not all conversations were searched. ${describeError(error)}`
+      const failure = `Not all conversations were searched. ${inWindowWords(describeError(error))}`
       if (!cancel.signal.aborted) this.#indexFailures.set(store, failure)
     }
     thread.stop()

@@ -17,8 +17,9 @@ export class Threads {
   readonly #rest = setTimeout(() => this.endIdle(), THREAD_IDLE_TIME).unref()
 
   /** Frees the memory of the threads that have no work. Their next job starts them again. */
-  endIdle(): void {
-    for (const thread of this.#threads.values()) if (thread.idle) thread.stop()
+  async endIdle(): Promise<void> {
+    const idle = this.#threads.values().filter((thread) => thread.idle)
+    await Promise.all(idle.map((thread) => thread.stop()))
   }
 
   /** The thread for one module of jobs/, so that one kind of work never waits behind another. */

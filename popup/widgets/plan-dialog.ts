@@ -3,12 +3,12 @@ import { describeError } from '../../src/support/errors.ts'
 import { formatCount } from '../../src/support/format.ts'
 import type { Progress } from '../../src/support/task.ts'
 import { printable } from '../../src/support/text.ts'
+import { inWindowWords } from '../state/window-words.ts'
 import { type Answer, Dialog } from './toolkit/dialog.ts'
 import { Gtk, guarded, Pango, type Widget } from './toolkit/gtk.ts'
 import { type Row, RowList } from './toolkit/row-list.ts'
 import type { Shell } from './toolkit/shell.ts'
 import { column, line, named, paragraph, row, wide } from './toolkit/widgets.ts'
-import { inWindowWords } from './toolkit/window-words.ts'
 
 export interface PlanLine {
   text: string
@@ -42,6 +42,8 @@ export interface PlanQuestion<Plan> {
   answer: Omit<Answer<true>, 'value'>
   /** The plan takes long, so it waits for a pause in the typing. */
   slow?: true
+  /** It does only what the options say, and can lose nothing, so the answer may be given before the plan is shown. */
+  harmless?: true
   /** Works out the change for the options as they are now. What it throws is shown in place of the plan. */
   plan(signal: AbortSignal, onProgress: (progress: Progress) => void): Promise<Plan>
   outline(plan: Plan): Outline
@@ -54,6 +56,7 @@ export interface Accepted<Plan> {
 }
 
 const MOST_NOTES = 200
+const WORKING = 'Working it out…'
 const PAUSE = 400
 const PREVIEW_HEIGHT = 230
 const NOTES_HEIGHT = 100
@@ -94,8 +97,8 @@ class OutlineView {
     return this.#choices.get(id) ?? !unticked
   }
 
-  showProgress({ label, done, total }: Progress): void {
-    this.show({ heading: label })
+  showProgress({ label, done, total }: Progress, acceptable: boolean): void {
+    this.show({ heading: label, acceptable })
     this.#bar.setVisible(true)
     if (total > 0) this.#bar.setFraction(done / total)
     else this.#bar.pulse()
@@ -167,12 +170,15 @@ function* controlsIn(widget: Widget): Generator<Widget> {
   for (let child = widget.getFirstChild(); child; child = child.getNextSibling()) yield* controlsIn(child)
 }
 
-/** Asks about a change while showing what it would do. Only the plan on the screen can be accepted. Undefined if cancelled. */
+/**
+ * Asks about a change while showing what it would do. Unless it is harmless, only the plan on the screen can be
+ * accepted. Undefined if cancelled.
+ */
 export async function confirmPlan<Plan>(
   shell: Shell,
   question: PlanQuestion<Plan>,
 ): Promise<Accepted<Plan> | undefined> {
-  const { title, text, options = [], extras = [], focus, answer } = question
+  const { title, text, options = [], extras = [], focus, answer, harmless = false } = question
   const view = new OutlineView((acceptable) => dialog.allow(true, acceptable))
   const content = column('spaced', ...options, view.widget, ...extras)
   const dialog = new Dialog<true>(shell, {
@@ -182,7 +188,15 @@ export async function confirmPlan<Plan>(
     focus,
     answers: [{ ...answer, value: true }],
     width: 580,
+    putsOff() {
+      if (!underWay) return false
+      underWay.answered = true
+      view.show({ heading: WORKING, acceptable: true })
+      return true
+    },
   })
+  /** The plan that is being made, and whether an answer waits for it. */
+  let underWay: { answered: boolean } | undefined
   let planning = new AbortController()
   let shown: { plan: Plan } | undefined
 
@@ -190,12 +204,14 @@ export async function confirmPlan<Plan>(
     planning.abort()
     planning = new AbortController()
     const { signal } = planning
-    dialog.allow(true, false)
+    const turn = { answered: false }
+    underWay = turn
+    dialog.allow(true, harmless)
     view.widget.setSensitive(false)
     if (pause > 0) await sleep(pause)
     if (signal.aborted) return
     const onProgress = guarded((progress: Progress) => {
-      if (question.slow && !signal.aborted) view.showProgress(progress)
+      if (question.slow && !signal.aborted) view.showProgress(progress, harmless)
     })
     try {
       const plan = await question.plan(signal, onProgress)
@@ -203,8 +219,11 @@ export async function confirmPlan<Plan>(
       shown = { plan }
       view.show(question.outline(plan))
     } catch (error) {
-      if (!signal.aborted) view.show({ heading: inWindowWords(describeError(error)) })
+      if (signal.aborted) return
+      view.show({ heading: inWindowWords(describeError(error)) })
     }
+    underWay = undefined
+    if (turn.answered) dialog.choose(true)
   }
   for (const control of options.flatMap((option) => [...controlsIn(option)])) {
     if (control instanceof Gtk.CheckButton) control.on('toggled', () => replan())
@@ -212,7 +231,7 @@ export async function confirmPlan<Plan>(
     control.on('changed', () => replan(question.slow && PAUSE))
     if (answer.style !== 'destructive') control.on('activate', () => dialog.choose(true))
   }
-  view.show({ heading: 'Working it out…' })
+  view.show({ heading: WORKING })
   // The second half of a double click on the dialog before must not accept what cannot be undone.
   void replan(answer.style === 'destructive' ? PAUSE : 0)
 

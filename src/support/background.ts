@@ -73,12 +73,13 @@ export class Background<Jobs> {
     }).finally(() => options.signal?.removeEventListener('abort', requestCancel))
   }
 
-  /** Ends the thread at once, failing what is under way. A later job starts a new one. */
-  stop(reason: Error = new Cancelled()): void {
-    void this.#worker?.terminate()
+  /** Ends the thread at once, failing what is under way. A later job starts a new one. Settles once it is gone. */
+  async stop(reason: Error = new Cancelled()): Promise<void> {
+    const gone = this.#worker?.terminate()
     this.#worker = undefined
     for (const job of this.#pending.values()) job.reject(reason)
     this.#pending.clear()
+    await gone
   }
 
   #start(): Worker {

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
 import { exportSessions } from '../../src/transcript/export.ts'
@@ -9,7 +8,7 @@ import { HARMLESS, overwritePage, pagesOf } from '../repair/damage.ts'
 import { hostDelete } from '../support/history.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, sessionRow, sql } from '../support/stores.ts'
-import { listedIds, open, openFixture, writeInHome } from './setup.ts'
+import { display, listedIds, open, openFixture, writeInHome } from './setup.ts'
 
 const titles = (db) =>
   conversations(db)
@@ -64,18 +63,31 @@ test('a backup says what it writes, remembers its folder, mends damage, and prun
   hostDelete(db, idOf(db, 'Plain chat'))
   await window.press('ctrl+b')
   await window.click('Then prune old versions, keeping')
-  await window.click('Age')
-  await window.press('ctrl+a')
-  await window.type('0d')
-  // Each key starts a new plan, whose text is the same, and the button is off until that is made.
-  await sleep(1500)
   await window.find(/Afterwards you are shown what a prune would take/)
-  await window.click('Back up')
+  await window.click('Age')
+  await window.hover('Back up')
+  await window.press('ctrl+a')
+  // The click comes while the plan is being made again, and counts for the new age.
+  await window.type('0d')
+  await display.xdotool('click', '1')
   await window.find(/^the whole deleted session, the last copy of \d+ messages$/)
   expect(textOf(folder)).toContain('Plain chat')
   await window.click('Prune')
   await window.find(/^Pruned 1 old version/)
   expect(textOf(folder)).not.toContain('"Plain chat"')
+})
+
+test('Enter straight after the path starts a backup, unless its plan then fails', async () => {
+  const { window } = await openFixture('v2')
+  await window.press('ctrl+b')
+  await window.find(/^Type or choose a folder/)
+  await window.type('x')
+  await window.press('BackSpace', 'Return')
+  await window.find('Back up', ({ enabled }) => !enabled)
+  await window.type('~/backup')
+  await window.press('Return')
+  await window.find(/^Backed up \d+ new or changed sessions/)
+  expect(textOf(join(home(), 'backup'))).toContain('Plain chat')
 })
 
 test('a session that only a backup holds is read there, and recovered', async () => {

@@ -2,9 +2,9 @@ import { fs } from '../../../src/support/builtins.ts'
 import { withTilde } from '../../../src/support/paths.ts'
 import { oneLine, printable } from '../../../src/support/text.ts'
 import type { Snapshot } from '../../state/state.ts'
+import { inWindowWords } from '../../state/window-words.ts'
 import type { Commands } from '../commands.ts'
 import type { Status } from '../toolkit/status-page.ts'
-import { inWindowWords } from '../toolkit/window-words.ts'
 
 /** Why the list has no rows, if it has none. */
 export function listStatus(now: Snapshot, commands: Commands): Status | undefined {

@@ -7,6 +7,7 @@ import type { ReadingThread } from '../../state/follower.ts'
 import { Passage, type Source } from '../../state/passage.ts'
 import { SessionViews } from '../../state/session-views.ts'
 import type { Snapshot, WindowState } from '../../state/state.ts'
+import { inWindowWords } from '../../state/window-words.ts'
 import type { Commands } from '../commands.ts'
 import { after, laidOut, type Widget } from '../toolkit/gtk.ts'
 import type { Status } from '../toolkit/status-page.ts'
@@ -265,7 +266,7 @@ export class Reader {
           : showing({
               icon: 'dialog-warning',
               title: 'Cannot read this session',
-              text: printable(describeError(error)),
+              text: printable(inWindowWords(describeError(error))),
             })
       // The list draws its new selection first.
       const [show] = await Promise.all([load(views, signal).catch(failed), laidOut(this.widget)])

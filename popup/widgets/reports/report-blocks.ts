@@ -1,5 +1,6 @@
 import type { Block, Column, Fact, Section } from '../../../src/reports/document/document.ts'
 import { formatCount } from '../../../src/support/format.ts'
+import { inWindowWords } from '../../state/window-words.ts'
 import { Gtk, type Label, type Widget } from '../toolkit/gtk.ts'
 import { button, column, fold, label, line, paragraph, row, selectable, styled, wide } from '../toolkit/widgets.ts'
 import { chartWidget } from './chart.ts'
@@ -73,7 +74,7 @@ function reportBlock(block: Block): Widget {
         groupCells,
       )
     case 'note':
-      return paragraph(block.text, 'dim')
+      return paragraph(inWindowWords(block.text), 'dim')
     case 'chart':
       return chartWidget(block)
   }

@@ -18,6 +18,8 @@ export interface Question<Value> {
   /** What has the focus at first. Without it, Enter cancels. */
   focus?: Widget
   width?: number
+  /** Is asked at each answer but a cancel. True keeps the dialog open. */
+  putsOff?(): boolean
 }
 
 const USUAL_WIDTH = 460
@@ -71,6 +73,7 @@ export class Dialog<Value> {
 
     const uncover = shell.cover(scrim)
     this.#close = (value) => {
+      if (value !== undefined && question.putsOff?.()) return
       uncover()
       resolve(value)
     }

@@ -1,10 +1,10 @@
 import { printable } from '../../../src/support/text.ts'
+import { inWindowWords } from '../../state/window-words.ts'
 import { discard } from './discard.ts'
 import { floatingWindow } from './floating.ts'
 import { type Box, Gdk, GLib, Gtk, type Widget, type Window } from './gtk.ts'
 import { type Notice, noticeToast } from './toast.ts'
 import { column } from './widgets.ts'
-import { inWindowWords } from './window-words.ts'
 
 /** A window with room for toasts and dialogs over its content. */
 export class Shell {

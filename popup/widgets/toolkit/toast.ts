@@ -1,7 +1,7 @@
 import { printable, truncate } from '../../../src/support/text.ts'
+import { inWindowWords } from '../../state/window-words.ts'
 import { after, type Box, Gtk, type Widget } from './gtk.ts'
 import { button, column, icon, iconButton, line, paragraph, row } from './widgets.ts'
-import { inWindowWords } from './window-words.ts'
 
 export interface Notice {
   text: string

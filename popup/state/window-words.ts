@@ -11,8 +11,21 @@ const NAMES: [RegExp, string][] = [
   [/\bwith --db FILE\b/, 'after “Switch store”'],
   [/opencode-session recover --all --from (.+) --as-of (.+)/, '“Browse a backup” on $1, as of $2'],
   [/\bbackup --to DIR --keep 0d\b/, '“Back up”, keeping 0 days,'],
-  [/\bbackup --to(?: DIR)?\b/g, '“Back up”'],
+  [/(?:opencode-session )?\bbackup --to(?: DIR)?\b/g, '“Back up”'],
   [/(?<=prune the version with )--keep/, '“Back up”'],
+  [/(?<=start it again), or use opencode-session with --force/, ''],
+  // The window cannot recover from a store that lies just anywhere.
+  [/(?<!opencode-session )\brecover (?:--all )?--from\b/, 'the command opencode-session $&'],
+  [/\bsee them with stranded --from\b/, 'see them under Stranded'],
+  [/\bread it with stranded ID --from DIR, or recover/, 'recover'],
+  [
+    /\bpoint --db or OPENCODE_DB at (?:a file such as opencode\.db|OpenCode's store|its store|one)/,
+    'choose another with “Switch store”',
+  ],
+  [/; opencode-session \S+(?: --all)? lists (?:them|the exact ids|the folders that are missing)/, ''],
+  [/opencode-session doctor --deep\b/, '“Check and repair”'],
+  [/opencode-session usage --by \w+ lists them all/, 'Activity shows any span of time'],
+  [/\bredact it without --session\b/, 'redact it in every session'],
 ]
 
 export function inWindowWords(text: string): string {

@@ -16,7 +16,7 @@ import { Judge } from './judge.ts'
 import { Postings } from './postings.ts'
 import { PassageReader } from './reader.ts'
 import { type Family, readScope, type Source } from './scope.ts'
-import { newestFirst, type Scored, Scorer } from './score.ts'
+import { bestPassages, newestFirst, type Scored, Scorer } from './score.ts'
 import { expandWords, type Word } from './variants.ts'
 
 /** Families are scored in full so many at a time, whatever the limit, so that a longer list starts like a shorter one. */
@@ -114,19 +114,19 @@ class Ranking {
       yield* scorer.rescore(leaders)
   }
 
-  #bestHits({ family, passages }: Scored, closeness: Closeness): Found[] {
-    const hits = this.#hitsIn(passages.slice(0, PASSAGES_TRIED), closeness).take(HITS_PER_SESSION).toArray()
+  #bestHits(scored: Scored, closeness: Closeness): Found[] {
+    const hits = this.#hitsIn(bestPassages(scored, PASSAGES_TRIED), closeness).take(HITS_PER_SESSION).toArray()
     // Every door shows the title anyway, so it comes after what was said.
     if (hits.length > 0) return hits.sort((a, b) => Number(a.source === 'title') - Number(b.source === 'title'))
-    return this.#hitsIn(this.#passagesWithTerms(family), closeness).take(HITS_PER_SESSION).toArray()
+    return this.#hitsIn(this.#passagesWithTerms(scored.family), closeness).take(HITS_PER_SESSION).toArray()
   }
 
   /** One more than the limit, if there are more. */
-  #allHits({ family, passages }: Scored, closeness: Closeness): Found[] {
+  #allHits(scored: Scored, closeness: Closeness): Found[] {
     const { limit = DEFAULT_LIMIT, sort = 'best' } = this.#job.request
-    const all = this.#postings.within([family]).sort((a, b) => a - b)
+    const all = this.#postings.within([scored.family]).sort((a, b) => a - b)
     if (sort === 'best')
-      return this.#hitsIn(new Set([...passages, ...all.reverse()]), closeness)
+      return this.#hitsIn(new Set([...bestPassages(scored), ...all.reverse()]), closeness)
         .take(limit + 1)
         .toArray()
     const hits = this.#hitsIn(all, closeness).toArray()

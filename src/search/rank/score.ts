@@ -47,8 +47,42 @@ interface Feature {
 export interface Scored {
   family: Family
   score: number
-  /** Its matching passages, best first. */
-  passages: number[]
+  /** Those that match, in no order. */
+  passages: ScoredPassage[]
+}
+
+interface ScoredPassage {
+  id: number
+  score: number
+  /** How often it has the feature that is being counted. */
+  uses: number
+}
+
+/** The ids of a family's best passages, best first. A large family has tens of thousands, too many to sort for a few. */
+export function bestPassages({ passages }: Scored, most = Infinity): number[] {
+  const lowest = new Float64Array(passages.map(({ score }) => score)).sort()[passages.length - most] ?? -Infinity
+  const best = passages.filter(({ score }) => score >= lowest).sort((a, b) => b.score - a.score || b.id - a.id)
+  return best.slice(0, most).map(({ id }) => id)
+}
+
+function addPassageScores(passages: Map<number, ScoredPassage>, variants: Variant[], weight: number): void {
+  const using: ScoredPassage[] = []
+  for (const variant of variants) {
+    for (const id of variant.ids) {
+      let passage = passages.get(id)
+      if (!passage) {
+        passage = { id, score: 0, uses: 0 }
+        passages.set(id, passage)
+      }
+      if (passage.uses === 0) using.push(passage)
+      passage.uses += variant.weight
+    }
+  }
+  for (const passage of using) {
+    const { id, uses } = passage
+    passage.score += weight * kindWeight(id) * saturated(uses, lengthOf(id) / USUAL_PASSAGE_LENGTH, PASSAGE)
+    passage.uses = 0
+  }
 }
 
 export class Scorer {
@@ -97,29 +131,24 @@ export class Scorer {
     const postings = this.#postings
     const sessions = new Set(families.flatMap(({ sessions }) => sessions))
     const wholes = new Map<Family, number>()
-    const passages = new Map<number, number>()
+    const passages = new Map<number, ScoredPassage>()
     for (const { variants, weight } of this.#features) {
       const own = variants.map(({ ids, rest, weight }) => ({
         weight,
         ids: rest ? postings.within(families, rest) : ids.filter((id) => sessions.has(sessionOf(id))),
       }))
       this.#addFamilyScores(wholes, this.#count(own), weight)
-      const uses = new Map<number, number>()
-      for (const variant of own) for (const id of variant.ids) addTo(uses, id, variant.weight)
-      for (const [id, count] of uses)
-        addTo(passages, id, weight * kindWeight(id) * saturated(count, lengthOf(id) / USUAL_PASSAGE_LENGTH, PASSAGE))
+      addPassageScores(passages, own, weight)
     }
 
-    const byFamily = Map.groupBy(
-      [...passages].sort((a, b) => b[1] - a[1] || b[0] - a[0]),
-      ([id]) => postings.familyOf(id),
-    )
+    const byFamily = Map.groupBy(passages.values(), ({ id }) => postings.familyOf(id))
     return this.#sorted(
       families.map((family) => {
         const own = byFamily.get(family) ?? []
-        const score = (wholes.get(family) ?? 0) + this.#periodScore(family) + BEST_PASSAGE_WEIGHT * (own[0]?.[1] ?? 0)
+        const best = own.reduce((most, { score }) => Math.max(most, score), 0)
+        const score = (wholes.get(family) ?? 0) + this.#periodScore(family) + BEST_PASSAGE_WEIGHT * best
         const recency = RECENCY.weight * 0.5 ** ((this.#newest - family.last) / RECENCY.halfLife)
-        return { family, score: score * (1 + recency), passages: own.map(([id]) => id) }
+        return { family, score: score * (1 + recency), passages: own }
       }),
     )
   }

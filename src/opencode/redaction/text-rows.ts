@@ -2,7 +2,7 @@
 
 import { asSqlValue, type Row } from '../../sqlite/database.ts'
 import { JSON_LIST, quote, rowBytes } from '../../sqlite/sql.ts'
-import { number, text } from '../../support/narrow.ts'
+import { list, number, parseJson, text } from '../../support/narrow.ts'
 import { CATALOGUE, CREDENTIAL_TABLES } from '../catalogue.ts'
 import { internals } from '../internals.ts'
 import type { Cell, CellValue } from '../rows/cells.ts'
@@ -46,8 +46,9 @@ export function textRowBatches(store: Store, sessions?: readonly string[], saved
       `hash IN (SELECT hash FROM blob_ref WHERE session_id IN ${JSON_LIST})`
     const where = column ? `${quote(column)} IN ${JSON_LIST}` : blobs
     if (sessions && !where) return []
-    const sql = `SELECT rowid FROM ${ownTable(store, table)} ${sessions ? `WHERE ${where}` : ''}`
-    const rowids = Float64Array.from(db.column(sql, ...(sessions ? [JSON.stringify(sessions)] : [])), number).sort()
+    const sql = `SELECT json_group_array(rowid) FROM ${ownTable(store, table)} ${sessions ? `WHERE ${where}` : ''}`
+    const found = list(parseJson(db.value(sql, ...(sessions ? [JSON.stringify(sessions)] : []))))
+    const rowids = new Float64Array(found.map(number)).sort()
     return Array.from({ length: Math.ceil(rowids.length / ROWS_PER_BATCH) }, (_, index) => ({
       table,
       rowids: [...rowids.subarray(index * ROWS_PER_BATCH, (index + 1) * ROWS_PER_BATCH)],

@@ -7,7 +7,9 @@ const SEPARATOR = /[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}]/gu
 /** As SQLite's `ascii` tokenizer sees it. */
 const WORD = /[a-z0-9\x80-\uffff]+/g
 const HUMP = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g
-const CAMEL_CASE = /(?<![A-Za-z0-9])[A-Za-z0-9]{0,40}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9]{0,40}(?![A-Za-z0-9])/g
+/** An identifier from its first hump on, with what stands before that as a group. Few words have a capital to start from. */
+const CAMEL_CASE =
+  /[A-Z](?:(?<=[a-z].)|[A-Z][a-z]{2})(?<=(?<![A-Za-z0-9])([A-Za-z0-9]{2,44}))([A-Za-z0-9]{0,40})(?![A-Za-z0-9])/g
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they end a run, as white space does
 const PUNCTUATION = /[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}\s\x00-\x1f\x7f\ufffe\uffff]+/gu
@@ -68,7 +70,9 @@ export const splitHumps = (identifiers: string): string => identifiers.replace(H
 
 /** What the tokenizer is given: the text's punctuation, the folded text, and the parts of each identifier in it. */
 export function indexedText(text: string): string {
-  const parts = splitHumps([...new Set(text.match(CAMEL_CASE))].join(' '))
+  const identifiers = new Set<string>()
+  for (const [, start, end] of text.matchAll(CAMEL_CASE)) identifiers.add(`${start}${end}`)
+  const parts = splitHumps([...identifiers].join(' '))
   const folded = fold(`${text} ${parts}`.toWellFormed())
   const indexed = [...punctuationWords(folded), spaced(folded)].join(' ')
   return indexed.length > 2 * PIECE ? indexed.replace(LONG_WORD, inPieces) : indexed

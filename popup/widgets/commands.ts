@@ -28,15 +28,22 @@ export class Commands {
     this.#state = state
     this.all = all
     this.run = run
-    for (const command of all) {
-      const action = Gio.SimpleAction.new(command.name, null)
-      action.on('activate', () => run(command.name))
+  }
+
+  /** The name of a command's action, which is made when a button or a menu first needs it. */
+  #action(command: ListedCommand): string {
+    const { name } = command
+    if (!this.#actions.hasAction(name)) {
+      const action = Gio.SimpleAction.new(name, null)
+      action.on('activate', () => this.run(name))
       this.#actions.addAction(action)
-      if (!command.applies && !command.writes) continue
-      state.watch(['selected', 'storeInfo', 'narrow'], (now) =>
-        action.setEnabled(applies(command, now) && !refusal(command, now)),
-      )
+      if (command.applies || command.writes) {
+        this.#state.watch(['selected', 'storeInfo', 'narrow'], (now) =>
+          action.setEnabled(applies(command, now) && !refusal(command, now)),
+        )
+      }
     }
+    return `win.${name}`
   }
 
   /** Makes the actions work in a window. */
@@ -56,7 +63,7 @@ export class Commands {
 
   bind(button: Button, name: string): Button {
     const command = this.get(name)
-    button.setActionName(`win.${name}`)
+    button.setActionName(this.#action(command))
     return withTooltip(button, [command.label, keyLabel(command)].filter(Boolean).join('  ·  '))
   }
 
@@ -64,7 +71,7 @@ export class Commands {
   menu(place: CommandInfo['shownIn']): MenuItem[][] {
     const offered = this.all.filter((command) => command.shownIn === place && applies(command, this.#state.now))
     return [...Map.groupBy(offered, ({ group }) => group).values()].map((section) =>
-      section.map(({ name, label, keys }) => ({ label, keys, action: `win.${name}` })),
+      section.map((command) => ({ label: command.label, keys: command.keys, action: this.#action(command) })),
     )
   }
 }

@@ -70,7 +70,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .search entry { background: none; outline: none; padding: 0; margin: 0; }
     .search button { padding: 2px 4px; min-height: 22px; margin: 0; }
     .footer { background: ${panel}; border-top: ${border}; padding: 2px 6px; border-spacing: 2px; }
-    .footer button, .list-caption button { font-size: 0.9em; min-height: 22px; padding: 1px 8px; }
+    .footer button, .list-caption button { font-size: 0.85em; min-height: 22px; padding: 1px 8px; }
     .toolbar { background: none; padding: 6px 8px; border-spacing: 6px; border-bottom: ${border}; }
     .toolbar .heading-text { margin-left: 10px; }
     .banner { background: ${tint(warning, 0.16)}; padding: 6px 16px; }
@@ -103,23 +103,24 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .toast image.danger { color: #ff938c; }
     .toast progressbar trough { background: rgba(255, 255, 255, 0.2); }`
 
+  // Each size and weight in the first frame is a font to load, which takes a millisecond.
   const list = `
     .sessions { background: ${panel}; }
     .list-caption { padding: 3px 6px 3px 16px; border-spacing: 4px; border-bottom: ${border}; }
-    .list-caption > label { font-size: 0.9em; }
+    .list-caption > label { font-size: 0.85em; }
     .list-bar { border-top: ${border}; }
     .caption { padding: 6px 8px 6px 16px; border-spacing: 6px; }
-    .group { padding: 9px 16px 3px; font-size: 0.82em; font-weight: bold; color: ${dim}; }
+    .group { padding: 9px 16px 3px; font-size: 0.78em; font-weight: bold; color: ${dim}; }
     .session { margin: 0 6px 1px; border-radius: 8px; }
     .session:hover, box.offer:hover { background: ${ink(0.06)}; }
     .session.selected, box.offer.selected { background: ${tint(accent, 0.15)}; }
     .session.selected:hover { background: ${tint(accent, 0.2)}; }
     .summary { padding: 5px 10px; border-spacing: 1px; }
     .summary .name { font-weight: 600; font-size: 0.95em; }
-    .summary button { min-height: 0; padding: 0 4px; border: none; font-size: 0.78em; }
+    .summary button { min-height: 0; padding: 0 4px; border: none; font-size: 0.8em; }
     .details { font-size: 0.8em; }
     .details .mono { font-size: 0.92em; }
-    .badge { border-radius: 99px; padding: 0 0.7em; font-size: 0.75em; font-weight: bold; color: ${dim}; background: ${ink(0.08)}; }
+    .badge { border-radius: 99px; padding: 0 0.7em; font-size: 0.78em; font-weight: bold; color: ${dim}; background: ${ink(0.08)}; }
     ${tones.map(([name, colour]) => `.badge.${name} { background: ${tint(colour, 0.14)}; }`).join('\n')}
     .session .strip { font-size: ${Math.min(textSize, 20)}pt; }
     .strip { padding: 1px 8px 7px; border-spacing: 5px; }

@@ -1,9 +1,10 @@
 // Sizes, counts and files, added up from the facts.
+
 import { type Counts, type FileUse, MEASURES, noCounts } from '../model/counts.ts'
 import type { Placed } from '../opencode/projects/projects.ts'
 import type { Store } from '../opencode/store.ts'
 import type { Database } from '../sqlite/database.ts'
-import { number, optionalText, text } from '../support/narrow.ts'
+import { list, number, optionalText, parseJson, text } from '../support/narrow.ts'
 import type { Task } from '../support/task.ts'
 import { readCache } from './catch-up.ts'
 import { FACTS } from './facts.ts'
@@ -37,13 +38,22 @@ export async function treeWeigher(
   measure: 'size' | 'cost',
   task?: Task,
 ): Promise<(id: string) => number> {
-  const sessions = await readCache(store, FACTS, { task }, sessionTotals)
-  const weights = new Map(sessions.map(({ id, bytes, cost }) => [id, measure === 'size' ? bytes : cost]))
-  const children = Map.groupBy(sessions, ({ parentId }) => parentId)
+  // Three lists cross from SQLite several times faster than thousands of rows do.
+  const sql = `SELECT json_array(json_group_array(id), json_group_array(parent), json_group_array(${measure === 'size' ? 'bytes' : 'cost'}))
+    FROM cached_session JOIN totals ON session = key`
+  const columns = await readCache(store, FACTS, { task }, (db) => list(parseJson(db.value(sql))))
+  const [ids = [], parents = [], weights = []] = columns.map(list)
+  const places = new Map<unknown, number>()
+  for (const id of ids) places.set(id, places.size)
+  const children = Map.groupBy(parents.keys(), (place) => parents[place])
   return (id) => {
-    const tree = new Set([id])
-    for (const member of tree) for (const child of children.get(member) ?? []) tree.add(child.id)
-    return [...tree].reduce((sum, member) => sum + (weights.get(member) ?? 0), 0)
+    const tree = new Set([places.get(id) ?? -1])
+    let sum = 0
+    for (const member of tree) {
+      sum += number(weights[member])
+      for (const child of children.get(ids[member]) ?? []) tree.add(child)
+    }
+    return sum
   }
 }
 

@@ -7,8 +7,6 @@ import { defineConfig } from 'vitest/config'
 const SLOW = [
   'tests/{bench,hosts,install,plugin,popup,survival}/**/*.test.ts',
   'tests/**/*{slow,host,property}.test.ts',
-  // Slow, though not named so.
-  'tests/search/search.test.ts',
 ]
 
 const INSTALLED = '**/node_modules/**'
@@ -31,8 +29,7 @@ export default defineConfig({
           env: { TEST_TIER: 'unit' },
         },
       },
-      // Real windows and hosts keep their own time, so a test may lose a race once.
-      { extends: true, test: { name: 'slow', include: SLOW, exclude: [INSTALLED], retry: 1 } },
+      { extends: true, test: { name: 'slow', include: SLOW, exclude: [INSTALLED] } },
     ],
   },
 })

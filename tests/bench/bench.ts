@@ -41,6 +41,11 @@ export class Bench {
     return timeProcess([process.execPath, CLI, ...args, '--db', this.store.file], options)
   }
 
+  /** Reads the store, for work that is timed once. A system may drop a file from memory after a minute without use. */
+  warm(): void {
+    timeProcess(['cat', this.store.file], ONCE)
+  }
+
   /** A target in starts of Node. A start is timed anew for each, since a machine's speed drifts. */
   starts(at2GB: number, at20GB: number): Target {
     const start = timeProcess([process.execPath, '-e', '0'], { runs: 15 })
@@ -49,6 +54,7 @@ export class Bench {
 
   parsing(): Baseline {
     if (this.#parsing) return this.#parsing
+    this.warm()
     using db = new DatabaseSync(this.store.file, { readOnly: true })
     const start = performance.now()
     for (const table of this.store.generation === 'v2' ? ['session_message'] : ['message', 'part']) {
@@ -63,6 +69,7 @@ export class Bench {
     if (this.#index) return this.#index
     const cache = join(process.env.XDG_CACHE_HOME!, 'opencode/list-sessions')
     rmSync(cache, { recursive: true, force: true })
+    this.warm()
     const built = this.time(['index'], ONCE)
     const files = readdirSync(cache, { recursive: true, encoding: 'utf8' }).map((name) => statSync(join(cache, name)))
     this.#index = { ...built, bytes: files.reduce((sum, { size }) => sum + size, 0) }

@@ -31,7 +31,9 @@ export function backup(bench: Bench): void {
   })
   restic(['init'], ONCE)
 
+  bench.warm()
   const theirs = restic(['backup', file], ONCE)
+  bench.warm()
   const ours = bench.time(['backup', '--to', folder], ONCE)
   const [ourSize, theirSize] = [sizeOf(folder), sizeOf(repository)]
   bench.report('First backup', ours, [faster(2, theirs), noLarger(ourSize, theirSize)])

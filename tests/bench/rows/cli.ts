@@ -89,22 +89,26 @@ export async function saving(bench: Bench) {
 export async function reports(bench: Bench) {
   await using host = await bench.host()
   const words = host.generation === 'v2' ? ['stats', '--all', '--full'] : ['stats', '--models']
+  bench.warm()
   const baseline = { name: '`opencode stats`', ...bench.timeHost(host, words, ONCE) }
   await host.stop()
 
   // A cache of its own, so that the first report owes nothing to other rows.
   const env = { ...process.env, OPENCODE_SESSION_INDEX_DIR: join(bench.scratch, 'cache') }
   bench.time(['stats', '--help'], ONCE)
+  bench.warm()
   bench.report('First report', bench.time(['stats'], { ...ONCE, env }), [faster(2, baseline)])
   bench.report('Later reports', bench.time(['stats'], { env, before: () => bench.write() }), [faster(20, baseline)])
 }
 
 export function doctor(bench: Bench) {
   const parsing = bench.parsing()
+  bench.warm()
   bench.report('`doctor --deep`', bench.time(['doctor', '--deep'], ONCE), [atMost(3, parsing)])
 }
 
 export function secrets(bench: Bench) {
   const parsing = bench.parsing()
+  bench.warm()
   bench.report('Secret scan', bench.time(['secrets'], ONCE), [atMost(3, parsing)])
 }

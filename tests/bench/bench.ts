@@ -41,9 +41,9 @@ export class Bench {
     return timeProcess([process.execPath, CLI, ...args, '--db', this.store.file], options)
   }
 
-  /** Reads the store, for work that is timed once. A system may drop a file from memory after a minute without use. */
+  /** Reads a store that fits in memory, for work that is timed once. A system may drop a file from memory after a minute without use. */
   warm(): void {
-    timeProcess(['cat', this.store.file], ONCE)
+    if (this.size !== '20GB') timeProcess(['cat', this.store.file], ONCE)
   }
 
   /** A target in starts of Node. A start is timed anew for each, since a machine's speed drifts. */

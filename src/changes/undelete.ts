@@ -181,7 +181,9 @@ function missingFrom(target: Store, stores: Store[], ids?: string[]): Find[] {
 }
 
 async function arrive(workspace: Workspace, finds: Find[], changeId: number | null): Promise<Named[]> {
-  const extended = finds.flatMap(({ id, extension }) => (extension && findSession(workspace.store, id)) || [])
+  const extended = finds.flatMap(
+    ({ arrivesAs, extension }) => (extension && findSession(workspace.store, arrivesAs)) || [],
+  )
   if (extended.length > 0) await workspace.guard.require(extended, 'extend')
   const { arrivals, failure } = await bringIn({ ...workspace, task: UNWATCHED }, finds, changeId)
   if (failure) throw failure

@@ -4,6 +4,7 @@ import { dirname } from 'node:path'
 import { nameOf, subject } from '../../model/naming.ts'
 import type { Session } from '../../model/session.ts'
 import { asCopy, COPY_MARK } from '../../opencode/rows/as-copy.ts'
+import { withIds } from '../../opencode/rows/kin.ts'
 import { saveRows } from '../../opencode/rows/save.ts'
 import { counterSteps, type TableRow, Transfer } from '../../opencode/rows/transfer.ts'
 import { childSessions, findSession, requireSession } from '../../opencode/sessions/lookup.ts'
@@ -20,7 +21,7 @@ import { requireSpace, totalBytes } from '../../support/private-files.ts'
 import { problemNotes } from '../../transcript/saved.ts'
 import { finishUndelete } from '../trash/put-back.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { type Find, type Source, writtenIds } from './find.ts'
+import { extendedId, type Find, type Source, writtenIds } from './find.ts'
 import { fateOf, refusals } from './plan.ts'
 
 /** Sessions are staged together up to this size, since every commit waits for the disk. */
@@ -122,14 +123,20 @@ function stager(
 
     // A new sub-agent works where its parent does here.
     const beside = new Transfer(source.store, store, (child) => {
-      const here = child.directory === session.directory ? findSession(store, session.id)?.directory : undefined
+      const here = child.directory === session.directory ? findSession(store, arrivesAs)?.directory : undefined
       return here !== undefined && here !== child.directory ? here : source.folderFor?.(child)
     })
-    const subagents = extension.added.map((ids) =>
-      added(requireSession(source.store, ids[0] ?? ''), rowsOf(beside, ids)),
-    )
+    const sessionHere = (id: string): Session => {
+      const member = requireSession(source.store, id)
+      const parentId = member.parentId && extendedId({ extension }, member.parentId)
+      return { ...member, id: extendedId({ extension }, id), parentId }
+    }
+    // A redaction may name the original or the copy.
+    const rowsHere = (rows: Iterable<TableRow>): Iterable<TableRow> =>
+      extension.ids ? redactions.rows(withIds(rows, extension.ids)) : rows
+    const subagents = extension.added.map((ids) => added(sessionHere(ids[0] ?? ''), rowsHere(rowsOf(beside, ids))))
     const longer = extension.longer.map((id) => {
-      const entry = save(requireSession(source.store, id), rowsOf(transfer, [id]))
+      const entry = save(sessionHere(id), rowsHere(rowsOf(transfer, [id])))
       // An arrival that is itself an undo is filed under a change that is already over.
       markAsExtension(db, entry.entryId, changeId ?? recordChange(db, 'undelete', 'undone'))
       return entry
@@ -170,7 +177,9 @@ function arrivalNotes(store: Store, done: Arrival[]): string[] {
           ({ session, arrivesAs }) =>
             `${nameOf(session)} came in as a copy, ${arrivesAs}, marked${COPY_MARK}, since its id is taken.`,
         )
-  const extended = done.filter((arrival) => fateOf(arrival) === 'extended').map(({ session }) => session)
+  const extended = done
+    .filter((arrival) => fateOf(arrival) === 'extended')
+    .map(({ session, arrivesAs }) => findSession(store, arrivesAs) ?? session)
   if (extended.length > 0) notes.push(`The store had the start of ${subject(extended)}, so only the rest was added.`)
   if (homeless.length > 0)
     notes.push(

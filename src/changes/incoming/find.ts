@@ -12,6 +12,7 @@ import { describeError, isSqliteFault } from '../../support/errors.ts'
 import { withTilde } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
 import type { Workspace } from '../workspace/workspace.ts'
+import { type KeptCopy, keptCopies } from './kept-copy.ts'
 
 /** One set of session tables in which stranded history may lie. */
 export interface Source {
@@ -45,14 +46,19 @@ export interface Find {
     longer: string[]
     /** The members that the target lacks: each one that hangs from another there, followed by those under it. */
     added: string[][]
+    /** Set where it is a copy that is extended: the ids that sessions and messages have in that. */
+    ids?: ReadonlyMap<string, string>
   }
 }
+
+/** The id that a member of a tree has in the session that it extends. */
+export const extendedId = ({ extension }: Pick<Find, 'extension'>, id: string): string => extension?.ids?.get(id) ?? id
 
 /** What the sources that were looked at so far will bring in. */
 interface Claims {
   /** By session, all that have a version of it. */
   versions: Map<string, Store[]>
-  /** By session, the one whose version will have its id. */
+  /** By session, the one whose version will have its id, or extends it as a copy. */
   holders: Map<string, Store>
 }
 
@@ -61,22 +67,24 @@ export interface IncomingSearch {
   sources: Source[]
   /** Looks only at the trees that these sessions are in. */
   ids?: readonly string[]
+  /** For a caller that has itself settled which session of the target a tree is a version of. */
+  ignoresCopies?: boolean
   task: Task
   notes: string[]
 }
 
 /** In the order of the sources. What an earlier one has in full is not found again in a later one. */
-export function findStranded({ target, sources, ids, task, notes }: IncomingSearch): Find[] {
+export function findStranded(search: IncomingSearch): Find[] {
+  const { sources, task, notes } = search
   const claims: Claims = { versions: new Map(), holders: new Map() }
   return sources.flatMap((source, index) => {
     const progress = (): void => task.progress('Comparing stores', index, sources.length)
     try {
-      const finds = source.store.transaction(() =>
-        findIn(source, target, claims, candidates(source.store, ids), progress),
-      )
+      const finds = source.store.transaction(() => findIn(source, search, claims, progress))
       for (const id of finds.flatMap(({ members }) => members))
         claims.versions.set(id, [...(claims.versions.get(id) ?? []), source.store])
-      for (const id of finds.flatMap(writtenIds)) claims.holders.set(id, source.store)
+      const copies = finds.flatMap(({ extension, arrivesAs }) => (extension?.ids ? arrivesAs : []))
+      for (const id of [...finds.flatMap(writtenIds), ...copies]) claims.holders.set(id, source.store)
       return finds
     } catch (error) {
       if (sources.length === 1 || !isSqliteFault(error, 'corrupt', 'busy', 'io')) throw error
@@ -88,7 +96,7 @@ export function findStranded({ target, sources, ids, task, notes }: IncomingSear
 
 /** The sessions that it adds or extends under their own ids. */
 export function writtenIds({ members, copySeed, extension }: Find): string[] {
-  if (extension) return [...extension.longer, ...extension.added.flat()]
+  if (extension) return extension.ids ? [] : [...extension.longer, ...extension.added.flat()]
   return copySeed === null ? members : []
 }
 
@@ -99,9 +107,8 @@ function candidates(store: Store, ids: readonly string[] | undefined): string[] 
 
 function findIn(
   source: Source,
-  target: Store,
+  { target, ids, ignoresCopies }: IncomingSearch,
   { versions, holders }: Claims,
-  ids: string[],
   progress: () => void,
 ): Find[] {
   const { store } = source
@@ -123,12 +130,21 @@ function findIn(
     const last = source.named && canTransfer(store, target) && store.reader.lastSaid(id)
     return Boolean(last && !hasVersion(holders.get(id) ?? target, last) && isContinued(id))
   }
-  const stranded = new Set(ids.filter((id) => isStranded(id) || endsLater(id)))
+  const stranded = new Set(candidates(store, ids).filter((id) => isStranded(id) || endsLater(id)))
   const extensionOf = (members: string[]): Find['extension'] => {
     const { known = [], lacking = [] } = Object.groupBy(members, (id) => (isKnown(id) ? 'known' : 'lacking'))
     if (known.length === 0 || !canTransfer(store, target) || lacking.some(isTaken)) return undefined
     const longer = known.filter((id) => stranded.has(id))
     return longer.every(isContinued) ? { longer, added: connectedGroups(store, lacking) } : undefined
+  }
+
+  /** An earlier source may be about to extend the copy too. */
+  const followsClaim = (copyId: string, { longer, lacking }: KeptCopy): boolean => {
+    const earlier = holders.get(copyId)
+    if (!earlier) return true
+    const follows = (id: string): boolean =>
+      hasSession(earlier, id) && Boolean(continuation(earlier, store, id, target))
+    return longer.every(follows) && !lacking.some((id) => hasSession(earlier, id))
   }
 
   const tops = outermost(
@@ -146,8 +162,23 @@ function findIn(
       if (members.every((member) => covers(target, store, member, { renamed }))) return []
     }
     const copyId = copiedId(id, copySeed)
+    const kept = ignoresCopies ? [] : keptCopies(target, store, id, members)
+    if (kept.some(({ longer, lacking }) => longer.length + lacking.length === 0)) return []
     const extension = extensionOf(members)
     if (extension) return { source, id, members, copySeed: null, arrivesAs: id, extension }
+    for (const copy of kept) {
+      const arrivesAs = copy.ids.get(id) ?? id
+      if (!followsClaim(arrivesAs, copy)) continue
+      const added = connectedGroups(store, copy.lacking)
+      return {
+        source,
+        id,
+        members,
+        copySeed: null,
+        arrivesAs,
+        extension: { longer: copy.longer, added, ids: copy.ids },
+      }
+    }
     return members.some(isTaken)
       ? { source, id, members, copySeed, arrivesAs: copyId }
       : { source, id, members, copySeed: null, arrivesAs: id }

@@ -6,7 +6,7 @@ import { findSession, requireSession } from '../../opencode/sessions/lookup.ts'
 import { treeIds } from '../../opencode/sessions/tree.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Guard } from '../workspace/guard.ts'
-import type { Find, Source } from './find.ts'
+import { extendedId, type Find, type Source } from './find.ts'
 
 export type Fate = 'added' | 'extended' | 'kept-as-two' | 'already-here' | 'refused'
 
@@ -41,16 +41,19 @@ export function fateOf({ id, copySeed, extension }: Find): Fate {
 
 /** Why each of these cannot come in now, for those that cannot. */
 export async function refusals(target: Store, guard: Guard, finds: readonly Find[]): Promise<Map<Find, string>> {
-  const extended = finds.flatMap(({ extension }) => extension?.longer ?? [])
+  const extendedBy = (find: Find): string[] => find.extension?.longer.map((id) => extendedId(find, id)) ?? []
+  const extended = finds.flatMap(extendedBy)
   if (extended.length > 0) await guard.refresh(extended)
   const protections = guard.protections(extended)
-  const liveReason = ({ store }: Source, id: string): string | undefined => {
+  const liveReason = ({ source, extension }: Find, id: string): string | undefined => {
     const { cause, liveId = id, reason } = protections.get(id) ?? {}
-    return cause === 'claimed' && endedElsewhere(target, store, liveId) ? undefined : reason
+    return cause === 'claimed' && endedElsewhere(target, source.store, liveId, extension?.ids) ? undefined : reason
   }
-  const reasonFor = ({ source, extension }: Find): string | undefined =>
-    canTransfer(source.store, target)
-      ? extension?.longer.map((id) => liveReason(source, id)).find(Boolean)
+  const reasonFor = (find: Find): string | undefined =>
+    canTransfer(find.source.store, target)
+      ? extendedBy(find)
+          .map((id) => liveReason(find, id))
+          .find(Boolean)
       : 'it is an OpenCode 2 session, which this OpenCode 1 store cannot hold; start OpenCode 2 once, then try again'
   return new Map(finds.flatMap((find) => [reasonFor(find)].flatMap((reason) => (reason ? [[find, reason]] : []))))
 }

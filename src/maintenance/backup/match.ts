@@ -39,7 +39,14 @@ export function matchTree(
   const wanted = members.filter(({ id }) => !leftOut.has(id))
   const store = loadVersions(reader, wanted, loaded.path, (rows) => (ids.size > 0 ? withIds(rows, ids) : rows))
   const source: Source = { store, kind: 'backup', named: true }
-  const finds = findStranded({ target, sources: [source], ids: [ours], task: UNWATCHED, notes: [] })
+  const finds = findStranded({
+    target,
+    sources: [source],
+    ids: [ours],
+    ignoresCopies: true,
+    task: UNWATCHED,
+    notes: [],
+  })
   if (finds.every(({ copySeed }) => copySeed === null)) return { ids, source, finds }
   store.close()
   return undefined

@@ -118,7 +118,8 @@ export class Decider {
 
   #whole(store: Store): { source: Source; finds: Find[] } {
     const source: Source = { store, kind: 'backup', named: true }
-    return { source, finds: findStranded({ target: this.#store, sources: [source], task: UNWATCHED, notes: [] }) }
+    const search = { target: this.#store, sources: [source], ignoresCopies: true, task: UNWATCHED, notes: [] }
+    return { source, finds: findStranded(search) }
   }
 
   /** Its title says where it is from, and reaches that machine as any new title does, so both end with the same two. */

@@ -58,10 +58,15 @@ export function lastTurnId(store: Store, id: string): string | undefined {
   return readMessages(store, conversationIds(store, id).reverse()).find(isTurn)?.id
 }
 
-/** v1 marks a running turn only by its unfinished reply. One that `source` has finished is not being written here. */
-export function endedElsewhere(holder: Store, source: Store, id: string): boolean {
+/**
+ * v1 marks a running turn only by its unfinished reply. One that `source` has finished is not being written here.
+ * `ids` has the holder's ids for the source's, where the session is a copy.
+ */
+export function endedElsewhere(holder: Store, source: Store, id: string, ids?: ReadonlyMap<string, string>): boolean {
   if (!internals(holder).adapter.marksTurnsByReply) return false
   const newestFirst = readMessages(holder, conversationIds(holder, id).reverse())
   const reply = newestFirst.find(({ kind }) => kind === 'assistant')
-  return reply?.completed === null && Boolean(source.reader.message(reply.id)?.completed)
+  if (reply?.completed !== null) return false
+  const [theirs = reply.id] = ids?.entries().find(([, ours]) => ours === reply.id) ?? []
+  return Boolean(source.reader.message(theirs)?.completed)
 }

@@ -1,6 +1,7 @@
 // A session that went two ways is held under other ids on each machine. This tells which ids mean the same.
 
-import { number, text } from '../../support/narrow.ts'
+import type { Session } from '../../model/session.ts'
+import { number, strings, text } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
 import { conversationIds } from '../messages/conversation.ts'
 import { treeIds } from '../sessions/tree.ts'
@@ -17,6 +18,13 @@ export function kinOf(store: Store, id: string): string {
   const { db, reader } = internals(store)
   const opened = db.value(`SELECT min(time_created) FROM ${reader.messageTable} WHERE session_id = ?`, id)
   return opened === null ? id : `${stemOf(id)}:${number(opened)}`
+}
+
+/** The sessions that may be copies of this one, which `kinOf` then settles. A copy is never the older of the two. */
+export function copiesOf(store: Store, { id, created }: Pick<Session, 'id' | 'created'>): string[] {
+  const { db, reader } = internals(store)
+  const sql = `SELECT id FROM ${reader.sessionTable} WHERE id > ? AND id < ? AND id <> ? AND time_created >= ? ORDER BY id`
+  return strings(db.column(sql, stemOf(id), `${stemOf(id)}~`, id, created))
 }
 
 /** Pairs each of their ids with ours for the same thing. The messages that a fork began with share a stem, and go by order. */

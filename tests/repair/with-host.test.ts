@@ -2,7 +2,6 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { move } from '../../src/changes/move.ts'
 import { undo } from '../../src/changes/undo.ts'
@@ -10,7 +9,7 @@ import { planRepair } from '../../src/maintenance/repair/plan.ts'
 import { repair } from '../../src/maintenance/repair/repair.ts'
 import { png } from '../bench/generate/png.ts'
 import { home } from '../support/home.ts'
-import { generations, startHost } from '../support/host.ts'
+import { generations, startHost, waitFor } from '../support/host.ts'
 import { copyFixture, dumpTables, sessionTable, sql } from '../support/stores.ts'
 import { overwritePage, pagesOf, textTable } from './damage.ts'
 
@@ -25,11 +24,20 @@ function start(generation) {
   return startHost({ generation, env, service: true })
 }
 
+/** OpenCode 1 writes a prompt's summary as its turn starts and after each step, and does not wait for that to answer. */
+async function untilSummarised({ generation, store }, id) {
+  if (generation !== 'v1') return
+  const query = `SELECT (SELECT count(*) FROM event WHERE aggregate_id = ? AND data -> '$.info.summary.diffs' IS NOT NULL
+      AND data ->> '$.info.role' = 'user') >=
+    (SELECT count(*) FROM message WHERE session_id = ? AND data ->> 'role' = 'user') +
+    (SELECT count(*) FROM part WHERE session_id = ? AND data ->> 'type' = 'step-finish') AS done`
+  await waitFor('the summaries', () => sql(store, query, id, id, id)[0].done, 20_000)
+}
+
 async function sessionWithHistory(host) {
   const id = await host.createSession()
   await host.prompt(id, 'The password is heron.')
-  // OpenCode 1 may still write the turn's summary after it has answered.
-  if (host.generation === 'v1') await sleep(1000)
+  await untilSummarised(host, id)
   return id
 }
 
@@ -103,6 +111,7 @@ describe.each(generations)('%s', (generation) => {
     const command = `yes ${'x'.repeat(999)} | head -1500 | tee a.txt b.txt c.txt > d.txt`
     host.model.queue({ toolCalls: [{ name: v2 ? 'shell' : 'bash', input: { command, description: 'Write' } }] })
     await host.prompt(id, 'Write logs.')
+    await untilSummarised(host, id)
     const messageID = (await host.messages(id)).findLast(({ type }) => type === 'user').id
     if (v2) await host.api('POST', `/api/session/${id}/revert/stage`, { messageID, files: true })
     else await host.api('POST', `/session/${id}/revert`, { messageID })
@@ -132,6 +141,7 @@ describe.each(generations)('%s', (generation) => {
       await host.api('POST', `/api/experimental/session/${id}/wait`)
     } else await host.api('POST', `/session/${id}/message`, { parts: [{ type: 'file', mime: 'image/png', url }] })
     expect(await host.prompt(id, 'Hello?')).toBe('')
+    await untilSummarised(host, id)
     await mend(host.store, 'refused')
     await expectContinues(host, id, 'was taken out here')
   })
@@ -149,6 +159,7 @@ describe.each(generations)('%s', (generation) => {
       `UPDATE ${textTable(host.store)} SET data = json_set(data, ${ranThere}) WHERE data LIKE '%*.heron%'`,
     )
     expect(await host.prompt(id, 'Hello?')).toBe('')
+    await untilSummarised(host, id)
     await mend(host.store, 'refused')
     await expectContinues(host, id, '*.heron')
   })

@@ -76,6 +76,22 @@ const withSubagents = (file, ids) =>
 /** Any change finishes what an earlier one left. This one does nothing else. */
 const nextChange = (store) => emptyTrash({ store, shown: [] })
 
+/** A repair that is run again ends as one that was never killed. */
+async function repairJob(file, checkMore): Promise<Job> {
+  const store = restore(file)
+  await repair({ store })
+  const after = fingerprints(store)
+  return {
+    args: ['repair', '--yes'],
+    prepare: () => restore(file),
+    async check() {
+      await repair({ store })
+      assert.deepEqual(fingerprints(store), after)
+      await checkMore(store)
+    },
+  }
+}
+
 /** Beside a host, a large session is thinned out while still shown, and then the trash's copy is what counts. */
 async function checkTrashJob({ file, before }, { thinned = false } = {}) {
   const store = storePath()
@@ -322,41 +338,23 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
     const { file } = original(generation)
     HARMFUL['a leaf'](file, new Random(1))
     const damaged = readFileSync(file).subarray(100)
-    const store = restore(file)
-    await repair({ store })
-    const after = fingerprints(store)
-    return {
-      args: ['repair', '--yes'],
-      prepare: () => restore(file),
-      async check() {
-        await repair({ store })
-        assert.deepEqual(fingerprints(store), after)
-        const kept = [...listSnapshots(store), ...listOldFiles(store)].map(({ path }) =>
-          readFileSync(path).subarray(100).equals(damaged),
-        )
-        assert.deepEqual(kept, [true])
-      },
-    }
+    return repairJob(file, (store) => {
+      const kept = [...listSnapshots(store), ...listOldFiles(store)].map(({ path }) =>
+        readFileSync(path).subarray(100).equals(damaged),
+      )
+      assert.deepEqual(kept, [true])
+    })
   },
 
   async 'repair-rows'(generation) {
     const { file } = original(generation)
     sql(file, `UPDATE ${textTable(file)} SET data = substr(data, 1, length(data) - 2) WHERE length(data) > 5000`)
     const before = fingerprints(file)
-    const store = restore(file)
-    await repair({ store })
-    const after = fingerprints(store)
-    return {
-      args: ['repair', '--yes'],
-      prepare: () => restore(file),
-      async check() {
-        await repair({ store })
-        assert.deepEqual(fingerprints(store), after)
-        // One undo for this run, and one for the run that was killed.
-        for (const _ of [1, 2]) await undo({ store }).catch((error) => assert.match(error.message, /nothing to undo/))
-        assert.deepEqual(fingerprints(store), before)
-      },
-    }
+    return repairJob(file, async (store) => {
+      // One undo for this run, and one for the run that was killed.
+      for (const _ of [1, 2]) await undo({ store }).catch((error) => assert.match(error.message, /nothing to undo/))
+      assert.deepEqual(fingerprints(store), before)
+    })
   },
 
   redact: (generation) => redactionJob(original(generation), generation, { restore, nextChange }),

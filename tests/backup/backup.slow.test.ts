@@ -7,12 +7,14 @@ import { describe, expect, test } from 'vitest'
 import { deleteSessions } from '../../src/changes/delete.ts'
 import { pin } from '../../src/changes/pins.ts'
 import { backUp, withBackup } from '../../src/maintenance/backup/backup.ts'
+import { PackReader, PackWriter } from '../../src/maintenance/backup/packs.ts'
 import { planPrune, prune } from '../../src/maintenance/backup/prune.ts'
 import { rewrite } from '../../src/maintenance/backup/rewrite.ts'
 import { verifyBackup } from '../../src/maintenance/backup/verify.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { listStranded } from '../../src/maintenance/recovery/stranded.ts'
 import { withStore } from '../../src/opencode/store.ts'
+import { PACK_BYTES, packPath, publish } from '../../src/state/backup/files.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { exportsOf } from '../recovery/helpers.ts'
@@ -264,8 +266,28 @@ test('damage that the store cannot mend is named, and a recovery takes the versi
   damage(filesIn(folder, '*/*/packs/*').find((file) => !first.includes(file)))
   hostDelete(store, id)
   expect(await verifyBackup(request)).toMatchObject({ lost: [{ id }], mended: [], incomplete: true })
-  const { ids, notes } = await recover({ ...request, ids: [id] })
-  expect([ids, notes[0]]).toEqual([[id], expect.stringContaining('is read as it was at')])
+  expect((await recover({ ...request, all: true })).incomplete).toBeUndefined()
+  const { ids, notes, incomplete } = await recover({ ...request, ids: [id] })
+  expect([ids, notes[0], incomplete]).toEqual([[id], expect.stringContaining('is read as it was at'), true])
+})
+
+test('lines at and around the size of a pack come back as they were, from writers that take turns', async () => {
+  const writers = ['one', 'other'].map((name) => join(home(), name))
+  const packs = writers.map((writer) => new PackWriter(writer))
+  // With their line ends, the first two fill a pack to the last byte that it can hold.
+  const sizes = [PACK_BYTES - 2, PACK_BYTES, 5, PACK_BYTES + 1, 7, PACK_BYTES - 1, PACK_BYTES - 1, 3]
+  const added = sizes.flatMap((size) =>
+    packs.map((writer, index) => {
+      const line = Buffer.from(randomBytes(size).toString('base64').slice(0, size))
+      return { index, line, place: writer.add(line) }
+    }),
+  )
+  for (const [index, writer] of packs.entries()) {
+    writer.finish()
+    await publish(writer.names.map((name) => packPath(writers[index], name)))
+  }
+  const readers = writers.map((writer) => new PackReader(writer))
+  expect(added.map(({ index, line, place }) => readers[index].line(place)?.equals(line))).toEqual(added.map(() => true))
 })
 
 test('two backups at once write each session once', async () => {

@@ -14,6 +14,7 @@ import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { planSync, sync } from '../../src/maintenance/sync/sync.ts'
 import { withStore } from '../../src/opencode/store.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
+import { undoPath } from '../../src/support/paths.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { Random } from '../bench/generate/random.ts'
 import { CLI } from '../support/cli.ts'
@@ -23,6 +24,9 @@ import { dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stor
 import { conversations, filesIn, homeVariables, machine, newStore } from './machines.ts'
 
 afterEach(() => vi.useRealTimers())
+
+const cliOn = (one, ...args) =>
+  run(process.execPath, [CLI, ...args], { env: { ...process.env, ...homeVariables(one.home) } })
 
 const pins = (one) => one.on(({ store }) => withStore(store, pinsForListing))
 
@@ -182,8 +186,11 @@ test('a folder can write to no table but those of sessions', async () => {
 test('a row that cannot be read holds up no other session', async () => {
   const { a, b, id } = await withStrangeLine(() => '{"table":')
   const fresh = machine('fresh', 'v2', { empty: true })
-  for (const { notes } of [await fresh.on(recover, { from: a.folder, all: true }), await b.on(sync)])
-    expect(notes).toContainEqual(expect.stringMatching(`${id}.*is not JSON`))
+  const failure = { code: 1, stderr: expect.stringMatching(`${id}.*is not JSON`) }
+  for (const more of [['--dry-run'], []]) {
+    expect(await cliOn(fresh, 'recover', '--all', '--from', a.folder, ...more)).toMatchObject(failure)
+    expect(await cliOn(b, 'sync', b.folder, ...more)).toMatchObject(failure)
+  }
   for (const { store } of [fresh, b]) expect(conversations(store)).toHaveLength(conversations(a.store).length - 1)
 })
 
@@ -196,6 +203,27 @@ test('a title that an undo puts back does not spread, though its version has bee
   await b.on(undo)
   await inTurn(b, a)
   expect([a, b].map(({ store }) => sessionRow(store, id).title)).toEqual(['Renamed on a', 'Renamed on a'])
+})
+
+test('a copy keeps its label though its sync ended before it could record the copy', async () => {
+  const { a, b, id } = await pair()
+  say(a.store, id, 'a goes one way')
+  say(b.store, id, 'b goes another')
+  // A title that is newer than anything that the copy's own could be dated by.
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2050-01-01'), shouldAdvanceTime: true })
+  await a.on(rename, { id, title: 'Renamed on a' })
+  await inTurn(a)
+  vi.useRealTimers()
+
+  const inUndoFile = (statement) => b.on(({ store }) => sql(undoPath(store), statement))
+  await inUndoFile(
+    `CREATE TRIGGER stop BEFORE INSERT ON synced WHEN new.state = 'done' BEGIN SELECT raise(ABORT, 'stopped'); END`,
+  )
+  expect((await b.on(sync)).incomplete).toBe(true)
+  const [copy] = sessionsSaying(b.store, 'a goes one way')
+  await inUndoFile('DROP TRIGGER stop')
+  await inTurn(b)
+  expect(sessionRow(b.store, copy).title).toMatch(/^Renamed on a \(continued on \w+\)$/)
 })
 
 test('a new store in the place of a lost one gets everything again', async () => {
@@ -229,7 +257,10 @@ test.each(['packs', 'index'])('files in %s that have half arrived are waited for
   const file = filesIn(a.folder, `*/*/${kind}/*`).find((path) => !earlier.includes(path))!
   const whole = readFileSync(file)
   writeFileSync(file, whole.subarray(0, -10))
-  expect(await b.on(sync)).toMatchObject({ ids: [], notes: [expect.stringContaining('not fully arrived')] })
+  const waited = await b.on(sync)
+  expect(waited).toMatchObject({ ids: [], notes: [expect.stringContaining('not fully arrived')] })
+  expect(waited.incomplete).toBeUndefined()
+  expect((await b.on(recover, { from: a.folder, all: true })).incomplete).toBe(true)
   writeFileSync(file, whole)
   expect((await b.on(sync)).ids).toEqual([id])
 })
@@ -275,8 +306,7 @@ test('folders are matched by the map, by repository and by home, and the map is 
   place(ids[1], join(a.home, 'notes'), 'plain', '')
   place(ids[2], '/srv/old/x', 'other', '')
 
-  const there = (...args) =>
-    run(process.execPath, [CLI, 'sync', b.folder, ...args], { env: { ...process.env, ...homeVariables(b.home) } })
+  const there = (...args) => cliOn(b, 'sync', b.folder, ...args)
   expect((await there('--map', `/srv/old=${mapped}`, '--map', `/opt=${notes}`)).code).toBe(0)
   await a.on(sync)
   expect((await there('--dry-run')).stdout).toContain('~/mapped/x')
@@ -292,8 +322,7 @@ test('folders are matched by the map, by repository and by home, and the map is 
 test('two syncs at once bring each session in once', async () => {
   const [a, b] = [machine('a', 'v2'), machine('b', 'v2', { empty: true })]
   await a.on(sync)
-  const env = { ...process.env, ...homeVariables(b.home) }
-  const runs = await Promise.all([1, 2].map(() => run(process.execPath, [CLI, 'sync', b.folder], { env })))
+  const runs = await Promise.all([1, 2].map(() => cliOn(b, 'sync', b.folder)))
   expect(runs.map(({ code }) => code)).toEqual([0, 0])
   expect(await shown(b)).toEqual(await shown(a))
 })

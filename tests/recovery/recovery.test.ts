@@ -202,6 +202,8 @@ describe('other stores', () => {
       stdout: expect.stringContaining(V1_ONLY),
       stderr: expect.stringContaining('opencode-broken.db was passed over'),
     })
+    expect(cli('recover', V1_ONLY).status).toBe(0)
+    expect(cli('recover', '--all')).toMatchObject({ status: 1, stderr: expect.stringContaining('opencode-broken.db') })
   })
 
   test('a request that cannot be met changes nothing', () => {

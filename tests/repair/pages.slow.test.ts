@@ -117,7 +117,9 @@ describe.each(['v2', 'v1'].flatMap((generation) => SEEDS.map((seed) => [generati
 
       const target = copyFixture(generation, join(home(), 'new/opencode.db'))
       const had = sql(target, `SELECT id FROM ${sessionTable(target)}`).length
-      expect(run('recover', '--all', '--from', store, '--db', target).stderr).toContain('has damaged pages')
+      const { status, stderr } = cli('recover', '--all', '--from', store, '--db', target)
+      const isSessionHurt = kind in HARMFUL && kind !== 'the projects'
+      expect([status, stderr]).toEqual([isSessionHurt ? 1 : 0, expect.stringContaining('has damaged pages')])
       const gained = sql(target, `SELECT id FROM ${sessionTable(target)}`).length - had
       expect(gained).toBeGreaterThanOrEqual(kind === 'a truncated file' ? sessions / 2 : sessions)
     })

@@ -31,6 +31,9 @@ export function passedOverNote(path: string, error: unknown): string {
   return `${withTilde(path)} was passed over: ${describeError(error, path)}`
 }
 
+/** A snapshot that was not asked for by name comes in only by its sessions' ids. */
+export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
+
 /** A session that the target does not show in full, with its sub-agents. */
 export interface Find {
   source: Source
@@ -71,6 +74,8 @@ export interface IncomingSearch {
   ignoresCopies?: boolean
   task: Task
   notes: string[]
+  /** Hears of history that could not be read, which a note names. Without an id it may be any session's. */
+  onUnreadable?(id?: string): void
 }
 
 /** In the order of the sources. What an earlier one has in full is not found again in a later one. */
@@ -89,6 +94,7 @@ export function findStranded(search: IncomingSearch): Find[] {
     } catch (error) {
       if (sources.length === 1 || !isSqliteFault(error, 'corrupt', 'busy', 'io')) throw error
       notes.push(passedOverNote(source.store.path, error))
+      if (!isLastResort(source)) search.onUnreadable?.()
       return []
     }
   })

@@ -31,6 +31,8 @@ export interface PlannedSession {
 export interface IncomingPlan {
   sessions: PlannedSession[]
   notes: string[]
+  /** Set where some history could not be read; a note says which. */
+  incomplete?: true
 }
 
 export function fateOf({ id, copySeed, extension }: Find): Fate {

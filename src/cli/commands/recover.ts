@@ -33,5 +33,6 @@ export default defineCommand({
     const plan = await planRecovery(request, task)
     invocation.output(plan, () => describe(plan))
     for (const note of plan.notes) warn(note)
+    if (plan.incomplete) process.exitCode = 1
   },
 })

@@ -49,5 +49,6 @@ export default defineCommand({
     const plan = await planSync(request, task)
     invocation.output(plan, () => describe(plan))
     for (const note of plan.notes) warn(note)
+    if (plan.incomplete) process.exitCode = 1
   },
 })

@@ -1,6 +1,6 @@
 // A backup folder as sources of stranded sessions.
 
-import type { Source } from '../../changes/incoming/find.ts'
+import type { IncomingSearch, Source } from '../../changes/incoming/find.ts'
 import { setOwnMarks } from '../../changes/marks.ts'
 import type { Workspace } from '../../changes/workspace/workspace.ts'
 import { kinOf } from '../../opencode/rows/kin.ts'
@@ -15,22 +15,18 @@ import { redactionsIn } from '../../state/redactions.ts'
 import { UserError } from '../../support/errors.ts'
 import { formatTime } from '../../support/format.ts'
 import { isFolder, withTilde } from '../../support/paths.ts'
-import type { Task } from '../../support/task.ts'
 import { inTrees } from './backup.ts'
 import { folderMatcher } from './folders.ts'
 import { loadVersions, restoreOutputs, rowsOf } from './load.ts'
 import { matchTree, type Tree } from './match.ts'
 import { PackReader, UnreadablePack } from './packs.ts'
 
-export interface BackupSearch {
-  target: Store
+export interface BackupSearch extends Pick<IncomingSearch, 'target' | 'task' | 'notes' | 'onUnreadable'> {
   folder: string
   /** As the backup was at this time. */
   asOf?: number
   /** Only the trees that these sessions are in. */
   ids?: readonly string[]
-  task: Task
-  notes: string[]
 }
 
 export function treesOf(versions: readonly HeldVersion[], reader: PackReader): Tree[] {
@@ -50,8 +46,10 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
       `${withTilde(folder)} is a folder with no backup in it; name a store's file, or the folder that backup --to wrote to.`,
     )
   parts.sort((a, b) => b.lastWritten() - a.lastWritten())
-  for (const { name } of parts.filter(({ hasGap }) => hasGap))
+  for (const { name } of parts.filter(({ hasGap }) => hasGap)) {
     notes.push(`An index file of ${name} is damaged or has not arrived, so the versions that it lists are left out.`)
+    search.onUnreadable?.()
+  }
 
   const own = parts.find(({ name }) => name === writerName(target))
   const wasGone = (part: Catalogue | undefined, id: string): boolean =>
@@ -70,7 +68,8 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
         .filter((tree) => ids || !holders.haveAsCopy(tree))
       const isStale = asOf < Infinity || isPredecessor(target, part.name)
       for (const alike of Map.groupBy(trees, ({ root }) => root.content.generation).values()) {
-        const source = loadSource(search, part, alike)
+        // A deleted session comes in only by its id, so it is missed only then.
+        const source = loadSource(deleted && !ids ? { ...search, onUnreadable: undefined } : search, part, alike)
         holders.add(source.store, alike)
         yield { ...source, isDeleted: (id, seen) => deleted || wasGone(own, id) || (seen && !isStale) }
       }
@@ -128,7 +127,11 @@ class KinHolders {
   }
 }
 
-function loadSource({ target, folder, task, notes }: BackupSearch, part: Catalogue, trees: Tree[]): Source {
+function loadSource(
+  { target, folder, task, notes, onUnreadable }: BackupSearch,
+  part: Catalogue,
+  trees: Tree[],
+): Source {
   const reader = new PackReader(part.path)
   const versions = trees.flatMap(({ members }) => members)
   const generation = versions[0]?.content.generation ?? 'v2'
@@ -148,6 +151,7 @@ function loadSource({ target, folder, task, notes }: BackupSearch, part: Catalog
       } catch (error) {
         if (!(error instanceof UnreadablePack)) throw error
         problem ||= error.message
+        onUnreadable?.(id)
       }
     }
     notes.push(`${id} cannot be read, since ${problem}.`)

@@ -1,4 +1,4 @@
-import { type Find, findStranded, type IncomingSearch } from '../../changes/incoming/find.ts'
+import { type Find, findStranded, type IncomingSearch, isLastResort } from '../../changes/incoming/find.ts'
 import { nameOf } from '../../model/naming.ts'
 import { hasSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
@@ -7,7 +7,6 @@ import { seenIds } from '../../state/history.ts'
 import { RESTORABLE, selectEntries } from '../../state/trash.ts'
 import { UserError } from '../../support/errors.ts'
 import { plural } from '../../support/format.ts'
-import { isLastResort } from './sources.ts'
 import { describeFind, notStranded, type StrandedSession } from './stranded.ts'
 
 export interface Choice extends Find {

@@ -15,7 +15,7 @@ import { UNWATCHED } from '../../support/task.ts'
 export const isSalvageable = (path: string): boolean => pageFaults(path, 'quick').length > 0 && holdsRows(path)
 
 /** Each set of its session tables, under the damaged file's own path. Closing the first closes them all. */
-export function openSalvaged(path: string, notes: string[]): Store[] {
+export function openSalvaged(path: string, notes: string[], onUnreadable?: () => void): Store[] {
   requireSpace(makePrivateDir(cacheRoot()), databaseSize(path), 'reading the damaged file')
   const folder = fs.mkdtempSync(join(cacheRoot(), 'salvage-'))
   try {
@@ -23,6 +23,7 @@ export function openSalvaged(path: string, notes: string[]): Store[] {
     const losses = salvageInto(path, file, NO_COPIES, UNWATCHED)
     const store = openStore(file)
     notes.push(`${withTilde(path)} has damaged pages, and was read as far as it can be.`, ...lossLines(store, losses))
+    if (losses.uncertain.length > 0 || losses.rows.some(({ session }) => session)) onUnreadable?.()
     return generationsOf(store).map((tables, index) => ({
       ...tables,
       path,

@@ -14,9 +14,6 @@ import { UNWATCHED } from '../../support/task.ts'
 import { type BackupSearch, backupSources } from '../backup/sources.ts'
 import { isSalvageable, openSalvaged } from './salvaged.ts'
 
-/** A snapshot that was not asked for by name comes in only by its sessions' ids. */
-export const isLastResort = ({ kind, named }: Source): boolean => kind !== 'store' && !named
-
 export const jsonHistories = (): string[] => [storageFolder()].filter(holdsJsonHistory)
 
 /** Release 1.2 copied the JSON files into the store and kept them, and reading them all again would take minutes. */
@@ -27,14 +24,14 @@ export function notCarriedOver(target: Store, folder: string): StoredSession[] {
   )
 }
 
-export interface SourceRequest extends Partial<Pick<BackupSearch, 'asOf' | 'ids' | 'task'>> {
+export interface SourceRequest extends Partial<Pick<BackupSearch, 'asOf' | 'ids' | 'task' | 'onUnreadable'>> {
   from?: string
 }
 
 /** Opens the v1 tables of `target`, the other stores, the JSON history and its snapshots, or else only `from`. */
 export async function withSources<Result>(
   target: Store,
-  { from, asOf, ids, task = UNWATCHED }: SourceRequest,
+  { from, asOf, ids, task = UNWATCHED, onUnreadable }: SourceRequest,
   notes: string[],
   work: (sources: Source[]) => Result | Promise<Result>,
 ): Promise<Result> {
@@ -50,7 +47,8 @@ export async function withSources<Result>(
       throw new UsageError('--as-of goes with --from and a backup folder.')
     for (const path of paths) {
       if (from !== undefined && isFolder(path) && !holdsJsonHistory(path)) {
-        for (const source of backupSources({ target, folder: path, asOf, ids, task, notes })) sources.push(source)
+        for (const source of backupSources({ target, folder: path, asOf, ids, task, notes, onUnreadable }))
+          sources.push(source)
         continue
       }
       const isSnapshot = snapshots.includes(path)
@@ -62,7 +60,7 @@ export async function withSources<Result>(
           continue
         }
         if (from !== undefined && resolveStore(path) !== target.path && isSalvageable(path)) {
-          openSalvaged(resolveStore(path), notes).forEach(add)
+          openSalvaged(resolveStore(path), notes, onUnreadable).forEach(add)
           continue
         }
         const store = openStore(path)
@@ -71,7 +69,9 @@ export async function withSources<Result>(
         if (describeFormat(store).migrated) add(openV1Tables(path))
       } catch (error) {
         if (from !== undefined) throw error
-        if (isSnapshot || [...hostStores(), storageFolder()].includes(path)) notes.push(passedOverNote(path, error))
+        const isHosts = [...hostStores(), storageFolder()].includes(path)
+        if (isSnapshot || isHosts) notes.push(passedOverNote(path, error))
+        if (isHosts) onUnreadable?.()
       }
     }
     return await work(sources)

@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import { type Find, findStranded } from '../../changes/incoming/find.ts'
+import { type Find, findStranded, isLastResort } from '../../changes/incoming/find.ts'
 import type { Generation, Session } from '../../model/session.ts'
 import { openV1Tables } from '../../opencode/convert/migration.ts'
 import { describeFormat } from '../../opencode/describe.ts'
@@ -15,7 +15,7 @@ import { UserError } from '../../support/errors.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 import { onlyCopyTest } from './only-copies.ts'
-import { isLastResort, withSources } from './sources.ts'
+import { withSources } from './sources.ts'
 
 export interface StrandedRequest {
   /** The store in use. */

@@ -28,6 +28,8 @@ export interface Reading {
   notes: string[]
   /** Gains the sessions whose files have not all arrived. */
   waiting: string[]
+  /** Set once something is left out that is not merely waited for. */
+  incomplete?: true
 }
 
 /** Each is in a scratch store of its own until its batch is done. */
@@ -89,8 +91,10 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
             return matched === directory && !isFolder(matched) ? undefined : matched
           }
         } catch (error) {
-          if (error instanceof UnreadableRow) notes.push(`Left out ${tree.root.id} from ${machine}: ${error.message}.`)
-          else if (error instanceof UnreadablePack) waiting.push(tree.root.id)
+          if (error instanceof UnreadableRow) {
+            notes.push(`Left out ${tree.root.id} from ${machine}: ${error.message}.`)
+            reading.incomplete = true
+          } else if (error instanceof UnreadablePack) waiting.push(tree.root.id)
           else throw error
         }
       }

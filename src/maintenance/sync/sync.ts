@@ -157,6 +157,7 @@ export function planSync(request: SyncRequest, task: Task = UNWATCHED): Promise<
       marks: marks.map(plannedMark),
       waiting,
       notes: [...new Set([...notes, ...waitingNotes(waiting)])],
+      ...(reading.incomplete && { incomplete: true }),
     }
   })
 }
@@ -211,7 +212,6 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
     return changeId
   }
 
-  let isIncomplete = false
   try {
     const here = { ...readHere(backup, db), store }
     for (const { writer, decisions } of incomingBatches(backup, here, reading)) {
@@ -239,7 +239,7 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
   } catch (error) {
     if (changeId === null) throw error
     notes.push(`The sync stopped part of the way; sync again to go on: ${describeError(error)}`)
-    isIncomplete = true
+    reading.incomplete = true
   }
 
   notes.push(...waitingNotes(reading.waiting))
@@ -253,5 +253,5 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
     marks,
     waiting: reading.waiting,
   }
-  return { ...outcome, ...(isIncomplete && { incomplete: true }) }
+  return { ...outcome, ...(reading.incomplete && { incomplete: true }) }
 }

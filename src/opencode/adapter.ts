@@ -40,8 +40,6 @@ export interface Adapter {
   ownServerFlags: string[]
   /** Whether an unfinished reply is all that marks a running turn. */
   marksTurnsByReply: boolean
-  /** Whether a session's next message is numbered from its row in `event_sequence`, which it must therefore have. */
-  numbersMessages: boolean
   knowsMercurial: boolean
   /** Whether a linked worktree's project is recorded at the checkout that it was linked from. */
   recordsMainCheckout: boolean

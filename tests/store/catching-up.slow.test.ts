@@ -225,6 +225,29 @@ test('where the host keeps no counters, new messages are still found', async () 
   }
 })
 
+test('sessions from before the host kept counters are ruled out without their rows, until it writes to one', async () => {
+  const file = copyFixture('v1')
+  const id = idOf(file, 'Plain chat')
+  sql(file, 'DELETE FROM event')
+  sql(file, 'DELETE FROM event_sequence')
+  await using host = await startHost({ generation: 'v1', env: { OPENCODE_DB: file } })
+  await host.createSession()
+  await withStore(file, async (store) => {
+    const known = { versions: sessionVersions(store).map(({ version }) => version), countOf: (ids) => ids.length }
+    const then = messagesMark(store)
+    const suspects = () => suspectsSince(store, known, { then, now: messagesMark(store) })
+
+    sql(file, 'UPDATE part SET time_updated = time_updated + 1 WHERE session_id = ?', id)
+    expect(suspects()).toEqual([])
+    expect(known.versions).not.toContain(sessionVersions(store, [id])[0].version)
+
+    const [part] = sql(file, `SELECT * FROM part WHERE session_id = ? AND data ->> 'type' = 'text'`, id)
+    const body = { id: part.id, sessionID: id, messageID: part.message_id, type: 'text', text: 'Quokka' }
+    await host.request('PATCH', `/session/${id}/message/${part.message_id}/part/${part.id}`, body)
+    expect(suspects()).toEqual([id])
+  })
+})
+
 test('after the host files old sessions under another project', async () => {
   const { store, oldest } = await indexedStore('v1')
   using _host = hostWriter(store)

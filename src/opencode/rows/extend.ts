@@ -66,7 +66,7 @@ export function counterStep(store: Store, id: string, least = 0): Step {
   const { db, schema, adapter } = internals(store)
   const run = (): void => {
     if (!schema.has('event_sequence')) return
-    if (adapter.numbersMessages)
+    if (adapter.tables.countsWrites(schema))
       db.run('INSERT OR IGNORE INTO main.event_sequence (aggregate_id, seq) VALUES (?, 0)', id)
     db.run('UPDATE main.event_sequence SET seq = max(seq + 1, ?) WHERE aggregate_id = ?', least, id)
   }

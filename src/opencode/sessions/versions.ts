@@ -69,14 +69,17 @@ function versionSql(store: Store, thorough: boolean): Record<'columns' | 'messag
   const { schema, generation, adapter, reader } = internals(store)
   const column = (name: string): string => schema.columnOrNull(reader.sessionTable, name)
   const rows = `(SELECT count(*) FROM ${reader.messageTable} WHERE session_id = s.id)`
-  const counter = adapter.tables.countsWrites(schema)
-    ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)`
-    : 'NULL'
+  const isCounted = adapter.tables.countsWrites(schema)
+  const counter = isCounted ? `(SELECT ${notBlob('seq')} FROM event_sequence WHERE aggregate_id = s.id)` : 'NULL'
   // Releases before the event log keep no counter of writes, and change a part without touching its message.
-  const versions = [adapter.tables.messages, adapter.tables.parts]
+  const rowVersions = [adapter.tables.messages, adapter.tables.parts]
     .filter((table) => schema.has(table))
     .map((table) => `(SELECT total(${ROW_VERSION}) FROM ${table} WHERE session_id = s.id)`)
-  const writes = `${thorough ? 'json_array' : 'coalesce'}(${counter}, ${versions.join(' + ')})`
+    .join(' + ')
+  // A later release gives their sessions a counter with its first write, so a stamp need not visit their rows.
+  const writes = thorough ? `json_array(${counter}, ${rowVersions})` : isCounted ? counter : rowVersions
+  const uncounted =
+    isCounted && !thorough ? ` || coalesce(CASE WHEN ${counter} IS NULL THEN ${rowVersions} END, '')` : ''
   // After a backup is put back, a counter can reach the same number again, but with other messages.
   const newest = `(SELECT ${notBlob('id')} FROM ${reader.messageTable} WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1)`
   // Todos and queued prompts can change while the counter of writes stays the same.
@@ -89,7 +92,7 @@ function versionSql(store: Store, thorough: boolean): Record<'columns' | 'messag
     `printf('${generation}\t%d${'\t%s'.repeat(own.length + others.length)}', ${column('cost')} * 1e9, ${[...own, ...others]})`
   return {
     columns: `json_array(${VERSIONED_COLUMNS.map((name) => notBlob(column(name)))})`,
-    messages: `json_array(${rows}, ${newest})`,
+    messages: `json_array(${rows}, ${newest}${uncounted})`,
     stamp: stampOf(writes, ...todos, ...reader.queue.idsSql('s.id')),
     rowStamp: stampOf(),
   }
@@ -141,7 +144,7 @@ export function sessionVersions(
   return unlessDamaged(() => read(`${columns} || char(9) || ${messages}`, stamp), oneByOne)
 }
 
-/** A version's lower bits stand for the number of its messages and the newest of them, and its upper bits for all else. */
+/** A version's lower bits stand for what takes a look at its messages, and its upper bits for all else. */
 const MESSAGE_STATES = 2 ** 21
 const stampIn = (version: number): number => Math.floor(version / MESSAGE_STATES)
 

@@ -17,7 +17,6 @@ export const v1: Adapter = {
   status,
   ownServerFlags: [],
   marksTurnsByReply: true,
-  numbersMessages: false,
   knowsMercurial: false,
   recordsMainCheckout: false,
   namesByRemote(db, schema) {

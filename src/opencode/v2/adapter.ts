@@ -14,7 +14,6 @@ export const v2: Adapter = {
   status,
   ownServerFlags: ['--standalone'],
   marksTurnsByReply: false,
-  numbersMessages: true,
   knowsMercurial: true,
   recordsMainCheckout: true,
   namesByRemote: () => true,

@@ -14,7 +14,7 @@ import { verifyBackup } from '../../src/maintenance/backup/verify.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { listStranded } from '../../src/maintenance/recovery/stranded.ts'
 import { withStore } from '../../src/opencode/store.ts'
-import { PACK_BYTES, packPath, publish } from '../../src/state/backup/files.ts'
+import { isWholeFrame, PACK_BYTES, packPath, publish, stage } from '../../src/state/backup/files.ts'
 import { pinsForListing } from '../../src/state/pins.ts'
 import { UNWATCHED } from '../../src/support/task.ts'
 import { exportsOf } from '../recovery/helpers.ts'
@@ -288,6 +288,19 @@ test('lines at and around the size of a pack come back as they were, from writer
   }
   const readers = writers.map((writer) => new PackReader(writer))
   expect(added.map(({ index, line, place }) => readers[index].line(place)?.equals(line))).toEqual(added.map(() => true))
+})
+
+test.each([10, 1000, 300_000, PACK_BYTES + 300_000])('a file of %i bytes is whole only to its end', async (size) => {
+  // Each of these gives another kind of block.
+  const contents = [randomBytes(size), Buffer.alloc(size), Buffer.from(randomBytes(size / 2).toString('hex'))]
+  for (const [index, content] of contents.entries()) {
+    const path = join(home(), `${index}.zst`)
+    stage(path, content)
+    await publish([path])
+    const file = readFileSync(path)
+    const lengths = [0, 5, file.length >> 1, file.length - 4, file.length - 1, file.length]
+    expect(lengths.filter((length) => isWholeFrame(file.subarray(0, length)))).toEqual([file.length])
+  }
 })
 
 test('two backups at once write each session once', async () => {

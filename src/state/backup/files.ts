@@ -78,10 +78,28 @@ export function removeUnfinished(writer: string): void {
     if (path.endsWith(UNFINISHED)) fs.rmSync(path, { force: true })
 }
 
+/**
+ * Whether a zstd frame is there to its end, by the lengths in its headers (RFC 8878). Node 22 decompresses the start
+ * of one without an error, and that may end with a whole line.
+ */
+export function isWholeFrame(file: Buffer): boolean {
+  const flags = file[4] ?? 0
+  const [isSingleSegment, hasChecksum] = [flags & 0x20, flags & 0x04]
+  const sizeBytes = flags >> 6 ? 2 ** (flags >> 6) : isSingleSegment ? 1 : 0
+  for (let at = (isSingleSegment ? 5 : 6) + sizeBytes; at + 3 <= file.length; ) {
+    const block = file.readUIntLE(at, 3)
+    const [isLast, isOneByteRepeated] = [block & 1, (block & 6) === 2]
+    at += 3 + (isOneByteRepeated ? 1 : block >> 3)
+    if (isLast) return at + (hasChecksum ? 4 : 0) <= file.length
+  }
+  return false
+}
+
 /** Undefined if the file is missing, cut short or damaged. */
 export function readWhole(path: string): Buffer | undefined {
   try {
     const compressed = fs.readFileSync(path)
+    if (!isWholeFrame(compressed)) return undefined
     const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize: CHUNK_BYTES })
     return content.at(-1) === NEWLINE[0] ? content : undefined
   } catch (error) {

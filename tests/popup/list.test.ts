@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { generateStore } from '../bench/generate.ts'
 import { home } from '../support/home.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
-import { listedIds, markAllRead, open, openFixture, openRow } from './setup.ts'
+import { display, listedIds, markAllRead, open, openFixture, openRow } from './setup.ts'
 
 const WORKING = 'FROM session_v2 WHERE parent_id IS NULL AND time_archived IS NULL'
 const firstBy = (db, order) => sql(db, `SELECT id ${WORKING} ORDER BY ${order}, id LIMIT 4`).map(({ id }) => id)
@@ -161,6 +161,29 @@ test('the keys reach both ends of a long list, and a button its archive', async 
   expect((await window.find(last.id)).y).toBeLessThan(700)
   await window.press('Home')
   await expect.poll(firstListed(window)).toEqual(firstBy(db, 'time_updated DESC'))
+})
+
+test('the wheel leaves no gap in a long list, however far it goes and whatever the text size', async () => {
+  const db = join(home(), 'long.db')
+  generateStore(db, 'v2', { sessions: 600, subagentShare: 0, projects: 2, messages: 2, toolOutputBytes: 10 }, 1)
+  sql(db, 'UPDATE session_v2 SET time_archived = NULL, time_viewed = time_idle')
+  const all = sql(db, 'SELECT id FROM session_v2 ORDER BY time_updated DESC, id').map(({ id }) => id)
+  const window = await open(db)
+  await window.find('600 working')
+  /** Where the first run of so many neighbouring rows starts. GTK 4.8 also reports a few that are out of sight. */
+  const startOfRun = (length) => async () => {
+    const listed = new Set(await listedIds(window))
+    return all.findIndex(
+      (_, first) => all.slice(first, first + length).filter((id) => listed.has(id)).length === length,
+    )
+  }
+
+  await window.click(sql(db, 'SELECT title FROM session_v2 WHERE id = ?', all[3])[0].title, { button: 5, times: 60 })
+  await expect.poll(startOfRun(12)).toBeGreaterThan(50)
+  await window.press('ctrl+minus', 'ctrl+minus', 'ctrl+minus', 'ctrl+minus')
+  await expect.poll(startOfRun(18)).toBeGreaterThan(50)
+  await display.xdotool('click', '--repeat', '90', '--delay', '10', '4')
+  await expect.poll(startOfRun(18)).toBe(0)
 })
 
 test('the list follows what other programs write, down to an empty store', async () => {

@@ -1,4 +1,4 @@
-import { GLib, Gtk, guarded, type Widget } from './gtk.ts'
+import { Gdk, GLib, Gtk, guarded, type Widget } from './gtk.ts'
 
 export interface Row {
   widget: Widget
@@ -62,6 +62,7 @@ export class RowList {
       vexpand: true,
       hscrollbarPolicy: Gtk.PolicyType.EXTERNAL,
     })
+    if (Gtk.getMinorVersion() < 12) this.#turnWheelByFrames()
     this.#view.on('realize', () => {
       const clock = this.#view.getFrameClock()
       const follow = clock?.connect(
@@ -89,6 +90,27 @@ export class RowList {
   rowAt(index: number): Row | undefined {
     const slot = this.#bound.values().find(({ item }) => item.getPosition() === index)
     return slot && (slot.row ?? this.#fill(slot))
+  }
+
+  /** Old GTK loses its place when it is scrolled up twice within one frame, as by a fast wheel. */
+  #turnWheelByFrames(): void {
+    const wheel = new Gtk.EventControllerScroll({ flags: Gtk.EventControllerScrollFlags.VERTICAL })
+    const position = this.widget.getVadjustment()
+    let turns = 0
+    const scroll = (): boolean => {
+      // GTK's own stride.
+      position.setValue(position.getValue() + turns * position.getPageSize() ** (2 / 3))
+      turns = 0
+      return false
+    }
+    wheel.on('scroll', (_across: number, down: number) => {
+      if (wheel.getUnit() !== Gdk.ScrollUnit.WHEEL) return false
+      if (turns === 0) this.#view.addTickCallback(scroll)
+      turns += down
+      return true
+    })
+    wheel.setPropagationPhase(Gtk.PropagationPhase.CAPTURE)
+    this.widget.addController(wheel)
   }
 
   #isNear({ item }: Slot): boolean {

@@ -263,3 +263,23 @@ test("a pattern's watchdog times only the steps that it is told to, and so not m
   expect(await run(false)).toEqual(['done'])
   await expect(run(true)).rejects.toThrow('too slow')
 })
+
+test('the words for a time find nothing by themselves, and a date in digits is still a word', async () => {
+  const store = storeOf({ noise: 'The last match was in March.', topic: 'The formatter ran on 2026-03-04.' })
+  expect(await ids(store, 'kubernetes last March')).toEqual([])
+  expect(await ids(store, 'formatter last March')).toEqual(['topic'])
+  expect(await ids(store, 'last March')).toEqual(['noise'])
+  expect(await ids(store, 'kubernetes 2026-03-04')).toEqual(['topic'])
+})
+
+test('the mark that ends a question is no part of its last word', () => {
+  storeOf({ answer: 'What is the golden test about.', type: 'It takes a golden test?: boolean.' })
+  const exact = (query) => cliJson('-s', query, '--exact').groups.map(({ session }) => session.id)
+  expect(exact('what is the golden test?')).toEqual(['answer'])
+  expect(exact('golden test?')).toEqual(['type'])
+})
+
+test('a tool is named in any letter case', () => {
+  storeOf({ ran: { text: 'Done.', command: 'npm run lint' } })
+  for (const scan of [[], ['--regex']]) expect(cliJson('-s', 'lint', '--tool', 'Shell', ...scan).groups).toHaveLength(1)
+})

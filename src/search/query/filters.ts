@@ -25,6 +25,7 @@ export function admits(
 ): boolean {
   const { since = -Infinity, until = Infinity, tool } = request
   if (time < since || time >= until || (request.role && request.role !== role)) return false
-  if ((tool && passage.tool?.name !== tool) || id === request.skipMessage?.messageId) return false
+  if ((tool && passage.tool?.name.toLowerCase() !== tool.toLowerCase()) || id === request.skipMessage?.messageId)
+    return false
   return !(request.skipSearchCalls && isSearchCall(passage))
 }

@@ -44,8 +44,11 @@ function withoutLoneQuote(word: string): string {
   return /^["“„][^"“”]+$/.test(word) ? word.slice(1) : word
 }
 
+/** The mark that ends a question of three words or more, which is no part of its last word. */
+const QUESTION_MARK = /\?(?=\s*$)(?<=\S\s+\S+\s+\S*[\p{L}\p{N}]\?)/u
+
 function readTerms(typed: string): Pick<Term, 'text' | 'quoted'>[] {
-  return Array.from(typed.matchAll(TERM), ([word, phrase]) => ({
+  return Array.from(typed.replace(QUESTION_MARK, '').matchAll(TERM), ([word, phrase]) => ({
     text: normalise(phrase?.trim() ?? withoutLoneQuote(word)),
     quoted: phrase !== undefined,
   })).filter(({ text }) => text.trim() !== '')
@@ -74,9 +77,14 @@ function rankedWords(text: string): string[] {
 export function parseQuery(typed: string): Query {
   checkQueryLength(typed)
   const read = readTerms(typed)
-  const all = read.flatMap(({ text }) => rankedWords(text))
+  const period = findPeriod(typed)
+  const wordsIn = (some: typeof read): string[] => some.flatMap(({ text }) => rankedWords(text))
+  const all = wordsIn(read)
   const meaningful = all.filter((word) => !isStopWord(word))
-  const words = meaningful.length > 0 ? meaningful : all
+  // "Last March" says when, not what about. A date in digits may well stand in the text.
+  const besideTime = new Set(wordsIn(readTerms(period?.rest ?? typed)))
+  const topical = meaningful.filter((word) => besideTime.has(word) || /\d/.test(word))
+  const words = [topical, meaningful].find(({ length }) => length > 0) ?? all
 
   const terms = read.map(({ text, quoted }) => {
     const pieces = splitWords(text)
@@ -91,7 +99,7 @@ export function parseQuery(typed: string): Query {
     unions.set(word, [...(unions.get(word) ?? []), ...joined.flatMap((union) => union ?? [])])
   }
   const humps = new Map((typed.match(/[A-Za-z0-9]+/g) ?? []).map((word) => [fold(word), fold(splitHumps(word))]))
-  return { terms, words, humps, unions, period: findPeriod(typed) }
+  return { terms, words, humps, unions, period }
 }
 
 /** With nothing to find, a request stands for all that its filters keep, and one for a file shows where it is named. */

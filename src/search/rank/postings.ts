@@ -52,7 +52,7 @@ export class Postings {
       'time >= ?': since,
       'time < ?': until,
       'role = ?': role ? roleNumber(role) : undefined,
-      'tool = ?': tool || undefined,
+      'tool = ? COLLATE NOCASE': tool || undefined,
     }).flatMap(([sql, value]) => (value === undefined ? [] : { sql, value }))
     this.#values = facts.map(({ value }) => value)
     this.#conditions = [

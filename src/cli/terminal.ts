@@ -1,5 +1,5 @@
 import { fs, util } from '../support/builtins.ts'
-import { Cancelled, errorCode } from '../support/errors.ts'
+import { errorCode } from '../support/errors.ts'
 import { formatCount } from '../support/format.ts'
 import { type Task, throttled } from '../support/task.ts'
 import { printable } from '../support/text.ts'
@@ -12,8 +12,15 @@ export function isTerminal(descriptor: number): boolean {
   return fs.fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(descriptor)
 }
 
-/** Whoever read the output has left, as `head` does. The command then ends quietly. */
-export class ReaderGone extends Cancelled {}
+let isUnread = false
+
+/** Ends a command quietly. */
+export class ReaderGone extends Error {}
+
+/** For output that goes on and on. Other commands run to their end, and so to their exit status, though no one reads. */
+export function stopIfUnread(): void {
+  if (isUnread) throw new ReaderGone()
+}
 
 /** Waits for a slow reader, where `process.stdout` would queue the whole output in memory. */
 export function write(descriptor: number, content: string | Uint8Array): void {
@@ -23,8 +30,8 @@ export function write(descriptor: number, content: string | Uint8Array): void {
       written += fs.writeSync(descriptor, bytes, written)
     } catch (error) {
       const isGone = errorCode(error) === 'EPIPE' || errorCode(error) === 'ECONNRESET'
-      if (isGone && descriptor === STDERR) return
-      if (isGone) throw new ReaderGone()
+      isUnread ||= isGone && descriptor === STDOUT
+      if (isGone) return
       if (errorCode(error) !== 'EAGAIN') throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
     }

@@ -104,6 +104,14 @@ test('long output arrives whole through a slow pipe, and head ends it quietly', 
   expect(cli().stderr).toContain('Showing 30 of 1,500')
 })
 
+test('a command whose reader has left still ends with its own status', () => {
+  const id = idOf(copyFixture('v2'), 'Plain chat')
+  expect(shell(`$RUN tag ${id} --add kept | true`)).toMatchObject({ status: 0, stderr: '' })
+  expect(cliJson('--tag', 'kept')).toHaveLength(1)
+  expect(shell(`$RUN delete ${id} | true`)).toMatchObject({ status: 1, stderr: expect.stringContaining('--yes') })
+  expect(shell(`$RUN transcript ${id} --out - | true`)).toMatchObject({ status: 0, stderr: '' })
+})
+
 test('status --watch ends once its reader has left', () => {
   const store = copyFixture('v2')
   expect(shell(`timeout 20 $RUN status --watch --db ${store} | true`)).toMatchObject({ status: 0, stderr: '' })

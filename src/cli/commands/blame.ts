@@ -28,6 +28,6 @@ export default defineCommand({
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     const result = await blame({ store, ...parseTarget(typed), limit, raw: options.raw }, task)
     output(result, () => [verdict(result), ...result.changes.map(entry)].join('\n\n'))
-    if (result.more) warn(`There are more changes than these ${limit}; a larger -n lists them.`)
+    if (result.more) warn('There are more changes; a larger -n lists them.')
   },
 })

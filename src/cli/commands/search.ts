@@ -15,7 +15,7 @@ import { absolutePath, withTilde } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
 import { optionalWhen } from '../../support/when.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
-import { styled, warn } from '../terminal.ts'
+import { stopIfUnread, styled, warn } from '../terminal.ts'
 
 function describe(group: Group): string {
   const { session, hits, subagents } = group
@@ -96,6 +96,7 @@ export default defineCommand({
     const stream = (group: unknown): void => {
       show(group as Group)
       streamed++
+      stopIfUnread()
     }
     const result = await search(
       {

@@ -9,7 +9,7 @@ import { maskData } from '../../support/secrets.ts'
 import { oneLine } from '../../support/text.ts'
 import { defineCommand } from '../command.ts'
 import { alignColumns } from '../table.ts'
-import { isTerminal, print, printJson, ReaderGone, STDOUT, styled, warn, write } from '../terminal.ts'
+import { isTerminal, print, printJson, ReaderGone, STDOUT, stopIfUnread, styled, warn, write } from '../terminal.ts'
 
 const CLEAR_SCREEN = '\x1b[H\x1b[J'
 
@@ -50,6 +50,7 @@ export default defineCommand({
       last = data
       if (waybar || json) printJson(data)
       else printTable(report, watch)
+      stopIfUnread()
     }
 
     if (!watch) return withStore(path, async (store) => show(statusReport(store, await readStatuses(store))))

@@ -4,7 +4,7 @@ import { printable } from '../../support/text.ts'
 import { saveTranscripts, streamTranscripts } from '../../transcript/transcript.ts'
 import { defineCommand } from '../command.ts'
 import { MASK_OPTION, STRANDED_OPTIONS, saveAndReport, sessionSource } from '../saving.ts'
-import { STDOUT, warn, write } from '../terminal.ts'
+import { STDOUT, stopIfUnread, warn, write } from '../terminal.ts'
 
 export default defineCommand({
   usage: ['transcript ID... [--out DIR|-] [--reasoning] [--mask]'],
@@ -25,6 +25,10 @@ export default defineCommand({
 
     // A pipe usually ends at a terminal too.
     const shown = fs.fstatSync(STDOUT).isFile() ? (piece: string): string => piece : printable
-    for (const note of await streamTranscripts(request, (piece) => write(STDOUT, shown(piece)))) warn(note)
+    const notes = await streamTranscripts(request, (piece) => {
+      write(STDOUT, shown(piece))
+      stopIfUnread()
+    })
+    for (const note of notes) warn(note)
   },
 })

@@ -65,7 +65,7 @@ function send(
   return new Promise((resolve) => {
     const request = http.request(new URL(path, url), options, (response) => {
       const succeeded = (response.statusCode ?? 500) < 300
-      if (!succeeded) response.resume()
+      if (!succeeded) response.destroy()
       resolve(succeeded ? response : undefined)
     })
     request.on('error', () => resolve(undefined))

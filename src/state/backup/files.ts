@@ -37,7 +37,7 @@ export function namesIn(writer: string, kind: 'packs' | 'index'): string[] {
 const WINDOW_LOG = 22
 export const PACK_BYTES = 2 ** WINDOW_LOG
 /** Each call takes at least this much memory, and much of that sets off the garbage collector. */
-const CHUNK_BYTES = 256 * 1024
+export const SMALL_CHUNK_BYTES = 256 * 1024
 export const NEWLINE = Buffer.from('\n')
 
 export const joinLines = (lines: readonly Buffer[]): Buffer => Buffer.concat(lines.flatMap((line) => [line, NEWLINE]))
@@ -53,7 +53,7 @@ export function stage(path: string, content: Buffer): number {
     [constants.ZSTD_c_windowLog]: WINDOW_LOG,
     [constants.ZSTD_c_checksumFlag]: 1,
   }
-  const compressed = zstdCompressSync(content, { params, chunkSize: CHUNK_BYTES })
+  const compressed = zstdCompressSync(content, { params, chunkSize: SMALL_CHUNK_BYTES })
   makePrivateDir(dirname(path))
   fs.writeFileSync(path + UNFINISHED, compressed, { mode: PRIVATE_FILE, flag: 'wx' })
   return compressed.length
@@ -95,12 +95,12 @@ export function isWholeFrame(file: Buffer): boolean {
   return false
 }
 
-/** Undefined if the file is missing, cut short or damaged. */
-export function readWhole(path: string): Buffer | undefined {
+/** Undefined if the file is missing, cut short or damaged. In small chunks, a giant row would take twice the memory. */
+export function readWhole(path: string, chunkSize = 2 * PACK_BYTES): Buffer | undefined {
   try {
     const compressed = fs.readFileSync(path)
     if (!isWholeFrame(compressed)) return undefined
-    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize: CHUNK_BYTES })
+    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize })
     return content.at(-1) === NEWLINE[0] ? content : undefined
   } catch (error) {
     if (/^(ENOENT|EIO|Z_|ZSTD_)/.test(errorCode(error) ?? '')) return undefined

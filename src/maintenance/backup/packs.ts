@@ -81,7 +81,10 @@ export class PackReader {
     if (!this.#recent.has(pack)) {
       const [oldest = ''] = this.#recent.keys()
       if (this.#recent.size >= PACKS_IN_MEMORY) this.#recent.delete(oldest)
-      this.#recent.set(pack, readLines(packPath(this.#writer, pack)))
+      const lines = readLines(packPath(this.#writer, pack))
+      // A giant row has no neighbours to keep its pack for.
+      if ((lines?.[0]?.length ?? 0) > SHARED_BYTES) return lines?.[line]
+      this.#recent.set(pack, lines)
     }
     return this.#recent.get(pack)?.[line]
   }

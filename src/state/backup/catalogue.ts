@@ -20,7 +20,6 @@ import {
   randomName,
   readWhole,
   removeUnfinished,
-  SMALL_CHUNK_BYTES,
   stage,
 } from './files.ts'
 
@@ -123,8 +122,7 @@ export class Catalogue {
     const indexes: { name: string; lines?: string[] }[] = []
     let expected = 1
     for (const name of names.toReversed()) {
-      const [head, ...lines] =
-        readWhole(indexPath(path, name), SMALL_CHUNK_BYTES)?.toString().trimEnd().split('\n') ?? []
+      const [head, ...lines] = readWhole(indexPath(path, name))?.toString().trimEnd().split('\n') ?? []
       indexes.unshift({ name, lines: head === undefined ? undefined : lines })
       const { whole, dropped } = fields(parseJson(head))
       if (whole !== true) continue

@@ -37,7 +37,7 @@ export function namesIn(writer: string, kind: 'packs' | 'index'): string[] {
 const WINDOW_LOG = 22
 export const PACK_BYTES = 2 ** WINDOW_LOG
 /** Each call takes at least this much memory, and much of that sets off the garbage collector. */
-export const SMALL_CHUNK_BYTES = 256 * 1024
+const CHUNK_BYTES = 256 * 1024
 export const NEWLINE = Buffer.from('\n')
 
 export const joinLines = (lines: readonly Buffer[]): Buffer => Buffer.concat(lines.flatMap((line) => [line, NEWLINE]))
@@ -53,7 +53,7 @@ export function stage(path: string, content: Buffer): number {
     [constants.ZSTD_c_windowLog]: WINDOW_LOG,
     [constants.ZSTD_c_checksumFlag]: 1,
   }
-  const compressed = zstdCompressSync(content, { params, chunkSize: SMALL_CHUNK_BYTES })
+  const compressed = zstdCompressSync(content, { params, chunkSize: CHUNK_BYTES })
   makePrivateDir(dirname(path))
   fs.writeFileSync(path + UNFINISHED, compressed, { mode: PRIVATE_FILE, flag: 'wx' })
   return compressed.length
@@ -78,15 +78,26 @@ export function removeUnfinished(writer: string): void {
     if (path.endsWith(UNFINISHED)) fs.rmSync(path, { force: true })
 }
 
+function frameHeader(file: Buffer): { hasChecksum: boolean; sizeAt: number; sizeBytes: number } {
+  const flags = file[4] ?? 0
+  const isSingleSegment = flags & 0x20
+  const sizeBytes = flags >> 6 ? 2 ** (flags >> 6) : isSingleSegment ? 1 : 0
+  return { hasChecksum: (flags & 0x04) !== 0, sizeAt: isSingleSegment ? 5 : 6, sizeBytes }
+}
+
+/** Room for all that a whole frame holds, since joining chunks would take a giant row's memory twice. */
+function roomFor(file: Buffer): number {
+  const { sizeAt, sizeBytes } = frameHeader(file)
+  return Math.min(sizeBytes === 4 ? file.readUInt32LE(sizeAt) : 0, 2 ** 30) + CHUNK_BYTES
+}
+
 /**
  * Whether a zstd frame is there to its end, by the lengths in its headers (RFC 8878). Node 22 decompresses the start
  * of one without an error, and that may end with a whole line.
  */
 export function isWholeFrame(file: Buffer): boolean {
-  const flags = file[4] ?? 0
-  const [isSingleSegment, hasChecksum] = [flags & 0x20, flags & 0x04]
-  const sizeBytes = flags >> 6 ? 2 ** (flags >> 6) : isSingleSegment ? 1 : 0
-  for (let at = (isSingleSegment ? 5 : 6) + sizeBytes; at + 3 <= file.length; ) {
+  const { hasChecksum, sizeAt, sizeBytes } = frameHeader(file)
+  for (let at = sizeAt + sizeBytes; at + 3 <= file.length; ) {
     const block = file.readUIntLE(at, 3)
     const [isLast, isOneByteRepeated] = [block & 1, (block & 6) === 2]
     at += 3 + (isOneByteRepeated ? 1 : block >> 3)
@@ -95,12 +106,14 @@ export function isWholeFrame(file: Buffer): boolean {
   return false
 }
 
-/** Undefined if the file is missing, cut short or damaged. In small chunks, a giant row would take twice the memory. */
-export function readWhole(path: string, chunkSize = 2 * PACK_BYTES): Buffer | undefined {
+/** Undefined if the file is missing, cut short or damaged. */
+export function readWhole(path: string): Buffer | undefined {
   try {
     const compressed = fs.readFileSync(path)
     if (!isWholeFrame(compressed)) return undefined
-    const content = process.getBuiltinModule('node:zlib').zstdDecompressSync(compressed, { chunkSize })
+    const content = process
+      .getBuiltinModule('node:zlib')
+      .zstdDecompressSync(compressed, { chunkSize: roomFor(compressed) })
     return content.at(-1) === NEWLINE[0] ? content : undefined
   } catch (error) {
     if (/^(ENOENT|EIO|Z_|ZSTD_)/.test(errorCode(error) ?? '')) return undefined

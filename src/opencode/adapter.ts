@@ -33,7 +33,8 @@ export interface Tables {
 export interface Adapter {
   tables: Tables
   reader(db: Database, schema: Schema): StoredReader
-  exporter(store: Store): Exporter
+  /** This and `connect` load their code on first use, since every start opens a store and few need them. */
+  exporter(store: Store): Promise<Exporter>
   connect: Connect
   status: StatusSource
   /** Makes the `opencode` command use the store that it is given, and not join a running server. */

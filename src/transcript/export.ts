@@ -75,7 +75,7 @@ function save(store: Store, request: ExportSessionsRequest, task: Task): Promise
     const mask = request.mask ? await Mask.of(store, everyId, task) : undefined
     const job: Job = {
       store,
-      exporter: exporterFor(store, format),
+      exporter: await exporterFor(store, format),
       own,
       all,
       mask,

@@ -1,4 +1,3 @@
-import { treeWeigher } from '../../cache/totals.ts'
 import { conditionsIn, STATES } from '../../model/filter.ts'
 import type { Status } from '../../model/status.ts'
 import { shownTag } from '../../model/tags.ts'
@@ -111,7 +110,10 @@ export default defineCommand({
     const [since, until] = [optionalWhen(options.since), optionalWhen(options.until)]
     return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing, since, until, tag }
-      const weigh = sort === 'size' || sort === 'cost' ? await treeWeigher(store, sort, task) : undefined
+      const weigh =
+        sort === 'size' || sort === 'cost'
+          ? await (await import('../../cache/totals.ts')).treeWeigher(store, sort, task)
+          : undefined
       // A hung host may take as long again as this program has. That is little, and grows when the machine is busy.
       const patience = Math.ceil(Math.min(performance.now(), BRIEFLY.patience))
       const { statuses, unconfirmed } = await readStatuses(store, { patience })

@@ -98,7 +98,7 @@ const CONVERTERS: Record<Generation, Partial<Record<Generation, (store: Store) =
 export const CONVERTED_FORMATS = [...new Set(Object.values(CONVERTERS).flatMap(Object.keys))] as Generation[]
 
 /** In the store's own format, unless it can be converted to the one asked for. */
-export function exporterFor(store: Store, format?: Generation): Exporter {
+export async function exporterFor(store: Store, format?: Generation): Promise<Exporter> {
   const { generation, adapter } = internals(store)
   const converter = format && CONVERTERS[generation][format]
   return converter ? converter(store) : adapter.exporter(store)

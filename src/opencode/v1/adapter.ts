@@ -1,8 +1,6 @@
 import { text } from '../../support/narrow.ts'
 import { isOlder } from '../../support/text.ts'
 import type { Adapter } from '../adapter.ts'
-import { connect } from './api.ts'
-import { exporter } from './exporter.ts'
 import { reader } from './reader.ts'
 import { status } from './status.ts'
 import { tables } from './tables.ts'
@@ -12,8 +10,8 @@ const FIRST_TO_NAME_BY_REMOTE = '1.15.13'
 export const v1: Adapter = {
   tables,
   reader,
-  exporter,
-  connect,
+  exporter: async (store) => (await import('./exporter.ts')).exporter(store),
+  connect: async (...to) => (await import('./api.ts')).connect(...to),
   status,
   ownServerFlags: [],
   marksTurnsByReply: true,

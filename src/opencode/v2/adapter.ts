@@ -1,7 +1,5 @@
 import type { Adapter } from '../adapter.ts'
 import { folderProjectId } from '../projects/projects.ts'
-import { connect } from './api.ts'
-import { exporter } from './exporter.ts'
 import { reader } from './reader.ts'
 import { status } from './status.ts'
 import { tables } from './tables.ts'
@@ -9,8 +7,8 @@ import { tables } from './tables.ts'
 export const v2: Adapter = {
   tables,
   reader,
-  exporter,
-  connect,
+  exporter: async (store) => (await import('./exporter.ts')).exporter(store),
+  connect: async (...to) => (await import('./api.ts')).connect(...to),
   status,
   ownServerFlags: ['--standalone'],
   marksTurnsByReply: false,

@@ -7,19 +7,21 @@ import type { WindowState } from './state.ts'
 
 /** As many as the window has room for when it opens. */
 const ROWS = 13
-const CANDIDATES = 50
+/** Names are sorted here, and so only if there are fewer than this. */
+const MOST_BY_NAME = 50
 
 /**
- * The only read on GTK's thread: rows for the first frame, before a worker could even start. They are picked from the
- * newest sessions, so an old one that was taken up again joins them only with the whole list, a moment later.
+ * The only read on GTK's thread: rows for the first frame, before a worker could even start. Pins and statuses
+ * move rows only with the whole list, a moment later.
  */
 function readFirstScreen(db: string, sort: SortKey): Pick<StoreFacts, 'listing' | 'messageCounts'> {
   const store = openStore(db)
   try {
     const pick = (archived: boolean) => {
-      const newest = newestSessions(store, archived, CANDIDATES)
-      const inOrder = sort === 'updated' || sort === 'created' || (sort === 'name' && newest.length < CANDIDATES)
-      return inOrder ? sortSessions(newest, sort, () => 0) : undefined
+      if (sort === 'updated' || sort === 'created') return newestSessions(store, archived, sort, ROWS)
+      if (sort !== 'name') return undefined
+      const some = newestSessions(store, archived, 'updated', MOST_BY_NAME)
+      return some.length < MOST_BY_NAME ? sortSessions(some, sort, () => 0) : undefined
     }
     const working = pick(false)
     const archived = working && working.length < ROWS ? pick(true) : undefined

@@ -20,6 +20,8 @@ export interface Snapshot extends Readonly<Facts> {
 }
 
 type Field = keyof Snapshot
+/** Says what is selected among new entries. Without an answer, the selection keeps to its sessions. */
+type Select = (entries: Entry[]) => Selection | undefined
 
 /** The current session is selected at first only if it is this near the top, where the list opens. */
 const FIRST_ROWS = 8
@@ -35,11 +37,7 @@ function itemsOn({ page, sort, listing, storeInfo, stranded, error }: Facts): It
   return isWeighed(sort) ? [] : sortSessions(listing.items, sort, () => 0)
 }
 
-function derive(
-  facts: Facts,
-  before: Snapshot | undefined,
-  select: (entries: Entry[]) => Selection | undefined,
-): Snapshot {
+function derive(facts: Facts, before: Snapshot | undefined, select: Select): Snapshot {
   const same = (...fields: (keyof Facts)[]): Snapshot | undefined =>
     fields.every((field) => facts[field] === before?.[field]) ? before : undefined
   const complete = isWeighed(facts.sort) ? facts.listing.sort === facts.sort : facts.listing.sort !== undefined
@@ -63,18 +61,18 @@ function derive(
   return { ...facts, complete, items, entries, selection, cursor, selected, reading, readerShown, openKey }
 }
 
-function opening(entries: Entry[], current: string | undefined): Selection {
-  return only(
-    entries,
-    entries.slice(0, FIRST_ROWS).findIndex(({ item }) => item.id === current),
-  )
-}
-
 /** The one owner of the window's state. Widgets watch it, and it changes only through these methods. */
 export class WindowState {
   #now: Snapshot
-  /** Until the user does something in the list, the selection stays at its top, whatever is read. */
-  #untouched = true
+  readonly #opening: Select = (entries) =>
+    only(
+      entries,
+      entries.slice(0, FIRST_ROWS).findIndex(({ item }) => item.id === this.#now.current),
+    )
+  /** Until the user picks a row, the selection keeps to an end of the list while the rest of that is read. */
+  #place: Select | undefined = this.#opening
+  /** The user asked to read a row that is still being looked for. */
+  #readsNextRow = false
   readonly #watchers = new Set<() => void>()
 
   constructor(start: Pick<Facts, 'db' | 'current' | 'sort' | 'textSize'>) {
@@ -112,8 +110,8 @@ export class WindowState {
   /** Takes in what was read from a store, unless the window has gone on to another. */
   learn(db: string, facts: Partial<StoreFacts>): void {
     if (db !== this.#now.db) return
-    const atTop = this.#untouched && facts.listing && !this.#now.complete
-    this.#set(facts, (entries) => (atTop ? opening(entries, this.#now.current) : undefined))
+    this.#set(facts, facts.listing && !this.#now.complete ? this.#place : undefined)
+    if (this.#readsNextRow) this.setReading(true)
   }
 
   switchStore(db: string): void {
@@ -125,7 +123,7 @@ export class WindowState {
       expanded: new Set(),
       typedLast: false,
     })
-    this.#untouched = true
+    this.#place = this.#opening
   }
 
   setCurrent(current: string | undefined): void {
@@ -171,14 +169,17 @@ export class WindowState {
     this.#set({ typedLast: false })
   }
 
+  /** An infinite index means that end of the whole list, even if only the first rows are known so far. */
   select(index: number, how: keyof typeof SELECTING = 'only'): void {
-    this.#untouched = false
+    const toEnd: Select = (entries) =>
+      SELECTING[how](entries, index, carryOver(this.#now.selection, this.#now.entries, entries))
+    this.#aim(Number.isFinite(index) ? undefined : toEnd)
     this.#set(BACK_IN_LIST, (entries) => SELECTING[how](entries, index, this.#now.selection))
   }
 
   /** Selects a row alone, and shows or hides its buttons. */
   openRow(index: number, open: boolean): void {
-    this.#untouched = false
+    this.#aim(undefined)
     this.#set({ reading: false, openKey: open ? this.#now.entries[index]?.key : undefined }, (entries) =>
       only(entries, index),
     )
@@ -196,8 +197,10 @@ export class WindowState {
 
   /** Goes to the conversation under the cursor, or back to the list. */
   setReading(reading: boolean): void {
-    this.#untouched = false
-    this.#set({ reading, readerHidden: this.#now.readerHidden && !reading })
+    const { cursor, complete, found, readerHidden } = this.#now
+    if (cursor) this.#place = undefined
+    this.#readsNextRow = reading && !cursor && (!complete || found.searching)
+    this.#set({ reading, readerHidden: readerHidden && !reading })
   }
 
   toggleReader(): void {
@@ -215,11 +218,17 @@ export class WindowState {
 
   /** Shows another page, order or filter, from the top. */
   #restart(facts: Partial<Facts>): void {
-    this.#untouched = false
-    this.#set({ ...facts, ...BACK_IN_LIST }, (entries) => only(entries, 0))
+    this.#aim((entries) => only(entries, 0))
+    this.#set({ ...facts, ...BACK_IN_LIST }, this.#place)
   }
 
-  #set(facts: Partial<Facts>, select: (entries: Entry[]) => Selection | undefined = () => undefined): void {
+  /** What the user does in the list replaces whatever still waited for its rows. */
+  #aim(place: Select | undefined): void {
+    this.#place = place
+    this.#readsNextRow = false
+  }
+
+  #set(facts: Partial<Facts>, select: Select = () => undefined): void {
     this.#now = derive({ ...this.#now, ...facts }, this.#now, select)
     // A watcher that throws is reported as a rejection, and does not keep the others from their news.
     for (const watcher of this.#watchers) void (async () => watcher())()

@@ -42,8 +42,8 @@ export function installKeyboard({ state, commands, shell, list, search, reader }
     ['Down', () => cursor() + 1, inList],
     ['Page_Up', () => cursor() - list.rowsPerPage, inList],
     ['Page_Down', () => cursor() + list.rowsPerPage, inList],
-    ['Home', () => 0, onList],
-    ['End', () => state.now.entries.length - 1, onList],
+    ['Home', () => -Infinity, onList],
+    ['End', () => Infinity, onList],
   ]
   const moveTo = (target: () => number, how: 'only' | 'extend') => (): void => {
     state.select(target(), how)

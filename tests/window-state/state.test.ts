@@ -3,10 +3,13 @@ import { newItem } from '../../popup/jobs/item.ts'
 import { badgesOf } from '../../popup/state/badges.ts'
 import { applies, refusal } from '../../popup/state/command.ts'
 import { ContentSearch } from '../../popup/state/content-search.ts'
+import { showFirstScreens } from '../../popup/state/first-screen.ts'
 import { Follower } from '../../popup/state/follower.ts'
 import { groupItems } from '../../popup/state/groups.ts'
 import { WindowState } from '../../popup/state/state.ts'
 import { Threads } from '../../popup/state/threads.ts'
+import { generateStore } from '../bench/generate.ts'
+import { home } from '../support/home.ts'
 import { copyFixture, idOf, sql } from '../support/stores.ts'
 
 const item = (id, more = {}) => ({
@@ -35,6 +38,53 @@ test('the list opens at its top, wherever the first rows end up in the whole lis
   )
   expect(selected(state)).toBe('a')
   expect([selected(stateWith('abc', 'c')), selected(stateWith('abcdefghijklm', 'm'))]).toEqual(['c', 'a'])
+})
+
+test.each(['updated', 'created'] as const)(
+  'the first rows are the latest %s, in whatever order they were stored',
+  (sort) => {
+    const db = `${home()}/many.db`
+    generateStore(db, 'v2', { sessions: 80, subagentShare: 0, projects: 1, messages: 2, toolOutputBytes: 10 })
+    sql(db, `UPDATE session_v2 SET time_archived = NULL, time_updated = rowid, time_created = rowid`)
+    sql(db, `UPDATE session_v2 SET time_${sort} = 1000 - rowid`)
+    const state = new WindowState({ db, current: undefined, sort, textSize: 11 })
+    showFirstScreens(state)
+    expect(state.now.items.map(({ id }) => ({ id }))).toEqual(
+      sql(db, 'SELECT id FROM session_v2 ORDER BY rowid LIMIT 13'),
+    )
+  },
+)
+
+test.each([
+  ['typing', (state) => state.search('title'), 'a'],
+  ['another sort', (state) => state.setSort('created'), 'a'],
+  ['Home', (state) => state.select(-Infinity), 'a'],
+  ['End', (state) => state.select(Infinity), 'e'],
+  ['Shift+End', (state) => state.select(Infinity, 'extend'), 'bcde'],
+  ['picking a row', (state) => state.select(1), 'd'],
+])('after %s among the first rows, the whole list has the right selection', (_, act, expected) => {
+  const state = newState()
+  state.learn('one.db', { listing: { items: [item('b'), item('d')], children: new Map() } })
+  act(state)
+  read(
+    state,
+    [...'abcde'].map((id) => item(id)),
+  )
+  expect(selected(state)).toBe(expected)
+})
+
+test('a wish to read waits for the row, but not past the search or the next key', () => {
+  const readsAfter = (meanwhile) => {
+    const state = newState()
+    state.search('title b')
+    state.setReading(true)
+    meanwhile(state)
+    read(state, [item('a'), item('b')])
+    return [selected(state), state.now.reading]
+  }
+  expect(readsAfter(() => {})).toEqual(['b', true])
+  expect(readsAfter((state) => state.search('title a'))).toEqual(['a', false])
+  expect(readsAfter((state) => read(state, [item('a')]))).toEqual(['b', false])
 })
 
 test('the selection keeps to its sessions, and never holds one that is not listed', () => {
@@ -141,6 +191,18 @@ test('the state follows a real store, and searches what was said in it', async (
   sql(db, `UPDATE session_v2 SET title = 'Renamed elsewhere' WHERE id = ?`, id)
   state.search('help readers')
   await expect.poll(() => state.now.entries.find(({ hit }) => hit?.id === id)?.item.label).toBe('Renamed elsewhere')
+})
+
+test('a wish to read, made before the list is known, opens what is then found in a conversation', async () => {
+  const state = newState(copyFixture('v2'))
+  const follower = new Follower(state)
+  onTestFinished(() => follower.stop())
+  new ContentSearch(state, new Threads())
+  state.search('help readers')
+  state.setReading(true)
+  await follower.start()
+  await expect.poll(() => state.now.reading).toBe(true)
+  expect(state.now.cursor.hit).toBeDefined()
 })
 
 test('a changed row is shown at once, and a read that began before the change does not take it back', async () => {

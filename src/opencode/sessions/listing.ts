@@ -70,8 +70,8 @@ function conditionOf(store: Store, { state = 'all', subagents, idPrefix, tree, .
 }
 
 /** Only times are sorted, and the last stored go in first, so that few rows displace another. */
-function latest(store: Store, [where, ...values]: Condition, time: string, limit: number): Session[] {
-  const times = `SELECT rowid AS place, id, ${time} FROM ${internals(store).reader.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT -1`
+function latest(store: Store, [where, ...values]: Condition, time: string, limit: number, visited = -1): Session[] {
+  const times = `SELECT rowid AS place, id, ${time} FROM ${internals(store).reader.sessionTable} WHERE ${where} ORDER BY rowid DESC LIMIT ${visited}`
   const places = `SELECT place FROM (${times}) ORDER BY ${time} DESC, id LIMIT ?`
   return selectSessions(store, `WHERE rowid IN (${places}) ORDER BY ${time} DESC, id`, ...values, limit)
 }
@@ -148,11 +148,14 @@ export function forEachSession(store: Store, level: 'top' | 'subagents', visit: 
   })
 }
 
+/** Visiting this many rows takes a millisecond or two. */
+const MOST_VISITED = 5000
+
 /**
- * The top-level sessions that were stored last, in a time that does not grow with the store.
- * No index holds the times, so the true order of a list takes a visit to every session's row.
+ * The latest top-level sessions, in a time that does not grow with the store. No index holds the times, so where there
+ * are very many sessions, these are the latest of those that were stored last.
  */
-export function newestSessions(store: Store, archived: boolean, limit: number): Session[] {
-  const state = archived ? 'time_archived IS NOT NULL' : 'time_archived IS NULL'
-  return selectSessions(store, `WHERE parent_id IS NULL AND ${state} ORDER BY rowid DESC LIMIT ?`, limit)
+export function newestSessions(store: Store, archived: boolean, by: 'updated' | 'created', limit: number): Session[] {
+  const state = STATE_TESTS[archived ? 'archived' : 'working']('time_archived')
+  return latest(store, [`parent_id IS NULL AND ${state}`], `time_${by}`, limit, MOST_VISITED)
 }

@@ -23,7 +23,6 @@ export interface Found {
 const MOST_SESSIONS = 40
 /** A row shows one short line, in which the match must be in sight. */
 const LEAD_IN = 16
-const LONGEST_MARK = 40
 
 function snippetMarkup(snippet: Snippet): string {
   return fromFirstMatch(snippet, LEAD_IN)
@@ -38,9 +37,10 @@ function bestHit(group: Group, words: string): Hit[] {
   const isOwn = hit.sessionId === session.id
   const close = differences(group)
   const markup = [
-    close && `<i>${escapeMarkup(truncate(`close, ${close}`, LONGEST_MARK))}</i> ·`,
+    close && '<i>close</i> ·',
     `<span alpha="65%">${escapeMarkup(isOwn ? hitKind(hit) : 'sub-agent')}:</span>`,
     snippetMarkup(hit.snippet),
+    close && `· <i>${escapeMarkup(close)}</i>`,
   ]
   return [
     {

@@ -64,9 +64,9 @@ test('conversations are ranked, close ones are marked, and filters can be typed'
   const window = await open(db)
   await window.find('ses_decision')
   await window.type('retry polcy')
-  const best = await window.find(/^close, has "policy" for "polcy" · assistant: The retry policy/)
-  const chore = await window.find(/^close, .* shell input: git mv retry/)
-  const partial = await window.find(/^close, lacks "polcy" · assistant: We keep retrying/)
+  const best = await window.find(/^close · assistant: The retry policy .* · has "policy" for "polcy"$/)
+  const chore = await window.find(/^close · shell input: git mv retry/)
+  const partial = await window.find(/^close · assistant: We keep retrying.* · lacks "polcy"$/)
   expect([chore.y > best.y, partial.y > chore.y]).toEqual([true, true])
 
   await window.type(' tool:shell')

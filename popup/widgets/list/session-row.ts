@@ -82,7 +82,7 @@ export function sessionRow(owner: RowOwner): Row {
     (made) => widget.prepend(made),
   )
   const setSnippet = optional(
-    (markup: string) => Object.assign(line(markup, 'small'), { useMarkup: true }),
+    (markup: string) => Object.assign(line(markup, 'small'), { useMarkup: true, tooltipMarkup: markup }),
     (made) => summary.insertChildAfter(made, top),
   )
   const setBadges = optional(

@@ -1,4 +1,4 @@
-import type { Database } from '../../sqlite/database.ts'
+import type { Database, Row } from '../../sqlite/database.ts'
 import type { Schema } from '../../sqlite/schema.ts'
 import { JSON_LIST } from '../../sqlite/sql.ts'
 import { DAY } from '../../support/format.ts'
@@ -27,12 +27,15 @@ const MESSAGE = `SELECT id, session_id, time_created, ${LIMITED_DATA},
 const PARTS = `SELECT id, ${LIMITED_DATA} FROM part WHERE message_id = ? ORDER BY id`
 
 const BULK = ['text', 'url', 'state.output', 'state.attachments', 'state.metadata.output', 'state.metadata.preview']
-const TRIMMED_PARTS = `SELECT id, message_id, ${dataWithout(BULK)} FROM part WHERE session_id = ?`
+const TRIMMED_PARTS = `SELECT id, message_id, ${dataWithout(BULK)} FROM part WHERE`
 const TRIMMED_MESSAGES = `SELECT id, session_id, time_created, ${dataWithout(['summary.diffs'])}
   FROM message WHERE session_id = ? ORDER BY time_created, id`
 
 const MODELS = `SELECT DISTINCT json_object('providerID', data ->> 'providerID', 'modelID', data ->> 'modelID') FROM message
   WHERE session_id = ? AND ${IS_PARSABLE} ORDER BY time_created, id`
+
+/** The parts of a longer session are read for so many messages at a time, to bound the memory that they take. */
+const MESSAGES_AT_ONCE = 500
 
 /** v1 never clears the unfinished reply of a crashed run, so one stops counting as a claim after this long. */
 const CLAIM_LIFETIME = DAY
@@ -50,11 +53,19 @@ export function reader(db: Database, schema: Schema): StoredReader {
     },
 
     *messagesForCounting(sessionId) {
-      const partsOf = Map.groupBy(db.all(TRIMMED_PARTS, sessionId), (part) => part.message_id)
-      for (const row of db.all(TRIMMED_MESSAGES, sessionId)) {
-        const parts = partsOf.get(row.id) ?? []
-        const bytes = parts.reduce((sum, part) => sum + number(part.bytes), 0)
-        yield bytes > MESSAGE_LIMIT ? unreadableMessage(row, bytes) : parseV1Message(row, parts)
+      const rows = db.all(TRIMMED_MESSAGES, sessionId)
+      const partsFor = (some: Row[]): Row[] =>
+        some.length === rows.length
+          ? db.all(`${TRIMMED_PARTS} session_id = ?`, sessionId)
+          : db.all(`${TRIMMED_PARTS} message_id IN ${JSON_LIST}`, JSON.stringify(some.map(({ id }) => id)))
+      for (let start = 0; start < rows.length; start += MESSAGES_AT_ONCE) {
+        const some = rows.slice(start, start + MESSAGES_AT_ONCE)
+        const partsOf = Map.groupBy(partsFor(some), (part) => part.message_id)
+        for (const row of some) {
+          const parts = partsOf.get(row.id) ?? []
+          const bytes = parts.reduce((sum, part) => sum + number(part.bytes), 0)
+          yield bytes > MESSAGE_LIMIT ? unreadableMessage(row, bytes) : parseV1Message(row, parts)
+        }
       }
     },
 

@@ -87,6 +87,7 @@ class OutlineView {
     this.#onChange = onChange
     this.widget = column('outline spaced small', this.#words, this.#list.widget)
     this.widget.setSizeRequest(-1, PREVIEW_HEIGHT)
+    this.#list.moveByKeys()
   }
 
   get ticked(): PlanLine[] {
@@ -145,13 +146,15 @@ class OutlineView {
       this.#choices.set(shown.id, box.getActive())
       this.#count()
     })
-    text.addController(new Gtk.GestureClick().on('released', () => box.setActive(!box.getActive())))
+    const toggle = (): void => box.setActive(!box.getActive())
+    text.addController(new Gtk.GestureClick().on('released', toggle))
     const words = column('', row('spaced', text, detail), remark)
     words.setValign(Gtk.Align.CENTER)
     const widget = row('plan-line spaced', box, words)
     const show = (index: number): void => {
       shown = this.#outline.lines?.[index] ?? { text: '', detail: '' }
       box.setVisible(shown.id !== undefined)
+      widget.setFocusable(shown.id === undefined)
       box.setActive(this.#isTicked(shown))
       text.setLabel(printable(shown.text))
       detail.setLabel(printable(shown.detail))
@@ -160,7 +163,7 @@ class OutlineView {
       words.setMarginBottom(shown.remark === undefined ? 0 : 6)
       widget.setTooltipText(printable([shown.text, shown.detail, shown.remark].filter(Boolean).join('\n')))
     }
-    return { widget, show }
+    return { widget, show, toggle, focus: () => (shown.id === undefined ? widget : box).grabFocus() }
   }
 }
 

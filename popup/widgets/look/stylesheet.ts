@@ -87,6 +87,7 @@ export function stylesheet(palette: Palette, textSize: number): string {
     .question .answers button { padding: 7px 16px; font-weight: bold; }
     .outline { background: ${ink(0.055)}; border-radius: 8px; padding: 10px 12px; }
     .plan-line { min-height: 24px; padding-right: 8px; }
+    .plan-line:focus:focus-visible { outline: 2px solid ${tint(accent, 0.6)}; outline-offset: -2px; }
     .plan-line checkbutton { padding: 0; }
     button.choice { padding: 8px 12px; }
     .palette { padding: 10px; }

@@ -1,9 +1,14 @@
 import { Gdk, GLib, Gtk, guarded, type Widget } from './gtk.ts'
+import { addShortcuts, always } from './shortcuts.ts'
 
 export interface Row {
   widget: Widget
   /** Shows whatever is now at that place in the list. */
   show(index: number): void
+  /** Takes the focus, in a list that the keys move in. */
+  focus?(): void
+  /** What Space does there. */
+  toggle?(): void
 }
 
 type ListItem = InstanceType<typeof Gtk.ListItem>
@@ -92,6 +97,37 @@ export class RowList {
     return slot && (slot.row ?? this.#fill(slot))
   }
 
+  /** Lets the keys move the focus over every row, and Tab leave the list. GTK's own keys know only the rows in sight. */
+  moveByKeys(): void {
+    const page = (): number => Math.max(1, Math.floor(this.widget.getHeight() / this.#blankHeight) - 1)
+    const move = (keys: string, distance: () => number) => always(keys, () => this.#moveFocus(distance()))
+    addShortcuts(this.widget, [
+      move('Up', () => -1),
+      move('Down', () => 1),
+      move('Page_Up', () => -page()),
+      move('Page_Down', page),
+      move('Home', () => -Infinity),
+      move('End', () => Infinity),
+      // Left to the row, it would be lost until the next frame has brought that into sight.
+      always('space', () => this.#bound.values().find(hasFocus)?.row?.toggle?.()),
+      always('Tab', () => this.#leave(Gtk.DirectionType.TAB_FORWARD)),
+      always('<Shift>Tab', () => this.#leave(Gtk.DirectionType.TAB_BACKWARD)),
+    ])
+  }
+
+  #moveFocus(distance: number): void {
+    const from = this.#bound.values().find(hasFocus)?.item.getPosition() ?? 0
+    const index = Math.max(0, Math.min(from + distance, this.#model.getNItems() - 1))
+    this.reveal(index)
+    this.rowAt(index)?.focus?.()
+  }
+
+  #leave(direction: Parameters<Widget['childFocus']>[0]): void {
+    this.widget.setCanFocus(false)
+    this.widget.getRoot()?.childFocus(direction)
+    this.widget.setCanFocus(true)
+  }
+
   /** Old GTK loses its place when it is scrolled up twice within one frame, as by a fast wheel. */
   #turnWheelByFrames(): void {
     const wheel = new Gtk.EventControllerScroll({ flags: Gtk.EventControllerScrollFlags.VERTICAL })
@@ -119,8 +155,7 @@ export class RowList {
   }
 
   #update(slot: Slot): void {
-    const hasFocus = slot.row?.widget.getParent()?.getFocusChild()
-    if (hasFocus || this.#isNear(slot)) this.#fill(slot)
+    if (hasFocus(slot) || this.#isNear(slot)) this.#fill(slot)
     else this.#blankOut(slot)
   }
 
@@ -157,6 +192,8 @@ export class RowList {
     for (const { blank } of this.#slots.values()) blank?.setSizeRequest(-1, least)
   }
 }
+
+const hasFocus = ({ row }: Slot): boolean => Boolean(row?.widget.getParent()?.getFocusChild())
 
 function hold(item: ListItem, widget: Widget): void {
   item.setChild(widget)

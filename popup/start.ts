@@ -11,7 +11,7 @@ import { Commands } from './widgets/commands.ts'
 import { Frame } from './widgets/frame.ts'
 import { applyLook } from './widgets/look/look.ts'
 import { raise, showFloating } from './widgets/toolkit/floating.ts'
-import { Gtk, onFailure, runMainLoop } from './widgets/toolkit/gtk.ts'
+import { after, endMainLoop, Gtk, onFailure, runMainLoop } from './widgets/toolkit/gtk.ts'
 import { Shell } from './widgets/toolkit/shell.ts'
 
 export interface StartOptions {
@@ -20,7 +20,12 @@ export interface StartOptions {
   demo: boolean
 }
 
-/** Makes only what the first frame shows. Whatever is asked of the window meanwhile waits for `equipped`. */
+const LONGEST_EXIT = 3000
+
+/**
+ * Makes only what the first frame shows. The keys are installed straight after that frame, before any more input is read,
+ * so only a shortcut that is pressed before the window is drawn does nothing.
+ */
 function assemble({ db, current, demo }: StartOptions, equipped: Promise<Context>) {
   const state = new WindowState({ db, current, sort: readSort(), textSize: readTextSize() })
   state.watch(['sort'], ({ sort }, before) => sort !== before.sort && saveSort(sort))
@@ -62,7 +67,14 @@ export async function start(options: StartOptions, ready: () => void): Promise<C
     shell.window.setVisible(false)
     server?.close()
     await context?.work.finish()
-    process.exit(0)
+    // On Node 24, process.exit can wait for ever for a compiler thread, so it is only the last resort.
+    after(LONGEST_EXIT, async () => {
+      await context?.work.finish()
+      process.exit(0)
+    })
+    context?.follower.stop()
+    await context?.threads.cancelAll()
+    endMainLoop()
   }
   /** Makes this the window that later starts on the store raise. */
   const answerFor = async (db: string): Promise<void> => {
@@ -92,7 +104,10 @@ export async function start(options: StartOptions, ready: () => void): Promise<C
   followDesktop()
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, quit)
   await answering
-  if (!server && (await handOver(options.db, options.current))) process.exit(0)
+  if (!server && (await handOver(options.db, options.current))) {
+    await quit()
+    return undefined
+  }
   state.watch(['db'], ({ db }, before) => db !== before.db && answerFor(db))
   // Left alone, V8 keeps 200 MB of garbage, and does not see what a discarded widget holds. Set any sooner, the flag
   // would make it reject the code that Node ships ready compiled.

@@ -36,6 +36,7 @@ export class Follower {
   #available = Promise.withResolvers<ReadingThread>()
   #reading: Promise<void> = Promise.resolve()
   #queued = false
+  #stopped = false
   #readAt = 0
   /** How often rows were put in ahead of a read. */
   #patches = 0
@@ -64,6 +65,7 @@ export class Follower {
   }
 
   stop(): void {
+    this.#stopped = true
     clearTimeout(this.#timer)
     this.#available = Promise.withResolvers()
     this.#thread.stop()
@@ -120,6 +122,7 @@ export class Follower {
   }
 
   #checkIn(milliseconds: number): void {
+    if (this.#stopped) return
     this.#timer = setTimeout(async () => {
       const { db, stamp } = this.#state.now
       const start = Date.now()
@@ -159,6 +162,7 @@ export class Follower {
     } catch (error) {
       state.learn(db, { stamp, error: describeError(error, db) })
     }
+    if (this.#stopped) return
     const damaged = await thread.run('metDamage', { db }).catch(() => false)
     if (damaged !== state.now.damaged) state.learn(db, { damaged })
     this.#readAt = Date.now()

@@ -6,7 +6,7 @@ import { home } from '../support/home.ts'
 import { run, spawnTied, stopGroup, waitFor } from '../support/host-process.ts'
 import { copyFixture, idOf } from '../support/stores.ts'
 import { launchPopup } from '../support/window.ts'
-import { display, open, openFixture, openRow } from './setup.ts'
+import { display, open, openFixture, openRow, writeInHome } from './setup.ts'
 
 const launch = (args, env = display.env) => {
   const popup = launchPopup(args, { ...process.env, ...env })
@@ -26,6 +26,15 @@ test('a second start hands its current session to the open window, while another
   expect(await launch(['--db', copyFixture('v1', join(home(), 'other.db')), '--demo']).ready).toBe('ready\n')
   expect((await display.windows()).sort()).toEqual(['OpenCode Sessions', 'OpenCode Sessions (demo)'])
   await window.find(/^Demo store: /)
+})
+
+test('once the window is closed, the process ends by itself', async () => {
+  const preload = writeInHome('no-exit.cjs', 'process.exit = () => process.reallyExit(9)')
+  const { window } = await openFixture('v2', { env: { NODE_OPTIONS: `--require ${preload}` } })
+  await window.press('ctrl+shift+c')
+  await window.find(/^Copied /)
+  await window.press('ctrl+q')
+  expect(await window.exited).toBe(0)
 })
 
 test('starts at the same moment leave one window, and one that was killed does not block the next', async () => {

@@ -53,6 +53,7 @@ export function applyLook(state: WindowState): () => void {
   desktop?.on('changed::color-scheme', apply)
   return () => {
     // Polled, since a theme switch replaces the file's folder, and the system's file watches can run out.
-    for (const file of omarchyThemes()) fs.watchFile(file, { interval: THEME_CHECK_INTERVAL }, guarded(apply))
+    for (const file of omarchyThemes())
+      fs.watchFile(file, { interval: THEME_CHECK_INTERVAL, persistent: false }, guarded(apply))
   }
 }

@@ -101,8 +101,10 @@ export function nextFrame(window: Window): Promise<void> {
   return promise
 }
 
+let loopEnded = false
+
 /**
- * Runs GTK's and Node's events for good. Left to itself, node-gtk runs promise callbacks while GLib prepares to poll.
+ * Runs GTK's and Node's events until `endMainLoop`. Left to itself, node-gtk runs promise callbacks while GLib prepares to poll.
  * GDK holds the Wayland connection at that moment, so a call that waits for the compositor would hang for ever.
  * They are run after each round of events instead.
  */
@@ -115,13 +117,17 @@ export function runMainLoop(): void {
     const first = GLib.MainLoop.new(null, false)
     beforeNextFrame(() => first.quit())
     first.run()
-    for (;;) {
-      runPendingCallbacks()
-      context.iteration(true)
-    }
+    for (runPendingCallbacks(); !loopEnded; runPendingCallbacks()) context.iteration(true)
   })
 }
 
+/** Hands the events back to Node, which ends the process once it has nothing left to wait for. */
+export function endMainLoop(): void {
+  loopEnded = true
+  GLib.MainContext.default().wakeup()
+}
+
+/** A timer that does not keep the process alive once the window has closed. */
 export function after(milliseconds: number, callback: () => void): NodeJS.Timeout {
-  return setTimeout(guarded(callback), milliseconds)
+  return setTimeout(guarded(callback), milliseconds).unref()
 }

@@ -150,12 +150,21 @@ export function forEachSession(store: Store, level: 'top' | 'subagents', visit: 
 
 /** Visiting this many rows takes a millisecond or two. */
 const MOST_VISITED = 5000
+const LAST_STORED = 50
 
 /**
- * The latest top-level sessions, in a time that does not grow with the store. No index holds the times, so where there
- * are very many sessions, these are the latest of those that were stored last.
+ * The latest top-level sessions, in a time that does not grow with the store. No index holds the times, so in a table
+ * that is too large to visit, these are only the latest of those that were stored last.
  */
 export function newestSessions(store: Store, archived: boolean, by: 'updated' | 'created', limit: number): Session[] {
+  const { db, reader } = internals(store)
+  const large = db.column(`SELECT 1 FROM ${reader.sessionTable} LIMIT 1 OFFSET ?`, MOST_VISITED).length > 0
   const state = STATE_TESTS[archived ? 'archived' : 'working']('time_archived')
-  return latest(store, [`parent_id IS NULL AND ${state}`], `time_${by}`, limit, MOST_VISITED)
+  return latest(
+    store,
+    [`parent_id IS NULL AND ${state}`],
+    `time_${by}`,
+    limit,
+    large ? Math.max(limit, LAST_STORED) : -1,
+  )
 }

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { run } from '../../support/host-process.ts'
 import { popupCommand, startDisplay } from '../../support/window.ts'
 import type { Bench } from '../bench.ts'
@@ -14,14 +15,15 @@ const RUNS = 11
 
 const helper = (name: string) => join(import.meta.dirname, '../../support', name)
 
-/** From the start of the process until it says that its first frame is drawn. */
-async function timeStart([program, ...args]: string[], env: NodeJS.ProcessEnv): Promise<number> {
+/** From the start of the process until it says that its first frame is drawn. It is then left open for `lingerMs`. */
+async function timeStart([program, ...args]: string[], env: NodeJS.ProcessEnv, lingerMs = 0): Promise<number> {
   const start = performance.now()
   const child = spawn(program!, args, { env, stdio: ['ignore', 'ignore', 'inherit', 'pipe'] })
   const closed = once(child, 'close')
   const drawn = await Promise.race([once(child.stdio[3] as Readable, 'data'), closed.then(() => false)])
   const ms = performance.now() - start
   if (!drawn) throw new Error(`${args.join(' ')} ended without drawing.`)
+  await sleep(lingerMs)
   child.kill('SIGKILL')
   await closed
   return ms
@@ -33,7 +35,8 @@ export async function window(bench: Bench) {
   await using display = await startDisplay()
   const env = { ...process.env, ...display.env, GTK_A11Y: 'none', SESSION_POPUP_READY_FD: '3' }
 
-  // The window is used first, which also leaves its code compiled for the starts.
+  // As after anyone's first use, its code is compiled. A window that is killed at its first frame saves none of that.
+  await timeStart([...popupCommand(), '--db', file], env, 3000)
   const { words, sentences } = sampleQueries(bench.store)
   const queries = new Set([...words, ...sentences])
   const used = await run(process.execPath, [helper('window-timings.ts'), file, largest!, ...queries], { env })

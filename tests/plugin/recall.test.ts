@@ -70,7 +70,7 @@ describe.each(generations)('recall in OpenCode %s', (generation) => {
     expect(await host.callTool(me, 'search', { query: '"Use the tool"' })).toContain('Nothing matches')
     const found = await host.callTool(me, 'search', { query: question })
     expect(/^- (\S+)/m.exec(found)![1]).toBe(decision)
-    expect(found).toMatch(/^NO EXACT MATCH.*CLOSE, not a match: lacks "last", "month"/s)
+    expect(found).toMatch(/^NO EXACT MATCH.*CLOSE, not a match: lacks "month", "last"\n/s)
     const around = /^ {2}(\S+) · assistant/m.exec(found)![1]
     expect(await host.callTool(me, 'read_transcript', { around })).toMatch(/Which retry policy.*five tries/s)
 

@@ -2,7 +2,7 @@
 import type { Query, Term } from '../query/query.ts'
 import { type Closeness, EXACT } from '../query/request.ts'
 import { normalise } from '../text/normalise.ts'
-import { standsAlone } from '../text/words.ts'
+import { isStopWord, standsAlone } from '../text/words.ts'
 import { type Postings, phrase } from './postings.ts'
 import type { PassageReader } from './reader.ts'
 import type { Family } from './scope.ts'
@@ -71,7 +71,9 @@ export class Judge {
     if (changed.length + missing.length > 0) return closeness
 
     // Every word that counts is there, so what differs is punctuation, or a word such as "the".
-    for (const { text, words, pieces } of this.#terms.filter((term) => !this.#holds(family, term))) {
+    const lacking = this.#terms.filter((term) => !this.#holds(family, term))
+    const worthNaming = lacking.filter(({ text }) => !isStopWord(text))
+    for (const { text, words, pieces } of worthNaming.length > 0 ? worthNaming : lacking) {
       const found = (words.some((word) => word.includes(' ')) ? pieces : words).join(' ')
       // Words that only stand far apart are no other form of the term.
       const isInRow = (row: string): boolean => !row.includes(' ') || this.#postings.withPhrase(family, row).length > 0

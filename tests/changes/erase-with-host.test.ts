@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { existsSync, linkSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cli, cliJson } from '../support/cli.ts'
@@ -24,10 +24,21 @@ function filesHolding(text) {
 }
 const beyondHostLog = (text) => filesHolding(text).filter((path) => !path.startsWith('.local/share/opencode/log/'))
 
+/** On a busy machine, v1 loses the end of what a command prints if the command ends at once. */
+const printMuch = (word) => `seq -f "${word} %g" 30000; sleep 1`
+
 async function runCommand(host, id, command) {
   const name = host.generation === 'v2' ? 'shell' : 'bash'
   host.model.queue({ toolCalls: [{ name, input: { command, description: 'run' } }] })
   await host.prompt(id, 'Run it.')
+}
+
+/** Prints enough for the host to keep it in a file, and gives a function that reads that file. */
+async function longOutput(host, id) {
+  await runCommand(host, id, printMuch('narwhal'))
+  const files = filesHolding('narwhal 1').filter((path) => /shell|tool-output/.test(path))
+  expect(files).toHaveLength(1)
+  return () => readFileSync(join(home(), files[0]!), 'utf8')
 }
 
 describe.each(generations)('beside OpenCode %s', (generation) => {
@@ -38,9 +49,9 @@ describe.each(generations)('beside OpenCode %s', (generation) => {
       const [id, other] = [await host.createSession({ title: 'About narwhal' }), await host.createSession()]
       await host.prompt(id, 'The narwhal is a secret.')
       await runCommand(host, id, 'echo narwhal')
-      await runCommand(host, id, 'seq -f "narwhal %g" 30000')
+      await runCommand(host, id, printMuch('narwhal'))
       if (generation === 'v2') await host.api('POST', `/api/session/${id}/shell`, { command: 'echo narwhal typed' })
-      await runCommand(host, other, 'echo dugong; seq -f "dugong %g" 30000')
+      await runCommand(host, other, `echo dugong; ${printMuch('dugong')}`)
       // The list is a note in the session that asked for it, so that one is erased too.
       await host.command(id, 'list_sessions', '--text')
       cliJson('rename', other, 'Kept')
@@ -64,12 +75,13 @@ describe.each(generations)('beside OpenCode %s', (generation) => {
   test('an output file that a fork shares goes with the last of them', async () => {
     await using host = await ownHost(generation)
     const id = await host.createSession()
-    await runCommand(host, id, 'seq -f "narwhal %g" 30000')
+    const output = await longOutput(host, id)
+    const before = output()
     const reply = await host.api('POST', `${generation === 'v2' ? '/api' : ''}/session/${id}/fork`, {})
     const fork = (reply.data ?? reply).id
 
     expect(cliJson('delete', id, '--permanent', '--yes').notes.join()).toContain(fork)
-    expect(beyondHostLog('narwhal 15000').join()).toMatch(/shell|tool-output/)
+    expect(output()).toBe(before)
     cliJson('delete', fork, '--permanent', '--yes')
     expect(beyondHostLog('narwhal')).toEqual([])
   })
@@ -77,12 +89,13 @@ describe.each(generations)('beside OpenCode %s', (generation) => {
   test('erasing in a copy of the store leaves the files that the store itself needs', async () => {
     await using host = await ownHost(generation)
     const id = await host.createSession()
-    await runCommand(host, id, 'seq -f "narwhal %g" 30000')
+    const output = await longOutput(host, id)
+    const before = output()
     const copy = join(home(), 'copy.db')
     sql(host.store, 'VACUUM INTO ?', copy)
     cliJson('delete', id, '--yes')
     expect(cliJson('delete', id, '--permanent', '--yes', '--db', copy).notes.join()).toContain('opencode.db')
-    expect(beyondHostLog('narwhal 15000').join()).toMatch(/shell|tool-output/)
+    expect(output()).toBe(before)
   })
 
   test('a hard link is refused even where OPENCODE_DB names it', async () => {

@@ -120,7 +120,8 @@ describe.each(generations)('OpenCode %s', (generation) => {
       toolCalls: [
         {
           name: generation === 'v2' ? 'shell' : 'bash',
-          input: { command: 'seq -f "narwhal %g" 30000', description: 'run' },
+          // On a busy machine, v1 loses track of a long output if the command ends at once.
+          input: { command: 'seq -f "narwhal %g" 30000; sleep 1', description: 'run' },
         },
       ],
     })

@@ -17,8 +17,8 @@ export function* placesIn(runs: readonly Run[]): Generator<Place> {
   for (const [pack, first, count] of runs) for (let line = first; line < first + count; line++) yield [pack, line]
 }
 
-/** A row up to this size shares a pack. */
-const SHARED_BYTES = PACK_BYTES
+/** A pack that is nearly full can still take the largest row that shares one. */
+const ROOM_BYTES = 2 * PACK_BYTES
 /** One serves all packs of a thread, since holding thousands of lines, and then a copy of them, keeps the collector busy. */
 let spareRoom: Buffer | undefined
 
@@ -36,10 +36,9 @@ export class PackWriter {
 
   add(line: Buffer): Place {
     // A giant row gets a pack to itself, so that reading its neighbours stays quick.
-    if (line.length > SHARED_BYTES) return [this.#stage(randomName(), joinLines([line])), 0]
+    if (line.length > PACK_BYTES) return [this.#stage(randomName(), joinLines([line])), 0]
     const open = this.#open
-    if (!this.#room)
-      [this.#room, spareRoom] = [spareRoom ?? Buffer.allocUnsafeSlow(PACK_BYTES + SHARED_BYTES), undefined]
+    if (!this.#room) [this.#room, spareRoom] = [spareRoom ?? Buffer.allocUnsafeSlow(ROOM_BYTES), undefined]
     open.bytes += line.copy(this.#room, open.bytes)
     open.bytes += NEWLINE.copy(this.#room, open.bytes)
     const place: Place = [open.name, open.lines++]
@@ -83,7 +82,7 @@ export class PackReader {
       if (this.#recent.size >= PACKS_IN_MEMORY) this.#recent.delete(oldest)
       const lines = readLines(packPath(this.#writer, pack))
       // A giant row has no neighbours to keep its pack for.
-      if ((lines?.[0]?.length ?? 0) > SHARED_BYTES) return lines?.[line]
+      if ((lines?.[0]?.length ?? 0) > PACK_BYTES) return lines?.[line]
       this.#recent.set(pack, lines)
     }
     return this.#recent.get(pack)?.[line]

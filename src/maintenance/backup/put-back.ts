@@ -19,11 +19,10 @@ export function isPutBack(
   counters = writeCounters(store),
 ): boolean {
   const { generation } = describeFormat(store)
-  return counters.keys().some((id) => {
-    const version = own.latest(id)
-    const content = version?.content
-    if (content?.generation !== generation || content.parent !== null) return false
-    return (counters.get(id) ?? 0) < content.writes && !(db && treeChangedSince(db, id, version?.time ?? 0))
+  return counters.entries().some(([id, writes]) => {
+    const { time = 0, content } = own.latest(id) ?? {}
+    if (content?.generation !== generation || content.parent !== null || writes >= content.writes) return false
+    return !db || !treeChangedSince(db, id, time)
   })
 }
 

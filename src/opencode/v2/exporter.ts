@@ -26,14 +26,14 @@ import { damageProblem } from '../faults/reading.ts'
 import { internals } from '../internals.ts'
 import { problemWith } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
+import { isOverridden } from './reader.ts'
 
 const UNFINISHED = `CASE WHEN type = 'assistant' THEN data ->> '$.time.completed' IS NULL
                          WHEN type IN ('shell', 'compaction') THEN data ->> 'status' = 'running' END`
 
 function messageSql(store: Store): string {
-  const parts = 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)'
   return `SELECT id, type, time_created, ${jsonColumns('data')}, ${ifParsable('data', UNFINISHED)} AS unfinished,
-    ${internals(store).schema.has('session_part') ? parts : 0} AS has_parts FROM session_message m WHERE id = ?`
+    ${isOverridden(internals(store).schema)} AS overridden FROM session_message m WHERE id = ?`
 }
 
 export function exporter(store: Store): Exporter {
@@ -129,7 +129,7 @@ function* message(store: Store, row: Row, request: ExportRequest): Generator<Jso
     return
   }
 
-  const parts = type === 'assistant' && row.has_parts ? partRows(store, id) : []
+  const parts = type === 'assistant' && row.overridden ? partRows(store, id) : []
   if (parts.length === 0) {
     yield* extended(withMedia(store, data, type, request), { id, type })
     return

@@ -32,11 +32,14 @@ const LAST_SAID = `SELECT id, time_updated FROM session_message WHERE session_id
 const MODELS = `SELECT DISTINCT data -> 'model' FROM session_message WHERE session_id = ? AND type = 'assistant'
   AND ${IS_PARSABLE} ORDER BY seq`
 
+/** For a SELECT: whether rows of `session_part` stand in for the content of the message `m`. */
+export const isOverridden = (schema: Schema): string =>
+  schema.has('session_part') ? 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)' : '0'
+
 export function reader(db: Database, schema: Schema): StoredReader {
   const hasParts = schema.has('session_part')
 
-  const overridden = hasParts ? 'EXISTS (SELECT 1 FROM session_part WHERE message_id = m.id)' : '0'
-  const selectMessage = `SELECT id, session_id, type, time_created, ${LIMITED_DATA}, ${overridden} AS overridden
+  const selectMessage = `SELECT id, session_id, type, time_created, ${LIMITED_DATA}, ${isOverridden(schema)} AS overridden
     FROM session_message m WHERE id = ?`
   const selectParts = `SELECT type, ${LIMITED_DATA} FROM session_part WHERE message_id = ? ORDER BY ordinal`
 

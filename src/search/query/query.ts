@@ -82,7 +82,7 @@ export function parseQuery(typed: string): Query {
   const all = wordsIn(read)
   const meaningful = all.filter((word) => !isStopWord(word))
   // "Last March" says when, not what about. A date in digits may well stand in the text.
-  const besideTime = new Set(wordsIn(readTerms(period?.rest ?? typed)))
+  const besideTime = new Set(period ? wordsIn(readTerms(period.rest)) : all)
   const topical = meaningful.filter((word) => besideTime.has(word) || /\d/.test(word))
   const words = [topical, meaningful].find(({ length }) => length > 0) ?? all
 

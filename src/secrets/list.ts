@@ -12,7 +12,7 @@ import { readUndoFileAlone } from '../state/undo-file.ts'
 import { Cancelled, describeError } from '../support/errors.ts'
 import { filesUnder } from '../support/file-chunks.ts'
 import { canonical, fingerprintsOf, saltedDigest, TextFinder } from '../support/secrets/fingerprints.ts'
-import { type Confidence, confidenceOf, previewOf } from '../support/secrets/worth.ts'
+import { type Confidence, confidenceOf, halvesOf, previewOf } from '../support/secrets/worth.ts'
 import { MASK, maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { oneLine } from '../support/text.ts'
@@ -133,6 +133,7 @@ export async function scanSecrets(
   }
   if (!sessions) notes.push(...readTrash(store, scanTrashed))
 
+  joinCutCopies(byHandle)
   const known = [...byHandle].flatMap(([handle, sightings]) => describe(handle, sightings))
   // A title can hold a password where nothing gives it away.
   const finder = finderOf(known)
@@ -144,6 +145,24 @@ export async function scanSecrets(
   const rank = ({ listed }: KnownSecret): number => ORDER.indexOf(listed.confidence)
   known.sort((a, b) => rank(a) - rank(b) || b.listed.occurrences - a.listed.occurrences)
   return { known, notes: distinct(notes) }
+}
+
+/** A token that is the start of just one other is a copy of it that was cut short, as OpenCode cuts long output. */
+function joinCutCopies(byHandle: Map<string, SentSighting[]>): void {
+  const tokens = [...byHandle].flatMap(([handle, sightings]) => {
+    const value = sightings.find(({ sure }) => sure)?.value
+    return value === undefined ? [] : { handle, value, sightings }
+  })
+  // In falling order, a text comes right after all those that start with it.
+  tokens.sort((a, b) => (a.value < b.value ? 1 : -1))
+  const wholes: typeof tokens = []
+  for (const token of tokens) {
+    const [whole, ...others] = wholes.slice(-2).filter(({ value }) => value.startsWith(token.value))
+    if (whole && others.length === 0) {
+      for (const sighting of token.sightings) whole.sightings.push(sighting)
+      byHandle.delete(token.handle)
+    } else wholes.push(token)
+  }
 }
 
 /** Gives a note for what could not be read, so that the store's own secrets are still listed. */
@@ -178,7 +197,9 @@ function describe(handle: string, sightings: SentSighting[]): KnownSecret | [] {
   const { value, kind } = best
   // A key's lines are redacted one by one, since tools put line numbers and signs between them.
   const texts =
-    kind === 'private key' ? value.split('\n') : [value, ...sightings.map(({ spelling }) => spelling.trim())]
+    kind === 'private key'
+      ? distinct(sightings.map((one) => one.value)).flatMap((body) => body.split('\n'))
+      : [value, ...halvesOf(value), ...sightings.map(({ spelling }) => spelling.trim())]
   const listed: ListedSecret = {
     handle,
     kind,

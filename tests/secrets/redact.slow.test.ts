@@ -257,6 +257,33 @@ test('a handle chooses one secret, and --session one session', () => {
   for (const named of [tools, backup.slice(home().length)]) expect(notes).toContain(named)
 })
 
+test.each([
+  ['--secrets', () => cliJson('redact', '--secrets', '--yes')],
+  ['--text-from', () => redactText(TOKEN, '--yes')],
+])('copies of a token that were cut short count as that token, and %s leaves half of it at most', (_, erase) => {
+  const { store, chat } = setUp('v1')
+  const cuts = Array.from(TOKEN, (_, at) => `${TOKEN.slice(0, at)}\n...\n${TOKEN.slice(at)}`)
+  for (const text of cuts) say(store, chat, text)
+  expect(cliJson('secrets').secrets).toMatchObject([{ kind: 'GitHub token', preview: 'ghp_…B1oi' }])
+
+  erase()
+  expect([TOKEN.slice(4, 22), TOKEN.slice(22)].flatMap(filesHolding)).toEqual([])
+  expect(cliJson('secrets').secrets).toEqual([])
+})
+
+test('the shared start of two tokens is not redacted with either', () => {
+  const { store, chat } = setUp('v2')
+  const start = TOKEN.slice(0, 26)
+  const [one, other] = [`${start}Zk4mQ9xW2pLs7Tb3Vn8cRy5HdJ`, `${start}Yh6nP2vE8qKr4Sa9Um3bTx7GcF`]
+  say(store, chat, `${one} ${other} ${start}`)
+  const { secrets } = cliJson('secrets')
+  expect(secrets).toHaveLength(3)
+
+  cliJson('redact', '--secrets', secrets.find(({ preview }) => preview.endsWith('5HdJ')).handle, '--yes')
+  expect(filesHolding(one)).toEqual([])
+  expect(filesHolding(other)).not.toEqual([])
+})
+
 test('a private key goes from behind line numbers and diff signs too', () => {
   const { store, chat } = setUp('v2')
   const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'pem' })

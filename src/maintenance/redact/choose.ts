@@ -11,6 +11,7 @@ import { UserError } from '../../support/errors.ts'
 import { formatBytes, plural } from '../../support/format.ts'
 import { canonical, fingerprintsOf, REDACTED, SHORTEST_TEXT, saltedDigest } from '../../support/secrets/fingerprints.ts'
 import { looksGenerated } from '../../support/secrets/judge.ts'
+import { halvesOf } from '../../support/secrets/worth.ts'
 import type { Task } from '../../support/task.ts'
 import { oneLine } from '../../support/text.ts'
 
@@ -113,7 +114,7 @@ function chooseText(given: string): Wanted {
   if (REDACTED.includes(text))
     throw new UserError(`${REDACTED} is what replaces a text, so it cannot be redacted itself.`)
   const texts = [text, text.replaceAll('\r\n', '\n'), text.replace(/\r?\n/g, '\r\n')].flatMap(withKeyLines)
-  return { what: 'the text', texts: texts.flatMap(spellings) }
+  return { what: 'the text', texts: [...texts, ...halvesOf(text)].flatMap(spellings) }
 }
 
 function requirePart({ reader }: Store, partId: string): { message: Message; part: Part } {

@@ -40,6 +40,20 @@ function isMadeUp(value: string, { kind, sure }: Pick<Secret, 'kind' | 'sure'>):
   return MADE_UP.test(words) || (COUNTING.test(own) && kind !== 'Twitter token') || (sure && new Set(own).size < 8)
 }
 
+/** The fingerprint of a piece with fewer random bits could be guessed, and the piece read from it. */
+const SAFE_BITS = 100
+
+/**
+ * The halves of a generated key. OpenCode cuts long output at any byte, so a copy may lack its start or its end, and a
+ * key that lacks a few characters is as good as whole.
+ */
+export function halvesOf(value: string): string[] {
+  const body = /^[\w.+/=-]{1,4000}$/.test(value) ? (value.split('.').at(-1) ?? '').replace(PREFIX, '') : ''
+  const middle = Math.floor(body.length / 2)
+  const bits = middle * Math.log2(/[a-f\d-]{16}$/i.test(body) ? 16 : 62)
+  return bits < SAFE_BITS ? [] : [body.slice(0, middle), body.slice(middle)].filter(looksGenerated)
+}
+
 export function confidenceOf(value: string, secret: Pick<Secret, 'kind' | 'sure'>): Confidence {
   if (isMadeUp(value, secret)) return 'unlikely'
   if (secret.sure) return 'sure'

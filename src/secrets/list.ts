@@ -11,11 +11,11 @@ import { RESTORABLE, selectEntries, type TrashEntry, withTrashed } from '../stat
 import { readUndoFileAlone } from '../state/undo-file.ts'
 import { Cancelled, describeError } from '../support/errors.ts'
 import { filesUnder } from '../support/file-chunks.ts'
-import { canonical, fingerprintsOf, saltedDigest, TextFinder } from '../support/secrets/fingerprints.ts'
-import { type Confidence, confidenceOf, halvesOf, previewOf } from '../support/secrets/worth.ts'
+import { fingerprintsOf, TextFinder } from '../support/secrets/fingerprints.ts'
 import { MASK, maskSecrets } from '../support/secrets.ts'
 import { type Task, UNWATCHED } from '../support/task.ts'
 import { oneLine } from '../support/text.ts'
+import { distinctSecrets, type KnownSecret, type ListedSecret, type SentSighting } from './distinct.ts'
 import { MODULE, type Sighting, type Sightings, sightSecrets } from './sightings.ts'
 
 export interface SecretsRequest {
@@ -26,23 +26,6 @@ export interface SecretsRequest {
   all?: boolean
 }
 
-export interface ListedSecret {
-  /** The same for a secret in a store each time. `redact` chooses by it. */
-  handle: string
-  kind: string
-  confidence: Confidence
-  /** A few of its characters. */
-  preview: string
-  occurrences: number
-  /** Such as `tool output` or `title`. */
-  places: string[]
-  sessions: { id: string; label: string }[]
-  /** The host's output files, logs and prompt history. */
-  files: string[]
-  /** Those that replied in a session once it was there. */
-  providers: string[]
-}
-
 export interface SecretList {
   secrets: ListedSecret[]
   /** How many unlikely ones were left out. */
@@ -50,17 +33,7 @@ export interface SecretList {
   notes: string[]
 }
 
-/** With its text, which must not leave the core. */
-export interface KnownSecret {
-  listed: ListedSecret
-  /** What to redact in order to be rid of it. */
-  texts: string[]
-}
-
-type SentSighting = Sighting & { providers: string[] }
-
 const FILES_PER_BATCH = 200
-const ORDER: Confidence[] = ['sure', 'likely', 'unlikely']
 
 export function listSecrets(request: SecretsRequest, task: Task = UNWATCHED): Promise<SecretList> {
   return withStore(request.store, async (store) => {
@@ -86,7 +59,6 @@ export interface Scan {
   rowLimit?: number
 }
 
-/** The surest first, and of those the most widespread. */
 export async function scanSecrets(
   store: Store,
   { sessions, savedOnly, threads, rowLimit = MESSAGE_LIMIT }: Scan,
@@ -104,17 +76,13 @@ export async function scanSecrets(
   ]
   const job = { module: MODULE, work: sightSecrets, mostThreads: isOnDisk(store) ? threads : 1 }
 
-  const byHandle = new Map<string, SentSighting[]>()
+  const sighted: SentSighting[] = []
   const notes: string[] = []
   let done = 0
   const tick = (): void => task.progress('Looking for secrets', done, items.length)
   const add = ({ sightings, skipped }: Sightings, providersOf: (one: Sighting) => string[]): void => {
     notes.push(...skipped)
-    for (const one of sightings) {
-      const handle = saltedDigest(store.path, canonical(one.value)).slice(0, 8)
-      const sighting = { ...one, providers: providersOf(one) }
-      byHandle.get(handle)?.push(sighting) ?? byHandle.set(handle, [sighting])
-    }
+    for (const one of sightings) sighted.push({ ...one, providers: providersOf(one) })
   }
   const providersOf = savedOnly ? () => [] : providerFinder(store)
   for await (const found of spread(store, job, items, tick)) {
@@ -133,8 +101,7 @@ export async function scanSecrets(
   }
   if (!sessions) notes.push(...readTrash(store, scanTrashed))
 
-  joinCutCopies(byHandle)
-  const known = [...byHandle].flatMap(([handle, sightings]) => describe(handle, sightings))
+  const known = distinctSecrets(store.path, sighted)
   // A title can hold a password where nothing gives it away.
   const finder = finderOf(known)
   for (const session of known.flatMap(({ listed }) => listed.sessions)) {
@@ -142,27 +109,7 @@ export async function scanSecrets(
     const labelIn = ([holder = store]: Store[]): string => safeLabel(holder, session.id, finder)
     session.label = entry ? withTrashed(store, entry, labelIn) : labelIn([store])
   }
-  const rank = ({ listed }: KnownSecret): number => ORDER.indexOf(listed.confidence)
-  known.sort((a, b) => rank(a) - rank(b) || b.listed.occurrences - a.listed.occurrences)
-  return { known, notes: distinct(notes) }
-}
-
-/** A token that is the start of just one other is a copy of it that was cut short, as OpenCode cuts long output. */
-function joinCutCopies(byHandle: Map<string, SentSighting[]>): void {
-  const tokens = [...byHandle].flatMap(([handle, sightings]) => {
-    const value = sightings.find(({ sure }) => sure)?.value
-    return value === undefined ? [] : { handle, value, sightings }
-  })
-  // In falling order, a text comes right after all those that start with it.
-  tokens.sort((a, b) => (a.value < b.value ? 1 : -1))
-  const wholes: typeof tokens = []
-  for (const token of tokens) {
-    const [whole, ...others] = wholes.slice(-2).filter(({ value }) => value.startsWith(token.value))
-    if (whole && others.length === 0) {
-      for (const sighting of token.sightings) whole.sightings.push(sighting)
-      byHandle.delete(token.handle)
-    } else wholes.push(token)
-  }
+  return { known, notes: [...new Set(notes)] }
 }
 
 /** Gives a note for what could not be read, so that the store's own secrets are still listed. */
@@ -187,31 +134,6 @@ export function safeLabel(store: Store, id: string, finder: TextFinder): string 
   const [session] = generationsOf(store).flatMap((tables) => findSession(tables, id) ?? [])
   const label = session?.title ?? session?.label.replace(/\S*…$/, '…') ?? id
   return oneLine(maskSecrets(finder.redactText(label, MASK)))
-}
-
-const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)]
-
-function describe(handle: string, sightings: SentSighting[]): KnownSecret | [] {
-  const best = sightings.find(({ sure }) => sure) ?? sightings[0]
-  if (!best) return []
-  const { value, kind } = best
-  // A key's lines are redacted one by one, since tools put line numbers and signs between them.
-  const texts =
-    kind === 'private key'
-      ? distinct(sightings.map((one) => one.value)).flatMap((body) => body.split('\n'))
-      : [value, ...halvesOf(value), ...sightings.map(({ spelling }) => spelling.trim())]
-  const listed: ListedSecret = {
-    handle,
-    kind,
-    confidence: confidenceOf(value, best),
-    preview: oneLine(previewOf(value, best)),
-    occurrences: sightings.length,
-    places: distinct(sightings.map(({ place }) => place)).sort(),
-    sessions: distinct(sightings.flatMap(({ session }) => session || [])).map((id) => ({ id, label: '' })),
-    files: distinct(sightings.flatMap(({ file }) => file ?? [])),
-    providers: distinct(sightings.flatMap(({ providers }) => providers)).sort(),
-  }
-  return { listed, texts: distinct(texts) }
 }
 
 function providerFinder(store: Store): (sighting: Sighting) => string[] {

@@ -56,7 +56,7 @@ export function cachePath(storePath: string, { file }: Pick<Cache, 'file'>): str
 const formatOf = (db: Database): unknown => db.value('PRAGMA user_version')
 
 function prepare(db: Database, { tables, format }: Cache): void {
-  db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY')
+  db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON')
   if (formatOf(db) === 0) {
     db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL')
     db.write(() => formatOf(db) === 0 && db.exec(`${COMMON_TABLES}; ${tables}; PRAGMA user_version = ${format}`))
@@ -89,7 +89,10 @@ export async function withCache<Result>(store: Store, cache: Cache, work: Use<Re
 }
 
 export function withCacheInMemory<Result>(cache: Cache, work: Use<Result>): Promise<Result> {
-  return useAndClose(new Database(':memory:', 'write'), cache, work)
+  const db = new Database(':memory:', 'write')
+  // It stands in where there is no room on the disk, so a large sort must not go there either.
+  db.exec('PRAGMA temp_store = MEMORY')
+  return useAndClose(db, cache, work)
 }
 
 /** Whether work failed only for want of a cache, as on a full or read-only disk, and can be done without one. */

@@ -57,15 +57,15 @@ export function changesSince(store: Store, db: Database, { only, reread }: Catch
     const now = only ? null : messagesMark(store)
     const suspects = then && now && !reread ? suspectsSince(store, knownVersions(db), { then, now }) : undefined
     const cached = cachedVersions(db, suspects ?? only)
+    const unseen = new Set(cached.keys())
     const changed = sessionVersions(store, suspects ?? only, {
       wanted(id, version) {
-        const known = cached.get(id)
-        cached.delete(id)
-        return reread === true || known !== version
+        unseen.delete(id)
+        return reread === true || cached.get(id) !== version
       },
     })
     changed.sort((a, b) => b.updated - a.updated)
-    return { changed, gone: suspects ? [] : [...cached.keys()], mark: now }
+    return { changed, gone: suspects ? [] : [...unseen], mark: now }
   }
   return db.transaction(() => store.transaction(compare))
 }

@@ -1,5 +1,5 @@
 import { nameOf } from '../model/naming.ts'
-import type { ListedSecret } from '../secrets/list.ts'
+import type { ListedSecret } from '../secrets/distinct.ts'
 import { formatCount, plural } from '../support/format.ts'
 import { withTilde } from '../support/paths.ts'
 import { oneLine } from '../support/text.ts'

@@ -214,6 +214,31 @@ describe.each(generations)('on %s', (generation) => {
   })
 })
 
+test('every session of a large store is compared once, whatever the gaps between rowids', async () => {
+  const store = copyFixture('v2')
+  const columns = 'project_id, slug, directory, version, time_created, time_updated'
+  sql(
+    store,
+    `WITH RECURSIVE n(i) AS (SELECT -50 UNION ALL SELECT i + 1 FROM n WHERE i < 4500)
+     INSERT INTO session_v2 (rowid, id, ${columns})
+     SELECT i * 1000 + 999, 'ses_many' || i, ${columns} FROM n, (SELECT * FROM session_v2 LIMIT 1)`,
+  )
+  const all = sql(store, 'SELECT id FROM session_v2 ORDER BY rowid').map(({ id }) => id)
+  const changedIds = () =>
+    withStore(store, (opened) =>
+      withCache(opened, TODO_COUNTS, async (db) => {
+        const { changed } = changesSince(opened, db)
+        await catchUp(opened, db, TODO_COUNTS)
+        return changed.map(({ id }) => id).sort()
+      }),
+    )
+  expect(await changedIds()).toEqual(all.toSorted())
+
+  const edited = [0, 1999, 2000, 2001, -1].map((at) => all.at(at))
+  for (const id of edited) sql(store, `UPDATE session_v2 SET title = 'Other' WHERE id = ?`, id)
+  expect(await changedIds()).toEqual(edited.toSorted())
+})
+
 test('where the host keeps no counters, new messages are still found', async () => {
   const { store, oldest } = await indexedStore('v1')
   using host = hostWriter(store)

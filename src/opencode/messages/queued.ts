@@ -69,7 +69,11 @@ export class InputQueue {
 
   /** For each table of the queue, SQL that lists the ids waiting for the session that `sessionId`, also SQL, names. */
   idsSql(sessionId: string): string[] {
-    return this.#sources().map(({ rows }) => `(SELECT group_concat(id) FROM ${rows} WHERE session_id = ${sessionId})`)
+    // The queue is nearly always empty, and SQLite then asks only once.
+    return this.#sources().map(
+      ({ rows }) =>
+        `CASE WHEN EXISTS ${rows} THEN (SELECT group_concat(id) FROM ${rows} WHERE session_id = ${sessionId}) END`,
+    )
   }
 
   message(id: string): Message | undefined {

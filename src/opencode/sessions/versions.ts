@@ -2,9 +2,10 @@
 
 import { crc32 } from 'node:zlib'
 import type { Session } from '../../model/session.ts'
+import type { Row } from '../../sqlite/database.ts'
 import { unlessDamaged } from '../../sqlite/soundness.ts'
 import { JSON_LIST, notBlob } from '../../sqlite/sql.ts'
-import { list, number, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
+import { list, number, optionalNumber, optionalText, parseJson, strings, text } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
 import { ROW_VERSION } from '../messages/parse.ts'
 import type { Store } from '../store.ts'
@@ -36,7 +37,7 @@ export interface SessionVersion extends Omit<Session, 'label' | 'cost' | 'archiv
 
 interface VersionOptions {
   thorough?: boolean
-  /** Is asked once about each session. */
+  /** Is asked about each session. */
   wanted?(id: string, version: number): boolean
 }
 
@@ -115,6 +116,21 @@ function checksums(blob: unknown): number[] {
   return found
 }
 
+/** With all of 50,000 sessions at once, the texts alone take 80 MB. */
+const PAGE_ROWS = 2000
+
+/** Selects aggregates of the sessions `s`, a page of them at a time, in the order in which they were stored. */
+function* inPages(store: Store, aggregates: string): Generator<Row> {
+  const { db, reader } = internals(store)
+  const end = `SELECT rowid FROM ${reader.sessionTable} WHERE rowid > ? ORDER BY rowid LIMIT 1 OFFSET ${PAGE_ROWS - 1}`
+  const page = `SELECT ${aggregates} FROM ${reader.sessionTable} s WHERE rowid > ? AND rowid <= ?`
+  for (let after = -Infinity; after < Infinity; ) {
+    const last = optionalNumber(db.value(end, after)) ?? Infinity
+    yield* db.all(page, after, last)
+    after = last
+  }
+}
+
 /** Nearly every line is of an unchanged session, and is ruled out by its id without being parsed. */
 const idIn = (line: string): unknown => /^\["([^"\\]*)"/.exec(line)?.[1] ?? list(parseJson(line))[0]
 
@@ -129,12 +145,15 @@ export function sessionVersions(
 ): SessionVersion[] {
   const { db, reader } = internals(store)
   const { columns, messages, stamp, rowStamp } = versionSql(store, thorough)
-  const chosen = ids ? `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})` : ''
+  const chosen = `WHERE rowid IN (SELECT rowid FROM ${reader.sessionTable} WHERE id IN ${JSON_LIST})`
+  const parse = (row: Row): SessionVersion[] => {
+    const lines = text(row.lines).split('\n')
+    return checksums(row.stamps).flatMap((checksum, at) => parseVersion(lines[at] ?? '', checksum, wanted))
+  }
   const read = (line: string, stamp: string): SessionVersion[] => {
-    const sql = `SELECT group_concat(${line}, char(10)) AS lines, ${packed(stamp)} AS stamps FROM ${reader.sessionTable} s ${chosen}`
-    const row = db.get(sql, ...(ids ? [JSON.stringify(ids)] : []))
-    const lines = text(row?.lines).split('\n')
-    return checksums(row?.stamps).flatMap((checksum, at) => parseVersion(lines[at] ?? '', checksum, wanted))
+    const aggregates = `group_concat(${line}, char(10)) AS lines, ${packed(stamp)} AS stamps`
+    if (!ids) return store.transaction(() => inPages(store, aggregates).flatMap(parse).toArray())
+    return db.all(`SELECT ${aggregates} FROM ${reader.sessionTable} s ${chosen}`, JSON.stringify(ids)).flatMap(parse)
   }
   // One session on a damaged page must not hide the others. It goes by its own row alone.
   const oneByOne = (): SessionVersion[] =>
@@ -170,10 +189,12 @@ export interface KnownVersions {
 function withOtherStamps(store: Store, versions: readonly number[]): { ids: string[]; sessions: number } {
   const { db, reader } = internals(store)
   const { stamp } = versionSql(store, false)
-  const row = db.get(
-    `SELECT json_group_array(rowid) AS rowids, ${packed(stamp)} AS stamps FROM ${reader.sessionTable} s`,
-  )
-  const [rowids, stamps] = [list(parseJson(row?.rowids)), checksums(row?.stamps)]
+  const rowids: unknown[] = []
+  const stamps: number[] = []
+  for (const page of inPages(store, `json_group_array(rowid) AS rowids, ${packed(stamp)} AS stamps`)) {
+    rowids.push(...list(parseJson(page.rowids)))
+    stamps.push(...checksums(page.stamps))
+  }
   const [now, known] = [Uint32Array.from(stamps).sort(), new Uint32Array(versions.map(stampIn)).sort()]
   const odd = new Set<number>()
   for (let [at, other] = [0, 0]; at < now.length; at++) {

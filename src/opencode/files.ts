@@ -4,7 +4,7 @@ import { basename, join } from 'node:path'
 import type { Message, ToolCall } from '../model/message.ts'
 import { fs } from '../support/builtins.ts'
 import { filesUnder } from '../support/file-chunks.ts'
-import { optionalText } from '../support/narrow.ts'
+import { optionalText, text } from '../support/narrow.ts'
 import { hostDataDir, pathFromEnv, stateHome } from '../support/paths.ts'
 import { fileSize, listFolder } from '../support/private-files.ts'
 import { filesOfHosts } from '../support/processes.ts'
@@ -30,10 +30,12 @@ export function outputFiles(): string[] {
 }
 
 /** An id keeps the low 36 bits of its time, as nine hexadecimal digits. */
-const ID_TIME = /^sh_([0-9a-f]{9})/
+const ID_TIME = /^(?:sh|tool)_([0-9a-f]{9})/
 const ID_PERIOD = 2 ** 36
 /** How long a call that never ended is taken to have needed to start its shell. */
 const START_MS = 1000
+/** How long a v1 command that never ended is taken to have printed. */
+const PRINTING_MS = 3_600_000
 /** The tools that can start a shell on v2; `execute` runs code that calls the others. */
 const SHELL_TOOLS = ['shell', 'execute']
 
@@ -43,15 +45,39 @@ export interface OutputFiles {
   possible: string[]
 }
 
+/** Files that are named by an id, which tells when each was made. */
+class FilesByTime {
+  readonly #files: { path: string; time: number }[]
+  readonly #bySecond: Map<number, { path: string; time: number }[]>
+
+  constructor(paths: string[]) {
+    this.#files = paths.map((path) => ({ path, time: Number.parseInt(ID_TIME.exec(basename(path))?.[1] ?? '', 16) }))
+    this.#bySecond = Map.groupBy(this.#files, ({ time }) => Math.floor(time / 1000))
+  }
+
+  /** Those that are not empty. A call that never ended is taken to have lasted `orMs`. */
+  madeDuring({ started, ended }: ToolCall, orMs: number): string[] {
+    if (started === null) return []
+    const from = started % ID_PERIOD
+    const to = from + (ended === null ? orMs : ended - started)
+    const first = Math.floor(from / 1000)
+    const seconds = Math.floor(to / 1000) - first + 1
+    const near =
+      seconds > this.#bySecond.size
+        ? this.#files
+        : Array.from({ length: seconds }, (_, index) => this.#bySecond.get(first + index) ?? []).flat()
+    return near.filter(({ path, time }) => time >= from && time <= to && fileSize(path) > 0).map(({ path }) => path)
+  }
+}
+
 /** Finds the files that hold the output of messages' calls. */
 export class OutputFinder {
-  readonly #shells = listFolder(shellOutputDir())
-    .flatMap(listFolder)
-    .map((path) => ({ path, time: Number.parseInt(ID_TIME.exec(basename(path))?.[1] ?? '', 16) }))
-  readonly #bySecond = Map.groupBy(this.#shells, ({ time }) => Math.floor(time / 1000))
+  readonly #shellPaths = listFolder(shellOutputDir()).flatMap(listFolder)
+  readonly #shells = new FilesByTime(this.#shellPaths)
+  readonly #moved = new FilesByTime(listFolder(toolOutputDir()))
   /** Those of commands that are still running. */
   readonly #inUse = new Set(filesOfHosts().map(({ target }) => basename(target)))
-  readonly #byId = new Map(this.#shells.map(({ path }) => [basename(path, '.out'), path]))
+  readonly #byId = new Map(this.#shellPaths.map((path) => [basename(path, '.out'), path]))
 
   filesOf({ parts }: Message): OutputFiles {
     const files: OutputFiles = { certain: [], possible: [] }
@@ -59,33 +85,25 @@ export class OutputFinder {
       // Only the name is trusted: the path is stored data, and the folder may have moved since.
       const moved = basename(optionalText(call.metadata.outputPath) ?? '')
       if (moved.startsWith('tool_')) files.certain.push(join(toolOutputDir(), moved))
+      if (mayHaveLostFile(call))
+        files.possible.push(...this.#moved.madeDuring(call, PRINTING_MS).filter((path) => basename(path) !== moved))
       if (!SHELL_TOOLS.includes(call.name)) continue
       const named = this.#byId.get(call.callId) ?? this.#byId.get(optionalText(call.metadata.shellID) ?? '')
-      const during = named ? [] : this.#startedDuring(call)
+      // An ordinary call does not name its file.
+      const during = named
+        ? []
+        : this.#shells.madeDuring(call, START_MS).filter((path) => !this.#inUse.has(basename(path)))
       const alike = named ? [named] : during.filter((path) => isOutputOf(call, path))
       if (alike.length === 1) files.certain.push(...alike)
       else files.possible.push(...(alike.length > 0 ? alike : during))
     }
     return files
   }
+}
 
-  /** An ordinary call does not name its file. */
-  #startedDuring({ started, ended }: ToolCall): string[] {
-    if (started === null) return []
-    const from = started % ID_PERIOD
-    const to = from + (ended === null ? START_MS : ended - started)
-    const seconds = Math.floor(to / 1000) - Math.floor(from / 1000) + 1
-    const near =
-      seconds > this.#bySecond.size
-        ? this.#shells
-        : Array.from(
-            { length: seconds },
-            (_, index) => this.#bySecond.get(Math.floor(from / 1000) + index) ?? [],
-          ).flat()
-    return near
-      .filter(({ path, time }) => time >= from && time <= to && fileSize(path) > 0 && !this.#inUse.has(basename(path)))
-      .map(({ path }) => path)
-  }
+/** v1 names a long output's file only once the command ends, and on a busy machine it may then start a second one. */
+function mayHaveLostFile({ name, metadata }: ToolCall): boolean {
+  return name === 'bash' && (metadata.truncated === true || text(metadata.output).startsWith('...'))
 }
 
 /** What the host puts after the output of a command that failed. */

@@ -1,7 +1,7 @@
-import { spawnSync } from 'node:child_process'
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { filesHolding } from '../secrets/home.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { hostDelete, say } from '../support/history.ts'
 import { home } from '../support/home.ts'
@@ -14,14 +14,6 @@ const ownHost = (generation, options = {}) => {
   return startHost({ generation, env: { HOME, OPENCODE_SERVER_PASSWORD }, ...options })
 }
 
-/** Every file in the home folder that holds the text, in any letter case. */
-function filesHolding(text) {
-  const { stdout } = spawnSync('grep', ['-rliF', text, home()], { encoding: 'utf8' })
-  return stdout
-    .split('\n')
-    .filter(Boolean)
-    .map((path) => relative(home(), path))
-}
 const beyondHostLog = (text) => filesHolding(text).filter((path) => !path.startsWith('.local/share/opencode/log/'))
 
 /** On a busy machine, v1 loses the end of what a command prints if the command ends at once. */
@@ -106,6 +98,18 @@ describe.each(generations)('beside OpenCode %s', (generation) => {
     for (const args of [[], ['delete', id, '--yes']]) expect(cli(...args).stderr).toMatch(/is a hard link.*work\.db/)
     expect(cliJson('archive', id, '--db', host.store).ids).toEqual([id])
   })
+})
+
+test('an erase names the output file of a v1 command that a crash cut off', async () => {
+  await using host = await ownHost('v1')
+  const id = await host.createSession()
+  void runCommand(host, id, 'seq -f "narwhal %g" 30000; sleep 20').catch(() => {})
+  const outputs = () => filesHolding('narwhal 1').filter((path) => path.includes('tool-output'))
+  const previews = () => sql(host.store, `SELECT 1 FROM part WHERE data ->> '$.state.metadata.output' LIKE '...%'`)
+  await expect.poll(() => outputs().length * previews().length, { timeout: 30_000 }).toBe(1)
+  await host.stop('SIGKILL')
+
+  expect(cliJson('delete', id, '--permanent', '--yes', '--force').notes.join()).toContain(outputs()[0])
 })
 
 test('a session that was in the trash during the upgrade comes back into view, and OpenCode 2 continues it', async () => {

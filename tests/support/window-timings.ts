@@ -10,7 +10,6 @@ const MANY_PREVIEWS = 300
 enableTypeScript()
 const { start } = await import('../../popup/start.ts')
 const { nextFrame } = await import('../../popup/widgets/toolkit/gtk.ts')
-const { THREAD_IDLE_TIME } = await import('../../popup/state/threads.ts')
 
 // The longest gap between the ticks of a 1 ms timer, from the first frame on, and what was being done.
 const stall = { ms: 0, during: '' }
@@ -72,16 +71,11 @@ function timeChange(command: 'archive' | 'restore', id: string) {
 }
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index)
-const rows = state.now.items.length
 // A session in which nothing was said has no row to wait for.
 while (!state.now.complete) await sleep(1)
 const used = state.now.entries.flatMap(({ item }, index) => (item.updated > item.created ? index : []))
 
-// First, since the other features start threads that would count towards its memory.
-const previews = await timeEach('previews', upTo(MANY_PREVIEWS), (run) =>
-  timePreview(used[(run + 1) % used.length], 20),
-)
-const manyPreviews = { ms: previews.ms, peakMb: peakMb(), count: MANY_PREVIEWS }
+await timeEach('previews', upTo(MANY_PREVIEWS), (run) => timePreview(used[(run + 1) % used.length], 20))
 
 const longestAt = state.now.entries.findIndex(({ item }) => item.id === longest)
 const preview = await timeEach('the longest preview', upTo(5), async () => {
@@ -115,20 +109,11 @@ const { id } = state.now.items.find(
 const archive = await timeEach('archiving', upTo(6), (run) => timeChange(run % 2 ? 'restore' : 'archive', id))
 
 doing = 'reports'
-const begun = performance.now()
 await commands.run('database')
-const report = { ms: performance.now() - begun, peakMb: peakMb() }
 await commands.run('stats')
 const textSize = await timeEach('changing the text size', upTo(6), (run) =>
   time(() => commands.run(run % 2 ? 'smallerText' : 'largerText'), undefined, 500),
 )
 
-doing = 'rest'
-await sleep(THREAD_IDLE_TIME + 2000)
-const restingMb = process.memoryUsage.rss() / 2 ** 20
-const mostMb = peakMb()
-
-console.log(
-  JSON.stringify({ rows, instant, manyPreviews, preview, search, archive, report, restingMb, mostMb, textSize, stall }),
-)
+console.log(JSON.stringify({ instant, preview, search, archive, textSize, stall, mostMb: peakMb() }))
 await app.quit()

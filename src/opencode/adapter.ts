@@ -22,6 +22,12 @@ export interface Tables {
   /** The columns that we interpret, by table, separated by spaces. */
   columns: Record<string, string>
   queues: QueueTable[]
+  /** Whether a message's own row may hold what it says, as well as its rows in `parts`. */
+  contentInMessages: boolean
+  /** A condition that the message `m` is a reply, and the order that puts the newest first. */
+  replies: { where: string; newestFirst: string }
+  /** A query of the projects that sessions have been moved from, where those are on record. */
+  formerProjects: string | null
   /** Whether `event_sequence` holds a number that the host raises with every write to a session. */
   countsWrites(schema: Schema): boolean
   /** Queries for when something was last said in, or typed for, the session `member.value`. */

@@ -14,7 +14,6 @@ import type { Task } from '../support/task.ts'
 import { OutputFinder } from './files.ts'
 import { internals } from './internals.ts'
 import { conversationIds, readMessages } from './messages/conversation.ts'
-import { dataField } from './messages/parse.ts'
 import type { Store } from './store.ts'
 
 /** A `snapshot` is the whole folder of one project. */
@@ -98,16 +97,15 @@ export function checkoutNames(directory: string): string[] {
 
 /** The same for all of a store's sessions, with the projects that they are in or have been moved from. */
 export function snapshotNames(store: Store): string[] {
-  const { db, schema, reader, generation } = internals(store)
+  const { db, schema, reader, adapter } = internals(store)
   const table = reader.sessionTable
   const places = db.all(
     `SELECT DISTINCT ${schema.columnOrNull(table, 'project_id')} AS project, directory FROM ${table}`,
   )
-  const movedFrom = `SELECT DISTINCT ${dataField('m', '$.previous.projectID')} FROM session_v2 s
-    CROSS JOIN session_message m ON m.session_id = s.id AND m.type = 'location-switched'`
+  const { formerProjects } = adapter.tables
   return [
     ...places.flatMap(({ project, directory }) => [text(project), ...checkoutNames(text(directory))]),
-    ...(generation === 'v2' ? strings(db.column(movedFrom)) : []),
+    ...(formerProjects ? strings(db.column(formerProjects)) : []),
   ]
 }
 

@@ -25,13 +25,10 @@ const ABOUT_IMAGE = /\bimages?\b|\bimage_|\bmedia.?type\b/i
 
 /** The last reply of a session, if it is an error. */
 function lastFailure(store: Store, sessionId: string): Message | undefined {
-  const { db, generation, reader } = internals(store)
-  const [isReply, order] =
-    generation === 'v2'
-      ? [`type = 'assistant'`, 'seq DESC']
-      : [`${dataField('m', 'role')} = 'assistant'`, 'time_created DESC, id DESC']
+  const { db, adapter, reader } = internals(store)
+  const { where, newestFirst } = adapter.tables.replies
   const sql = `SELECT iif(${dataField('m', 'error')} IS NULL, NULL, id) FROM ${reader.messageTable} m
-    WHERE session_id = ? AND ${isReply} ORDER BY ${order} LIMIT 1`
+    WHERE session_id = ? AND ${where} ORDER BY ${newestFirst} LIMIT 1`
   const id = db.value(sql, sessionId)
   return typeof id === 'string' ? reader.message(id) : undefined
 }
@@ -88,10 +85,10 @@ type Edit = (data: Fields) => Fields
 
 /** The rows that hold a message's content, parsed. */
 function contentOf(store: Store, messageId: string): { cell: Cell; old: Fields }[] {
-  const { generation, adapter } = internals(store)
+  const { messages, parts, contentInMessages } = internals(store).adapter.tables
   const cells = [
-    ...selectCells(store, adapter.tables.parts, 'data', 'message_id = ?', messageId),
-    ...(generation === 'v2' ? selectCells(store, adapter.tables.messages, 'data', 'id = ?', messageId) : []),
+    ...selectCells(store, parts, 'data', 'message_id = ?', messageId),
+    ...(contentInMessages ? selectCells(store, messages, 'data', 'id = ?', messageId) : []),
   ]
   return cells.map((cell) => ({ cell, old: fields(parseJson(readRow(store, cell, LIMITED_DATA).data)) }))
 }

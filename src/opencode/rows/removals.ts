@@ -42,9 +42,11 @@ export function sizeTables(store: Store, spared: readonly string[]): SizedTable[
     ]),
   )
   // A row belongs to a session of its table's own generation. v1 also writes to some tables that v2 took over.
+  // A later generation needs a rule of its own: its rows in a table that it takes over would count as leftovers.
+  const current = generation satisfies 'v1' | 'v2'
   const hasOwner = (table: string, id: string): boolean =>
-    (sessionsOf.get(CATALOGUE[table]?.generation ?? generation) ?? sessionsOf.get(generation))?.has(id) === true
-  const v1IsOver = generation !== 'v1' && migrated && migrationStart(store) !== null
+    (sessionsOf.get(CATALOGUE[table]?.generation ?? current) ?? sessionsOf.get(current))?.has(id) === true
+  const v1IsOver = current === 'v2' && migrated && migrationStart(store) !== null
 
   const causeOf = (table: string, id: string): Cause | null => {
     if (kept.has(id)) return null

@@ -18,6 +18,9 @@ export const tables: Tables = {
     event_sequence: 'aggregate_id seq owner_id',
   },
   queues: [{ table: 'session_input', type: `'user'`, data: 'prompt', order: 'admitted_seq', waiting: WAITING }],
+  contentInMessages: false,
+  replies: { where: `${dataField('m', 'role')} = 'assistant'`, newestFirst: 'time_created DESC, id DESC' },
+  formerProjects: null,
   // Releases up to 1.15 have the table of counters but do not keep it, even for a session that came in with a counter.
   countsWrites: (schema) => schema.has('event_sequence') && schema.has('session_input'),
   inputTimes: (schema) => [

@@ -23,6 +23,10 @@ export const tables: Tables = {
     { table: 'session_pending', type: 'type', data: 'data', order: 'admitted_seq', waiting: HAS_TEXT },
     { table: 'session_inbox', type: 'type', data: 'payload', order: 'enqueued_seq', waiting: HAS_TEXT },
   ],
+  contentInMessages: true,
+  replies: { where: `type = 'assistant'`, newestFirst: 'seq DESC' },
+  formerProjects: `SELECT DISTINCT ${dataField('m', '$.previous.projectID')} FROM session_v2 s
+    CROSS JOIN session_message m ON m.session_id = s.id AND m.type = 'location-switched'`,
   countsWrites: (schema) => schema.has('event_sequence'),
   inputTimes: (schema) => [
     // The host adds these two kinds of message when it moves a session, which does not count as using it.

@@ -1,12 +1,14 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { fileChanges } from '../../src/model/diff.ts'
+import { blameForAgent } from '../../src/plugin/tools/blame.ts'
 import { authorsOf } from '../../src/reports/blame/authors.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
 import { Random } from '../bench/generate/random.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
-import { copyFixture, idOf, KINDS } from '../support/stores.ts'
+import { copyFixture, idOf, KINDS, sql } from '../support/stores.ts'
 
 function call(id, name, input, read = []) {
   const [change] = fileChanges({ name, input: { path: 'a', ...input }, metadata: {}, output: '' })
@@ -89,6 +91,7 @@ test('says what is wrong with a target', () => {
   for (const [target, status, cause] of [
     [`${file}:0`, 2, 'counted from 1'],
     [`${file}:3-2`, 2, 'from the lower to the higher'],
+    ...[':1:5', ':1:', ':1,2', ':1-', ':L1', '#L1-L2', ':'].map((lines) => [file + lines, 2, 'write them as :40']),
     [`${file}:2`, 1, 'has only 1 line'],
     [`${file}x:1`, 1, 'There is no file'],
     [`${file}/x:1`, 1, 'There is no file'],
@@ -97,4 +100,56 @@ test('says what is wrong with a target', () => {
     ['', 2, 'Name a file'],
   ])
     expect(cli('blame', target)).toMatchObject({ status, stderr: expect.stringContaining(cause) })
+})
+
+/** A session in the home folder that has written these lines to a file, by the name that it used. */
+function storeWithWrite(name, lines) {
+  const store = copyFixture('v2')
+  const sessionId = idOf(store, 'Plain chat')
+  const [content, created] = [lines.join('\n'), Date.now()]
+  const call = { type: 'tool', name: 'write', state: { status: 'completed', input: { path: name, content } } }
+  const data = JSON.stringify({ time: { created }, content: [call] })
+  sql(store, 'UPDATE session_v2 SET directory = ? WHERE id = ?', home(), sessionId)
+  sql(
+    store,
+    `INSERT INTO session_message VALUES ('msg_write', ?, 'assistant', 999, ?, ?, ?)`,
+    sessionId,
+    created,
+    created,
+    data,
+  )
+  writeFileSync(join(home(), name), content)
+  const askTool = async (args) => (await blameForAgent({ caller: { store, sessionId }, ...args }, UNWATCHED)).text
+  return { store, sessionId, askTool }
+}
+
+test.each(['CLAUDE.md', 'AGENTS.md'])('a change to %s counts for a file and for the link to it', (written) => {
+  symlinkSync('AGENTS.md', join(home(), 'CLAUDE.md'))
+  storeWithWrite(written, ['Run the tests first.'])
+  for (const asked of ['CLAUDE.md:1', 'AGENTS.md:1'])
+    expect(cliJson('blame', join(home(), asked)).changes).toMatchObject([{ messageId: 'msg_write' }])
+})
+
+test('a long diff is shown from the lines that were asked about', async () => {
+  const lines = Array.from({ length: 300 }, (_, index) => `export const step${index + 1} = ${index}`)
+  const { askTool } = storeWithWrite('steps.js', lines)
+  const path = join(home(), 'steps.js:200')
+  for (const shown of [cli('blame', path).stdout, await askTool({ path })])
+    expect(shown).toMatch(/… 197 earlier lines in msg_write#0\n.*step195 .*\+export const step200 /s)
+  expect(await askTool({ path, cursor: '8' })).toMatch(/^That cursor is past the last change/)
+})
+
+test('names the unreadable messages of sessions that worked where the file is, and no others', async () => {
+  const { store, askTool } = storeWithWrite('a.js', ['start()'])
+  sql(store, `UPDATE session_message SET data = '{'`)
+  const path = join(home(), 'a.js:1')
+  const own = sql(
+    store,
+    'SELECT m.id FROM session_message m JOIN session_v2 s ON s.id = session_id WHERE directory = ?',
+    home(),
+  )
+  const { problems } = cliJson('blame', path)
+  expect(problems.map((problem) => /msg_\w+/.exec(problem)![0]).sort()).toEqual(own.map(({ id }) => id).sort())
+  for (const shown of [cli('blame', path).stderr, await askTool({ path })])
+    expect(shown).toMatch(/A change may be missing.* Message msg_\w+ is unreadable/)
 })

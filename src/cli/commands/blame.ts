@@ -1,6 +1,6 @@
 import { type BlamedChange, blame } from '../../reports/blame/blame.ts'
 import { parseTarget } from '../../reports/blame/target.ts'
-import { changeFacts, verdict } from '../../reports/blame/wording.ts'
+import { changeFacts, problemsNote, shownDiff, verdict } from '../../reports/blame/wording.ts'
 import { oneLine } from '../../support/text.ts'
 import { defineCommand, parseCount, RAW_OPTION } from '../command.ts'
 import { indented, shortened } from '../excerpts.ts'
@@ -10,12 +10,12 @@ const DEFAULT_LIMIT = 20
 const PROMPT_LENGTH = 500
 
 function entry(change: BlamedChange): string {
-  const { session, prompt, diff, partId } = change
+  const { session, prompt, partId } = change
   return [
     `${styled('bold', session.label)}  ${oneLine(session.id)}`,
     `  ${changeFacts(change)}`,
     ...(prompt === null ? [] : [`  Prompt: ${oneLine(prompt, PROMPT_LENGTH)}`]),
-    indented(shortened(diff, partId)),
+    indented(shortened(shownDiff(change), partId)),
   ].join('\n')
 }
 
@@ -28,6 +28,8 @@ export default defineCommand({
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     const result = await blame({ store, ...parseTarget(typed), limit, raw: options.raw }, task)
     output(result, () => [verdict(result), ...result.changes.map(entry)].join('\n\n'))
+    const problems = problemsNote(result)
+    if (problems) warn(problems)
     if (result.more) warn('There are more changes; a larger -n lists them.')
   },
 })

@@ -1,7 +1,7 @@
 import { guarded } from '../../model/part-text.ts'
 import { type BlamedChange, blame } from '../../reports/blame/blame.ts'
 import { parseTarget } from '../../reports/blame/target.ts'
-import { changeFacts, verdict } from '../../reports/blame/wording.ts'
+import { changeFacts, problemsNote, shownDiff, verdict } from '../../reports/blame/wording.ts'
 import type { Task } from '../../support/task.ts'
 import { excerpt } from '../../transcript/digest.ts'
 import type { Caller } from '../call.ts'
@@ -15,12 +15,12 @@ const PROMPT_LIMIT = 600
 const DIFF_LIMIT = 1200
 
 function entry(change: BlamedChange, callerId: string): string {
-  const { session, prompt, promptId, diff, partId } = change
+  const { session, prompt, promptId, partId } = change
   return joinLines(
     `- ${sessionLine(session, callerId)}`,
     `  ${changeFacts(change)}`,
     prompt !== null && quoteLines(`[prompt] ${excerpt(guarded(prompt), PROMPT_LIMIT, promptId ?? '')}`),
-    quoteLines(excerpt(guarded(diff), DIFF_LIMIT, partId)),
+    quoteLines(excerpt(guarded(shownDiff(change)), DIFF_LIMIT, partId)),
   )
 }
 
@@ -30,11 +30,10 @@ export function blameForAgent(
 ): Promise<Reading> {
   return readAs(caller, async ({ caller: own }) => {
     const start = Math.max(0, parseCursor(cursor).position)
-    const filter = { project: scope === 'all' ? undefined : own }
     const request = {
       store: caller.store,
       ...parseTarget(path, own.directory),
-      filter,
+      project: scope === 'all' ? undefined : own,
       limit: start + CHANGES_PER_PAGE,
     }
     const result = await blame(request, task)
@@ -47,10 +46,11 @@ export function blameForAgent(
     }
     const end = start + shown.length
     const text = joinLines(
-      verdict(result),
+      shown.length === 0 && result.changes.length > 0 ? 'That cursor is past the last change.' : verdict(result),
       shown.length > 0 && QUOTE_NOTICE,
       page.toString(),
       (result.more || end < result.changes.length) && moreAt(end),
+      problemsNote(result),
       scope !== 'all' && OWN_PROJECT_NOTE,
     )
     return { text, sessions: shown.map(({ session }) => session) }

@@ -5,19 +5,19 @@ import { unifiedDiff } from '../../model/diff.ts'
 import type { SessionFilter } from '../../model/filter.ts'
 import type { Session } from '../../model/session.ts'
 import { withStore } from '../../opencode/store.ts'
-import { resolveLinks } from '../../support/paths.ts'
 import { maskSecrets } from '../../support/secrets.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { authorsOf } from './authors.ts'
 import { type FileEdit, FileHistory } from './history.ts'
+import { looseKey } from './matching.ts'
 import { type LineRange, readTarget, type Target } from './target.ts'
 
 export interface BlameRequest extends Target {
   store: string
   /** The most changes to return. */
   limit: number
-  /** Only these sessions are looked at. */
-  filter?: SessionFilter
+  /** Only its sessions are looked at. */
+  project?: SessionFilter['project']
   /** Leaves secrets in prompts and diffs. */
   raw?: boolean
 }
@@ -30,6 +30,8 @@ export interface BlamedChange extends Pick<FileEdit, 'messageId' | 'partId' | 't
   diff: string
   /** Those of the lines asked about that it wrote. */
   lines: LineRange[]
+  /** The line of `diff`, counted from 0, at which those begin. */
+  diffStart: number
 }
 
 export interface Blame extends Target {
@@ -39,16 +41,18 @@ export interface Blame extends Target {
   unattributed: LineRange[]
   /** Whether the limit left some out. */
   more: boolean
+  /** Why some messages near the file could not be looked at. */
+  problems: string[]
 }
 
 export async function blame(request: BlameRequest, task: Task = UNWATCHED): Promise<Blame> {
-  const { path, limit, filter = {}, raw = false } = request
+  const { path, limit, project, raw = false } = request
   const { text, lines } = readTarget(request, request.store)
   return withStore(request.store, (store) =>
     readCache(store, FACTS, { task }, (facts) =>
       store.transaction(() => {
-        const history = new FileHistory(store, facts, filter, task)
-        const edits = history.edits(resolveLinks(path))
+        const history = new FileHistory(store, facts, project, task)
+        const edits = history.edits(path)
         const written = lines ? linesByAuthor(text, lines, [...edits]) : new Map<FileEdit | null, number[]>()
         const found = lines ? mostLinesFirst(written) : [...edits.take(limit + 1)]
         const changes = found.slice(0, limit).map((edit): BlamedChange => {
@@ -60,9 +64,17 @@ export async function blame(request: BlameRequest, task: Task = UNWATCHED): Prom
             promptId: prompt?.id ?? null,
             diff: unifiedDiff([change], { raw }),
             lines: ranges(written.get(edit)),
+            diffStart: placeInDiff(edit, written.get(edit)?.map((number) => text[number - 1] ?? '') ?? []),
           }
         })
-        return { path, lines, changes, unattributed: ranges(written.get(null)), more: found.length > limit }
+        return {
+          path,
+          lines,
+          changes,
+          unattributed: ranges(written.get(null)),
+          more: found.length > limit,
+          problems: history.problems(path),
+        }
       }),
     ),
   )
@@ -76,6 +88,17 @@ function linesByAuthor(
   const authors = authorsOf(text, newestFirst.toReversed())
   const numbers = Array.from({ length: last - first + 1 }, (_, step) => first + step)
   return Map.groupBy(numbers, (number) => authors[number - 1] ?? null)
+}
+
+/** By the first of these lines that the change added only once, since a `}` could be anywhere. */
+function placeInDiff({ change }: FileEdit, written: string[]): number {
+  if (written.length === 0) return 0
+  const added = unifiedDiff([change], { raw: true })
+    .split('\n')
+    .map((line) => (line.startsWith('+') ? looseKey(line.slice(1)) : ''))
+  const places = Map.groupBy(added.keys(), (index) => added[index])
+  const found = written.map(looseKey).flatMap((key) => (key && places.has(key) ? [places.get(key) ?? []] : []))
+  return (found.find(({ length }) => length === 1) ?? found[0])?.[0] ?? 0
 }
 
 function mostLinesFirst(written: Map<FileEdit | null, number[]>): FileEdit[] {

@@ -2,17 +2,20 @@
 
 import { dirname, relative, resolve } from 'node:path'
 import { type FileUseRow, usesOfFiles } from '../../cache/file-uses.ts'
+import { readProblems } from '../../cache/totals.ts'
 import { type FileChange, fileChanges } from '../../model/diff.ts'
-import { type SessionFilter, sessionTest } from '../../model/filter.ts'
+import type { SessionFilter } from '../../model/filter.ts'
 import type { Message, ToolCall } from '../../model/message.ts'
 import type { Session } from '../../model/session.ts'
 import { linesRead, touchedFiles } from '../../model/tool-calls.ts'
 import { type Outline, readMessages, readOutline, revertedMessageId } from '../../opencode/messages/conversation.ts'
+import type { Placed } from '../../opencode/projects/projects.ts'
 import { messageIdsBetween } from '../../opencode/sessions/activity.ts'
 import { filterLookups } from '../../opencode/sessions/listing.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
+import { resolveLinks } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
 import { SameFile } from './places.ts'
 
@@ -34,22 +37,25 @@ export interface FileEdit {
 export class FileHistory {
   readonly #store: Store
   readonly #facts: Database
-  readonly #isWanted: (session: Session) => boolean
+  readonly #isWanted: (session: Placed) => boolean
   readonly #sessions = new Map<string, Session | undefined>()
   readonly #task: Task
   readonly #outlines = new Map<string, Outline>()
 
-  constructor(store: Store, facts: Database, filter: SessionFilter, task: Task) {
+  constructor(store: Store, facts: Database, project: SessionFilter['project'], task: Task) {
     this.#store = store
     this.#facts = facts
-    this.#isWanted = sessionTest(filter, filterLookups(store))
+    this.#isWanted = project === undefined ? () => true : filterLookups(store).inProject(project)
     this.#task = task
   }
 
   /** Newest first, read as they are asked for. Where a patch renamed the file, it goes on under the earlier name. */
   *edits(path: string, before = Infinity): Generator<FileEdit> {
     const file = new SameFile(this.#store, path)
-    const rows = usesOfFiles(this.#facts, file.suffix).filter(({ time }) => time < before)
+    const rows = file.suffixes
+      .flatMap((suffix) => usesOfFiles(this.#facts, suffix))
+      .filter(({ time }) => time < before)
+      .sort((a, b) => b.time - a.time)
     const changing = rows.filter(({ changed }) => changed)
     let lastTime = Infinity
     for (const [index, row] of changing.entries()) {
@@ -84,11 +90,20 @@ export class FileHistory {
             readBefore,
           }
           if (change.movedFrom === null || isFile(change.movedFrom) || reverted) continue
-          const earlierName = resolve(dirname(path), relative(dirname(row.path), absolute(change.movedFrom)))
+          const earlierName = resolve(
+            dirname(resolveLinks(path)),
+            relative(dirname(row.path), absolute(change.movedFrom)),
+          )
           return yield* this.edits(earlierName, time)
         }
       }
     }
+  }
+
+  /** Why messages that may have changed the file could not be read. */
+  problems(path: string): string[] {
+    const file = new SameFile(this.#store, path)
+    return readProblems(this.#facts, (placed) => this.#isWanted(placed) && file.isNear(placed))
   }
 
   /** What the user last typed before a message. For a sub-agent, that is the task which it was given. */

@@ -1,18 +1,19 @@
 // Which of the paths that sessions recorded are the file that was asked about.
-import { basename, join, relative } from 'node:path'
+import { basename, dirname, join, relative } from 'node:path'
 import type { Session } from '../../model/session.ts'
 import { type Checkout, checkoutAround, mainCheckout } from '../../opencode/projects/checkouts.ts'
-import { readProjects } from '../../opencode/projects/projects.ts'
+import { type Placed, readProjects } from '../../opencode/projects/projects.ts'
 import { repositoryAt } from '../../opencode/projects/repository.ts'
 import { checkoutRoot } from '../../opencode/sessions/activity.ts'
 import type { Store } from '../../opencode/store.ts'
 import { fs } from '../../support/builtins.ts'
 import { isFolder, isWithin, resolveLinks } from '../../support/paths.ts'
+import { inspect } from '../../support/processes.ts'
 
 /** One file, in all checkouts of its repository and wherever its folder has been. */
 export class SameFile {
-  /** How every path of it ends. */
-  readonly suffix: string
+  /** Every path of it ends in one of these. */
+  readonly suffixes: string[]
   readonly #store: Store
   readonly #path: string
   readonly #checkout: Checkout | undefined
@@ -20,12 +21,15 @@ export class SameFile {
   readonly #answers = new Map<string, boolean>()
   #repositoryIds: string[] | undefined
 
-  /** `path` has its links resolved. */
-  constructor(store: Store, path: string) {
+  constructor(store: Store, asked: string) {
+    const path = resolveLinks(asked)
     const checkout = checkoutAround(path)
     const roots = checkout ? [checkout.root, mainCheckout(checkout)] : []
     const projects = [...readProjects(store).values()]
-    this.suffix = `/${checkout ? relative(checkout.root, path) : basename(path)}`
+    const within = checkout ? relative(checkout.root, path) : basename(path)
+    const links = [asked, ...linksBeside(path)].filter((other) => !other.endsWith(`/${within}`))
+    const names = links.length > 0 ? [path, ...links].map((one) => basename(one)) : [within]
+    this.suffixes = [...new Set(names)].map((name) => `/${name}`)
     this.#store = store
     this.#path = path
     this.#checkout = checkout
@@ -41,6 +45,11 @@ export class SameFile {
     const answer = this.#answers.get(key) ?? this.#judge(path, session)
     this.#answers.set(key, answer)
     return answer
+  }
+
+  /** Whether a session in that place works where the file is, or in another checkout of its repository. */
+  isNear(placed: Placed): boolean {
+    return isWithin(this.#path, resolveLinks(placed.directory)) || this.#isOfRepository(placed)
   }
 
   #judge(path: string, session: Session): boolean {
@@ -64,13 +73,20 @@ export class SameFile {
     return !!this.#checkout && other?.root === folder && mainCheckout(other) === mainCheckout(this.#checkout)
   }
 
-  #isOfRepository({ projectId, directory }: Session): boolean {
+  #isOfRepository({ projectId, directory }: Placed): boolean {
     if (this.#recordedIds.includes(projectId)) return true
     // Running git is slow, and tells more only of a folder that is gone or a checkout that OpenCode has not opened.
     if (!this.#checkout || (this.#recordedIds.length > 0 && isFolder(directory))) return false
     this.#repositoryIds ??= repositoryAt(this.#store, this.#checkout.root)?.ids ?? []
     return this.#repositoryIds.includes(projectId)
   }
+}
+
+/** Other names of a file in its own folder, as `CLAUDE.md` often is of `AGENTS.md`. */
+function linksBeside(path: string): string[] {
+  return (inspect(() => fs.readdirSync(dirname(path), { withFileTypes: true })) ?? [])
+    .flatMap((entry) => (entry.isSymbolicLink() ? join(dirname(path), entry.name) : []))
+    .filter((link) => resolveLinks(link) === path)
 }
 
 /** `/old/docs/README.md` is not today's `README.md` where there is a `docs/README.md`. */

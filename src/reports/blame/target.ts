@@ -32,9 +32,13 @@ export function parseTarget(typed: string, directory = '.'): Target {
 export function readTarget({ path, lines }: Target, store: string): { text: string[]; lines: LineRange | null } {
   const name = oneLine(path, 300)
   if (isFolder(path)) throw new UserError(`${name} is a folder; name a file in it.`)
+  const stats = fs.existsSync(path) ? fs.statSync(path) : undefined
+  // Such as `app.ts:40:7` or `app.ts#L40`, which would pass for a file that is gone.
+  const [, meant] = (!stats && /^(.*\/[^/]+?)[:#][L\d:,.-]*$/s.exec(path)) || []
+  if (meant && fs.existsSync(meant))
+    throw new UsageError(`Cannot read the lines after ${oneLine(meant, 300)}; write them as :40 or :40-52.`)
   if (!lines) return { text: [], lines }
 
-  const stats = fs.existsSync(path) ? fs.statSync(path) : undefined
   if (!stats?.isFile())
     throw new UserError(
       `There is no file ${name}; without a line number, blame lists the changes to a file that is gone.`,

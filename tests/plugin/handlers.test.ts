@@ -178,5 +178,7 @@ test('read_transcript reads around a message or a part, however long its neighbo
   expect(await steps({ around: `${ids[8]}#0`, session_id: session, limit: 3 })).toEqual([7, 8, 9])
   expect(await steps({ around: ids[8], limit: 3, cursor: '10' })).toEqual([10, 11, 12])
   expect(await steps({ around: ids[16] })).toEqual([16, 17, 18, 19])
+  // A hit in a title has the session's id.
+  expect(await steps({ around: session, limit: 2 })).toEqual([0, 1])
   await expect(steps({ around: ids[8], session_id: caller.sessionId })).rejects.toThrow('not in that session')
 })

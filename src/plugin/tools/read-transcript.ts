@@ -26,6 +26,9 @@ export function readTranscript({ caller, ...args }: TranscriptArguments & { call
   return readAs(caller, (viewpoint) => {
     const { store } = viewpoint
     const { session_id: id, search, scope, around } = args
+    // The id that a search gives for a title is the session's.
+    const titled = around !== undefined && findSession(store, around)
+    if (titled) return transcriptPage(store, titled, { ...args, around: undefined })
     if (around !== undefined) {
       const { id: messageId, sessionId } = requireMessage(store, around)
       // A search names a sub-agent's hit under the session above it, so that session's id is no contradiction.

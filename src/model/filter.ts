@@ -1,5 +1,7 @@
 // Which sessions a list, a search or a clean-up is about. It is plain data, so it can be sent to another thread.
 
+import { UsageError } from '../support/errors.ts'
+import { formatTime } from '../support/format.ts'
 import { isFolder, isWithin, withTilde } from '../support/paths.ts'
 import { maskSecrets } from '../support/secrets.ts'
 import { fold } from '../support/text.ts'
@@ -78,6 +80,14 @@ function among(ids: readonly string[]): Test {
 function holding(typed: string, textOf: (session: Filterable) => string): Test {
   const wanted = fold(typed.trim())
   return (session) => wanted === '' || textOf(session).includes(wanted)
+}
+
+/** Nothing is in a period that ends before it starts, and "nothing found" would hide the slip. */
+export function checkPeriod({ since, until }: Pick<SessionFilter, 'since' | 'until'>): void {
+  if (since === undefined || until === undefined || since < until) return
+  throw new UsageError(
+    `No time is both since ${formatTime(since)} and before ${formatTime(until)}; make "until" later than "since".`,
+  )
 }
 
 /** The conditions that a filter sets, cheapest first. */

@@ -1,5 +1,6 @@
 import { isCacheUnavailable, withCache } from '../cache/cache.ts'
 import { catchUp } from '../cache/catch-up.ts'
+import { checkPeriod } from '../model/filter.ts'
 import { hostStores, realPaths } from '../opencode/locate.ts'
 import { treeIds } from '../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../opencode/store.ts'
@@ -19,6 +20,7 @@ type Coverage = Pick<SearchResult, 'more' | 'skipped'> & { unindexed?: number }
 
 /** With `regex` or `toolOutput`, each group is also given to `task.emit` as soon as it is known. */
 export async function search(asked: SearchRequest, task: Task = UNWATCHED): Promise<SearchResult> {
+  checkPeriod(asked)
   const query = asked.regex ? undefined : queryOf(asked)
   const toolOutput = asked.toolOutput === true
   return withStore(asked.store, async (store) => {

@@ -13,7 +13,8 @@ const PAUSE_MS = 60
 interface Answer extends Pick<Conversations, 'found'> {
   /** What it is the answer to. */
   typed: string
-  problem: string
+  /** It takes the place of the dialog's title. */
+  notice: string
 }
 
 export interface ConversationSearch {
@@ -28,7 +29,7 @@ export function conversationSearch(
   background: Background<typeof import('./jobs.ts')>,
   store: string,
 ): ConversationSearch {
-  const none: Answer = { typed: '', found: [], problem: '' }
+  const none: Answer = { typed: '', found: [], notice: '' }
   const [answer, update] = storage.memory<Answer>('picker-search', { initial: { ...none } })
   const show = (changes: Partial<Answer>): void => update((draft) => void Object.assign(draft, none, changes))
   let asked: { typed: string; timer: NodeJS.Timeout; cancel: AbortController } | undefined
@@ -41,11 +42,11 @@ export function conversationSearch(
 
   async function ask(typed: string, signal: AbortSignal): Promise<void> {
     try {
-      const { found, unindexed } = await background.run('searchConversations', { store, typed }, { signal })
+      const { found, unindexed, notes } = await background.run('searchConversations', { store, typed }, { signal })
       if (unindexed > 0) indexInBackground(store)
-      if (!signal.aborted) show({ typed, found })
+      if (!signal.aborted) show({ typed, found, notice: notes.join(' ') })
     } catch (error) {
-      if (!signal.aborted) show({ typed, problem: describeError(error) })
+      if (!signal.aborted) show({ typed, notice: describeError(error) })
     }
   }
 
@@ -67,5 +68,5 @@ export function conversationSearch(
     return [...byTitle, ...others]
   }
 
-  return { filter, stop, title: () => answer.problem || 'Sessions' }
+  return { filter, stop, title: () => answer.notice || 'Sessions' }
 }

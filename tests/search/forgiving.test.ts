@@ -9,6 +9,8 @@ import { findMatches } from '../../src/search/query/matches.ts'
 import { snippetText } from '../../src/search/query/snippet.ts'
 import { parseTypedSearch } from '../../src/search/query/typed.ts'
 import { search } from '../../src/search/search.ts'
+import { UNWATCHED } from '../../src/support/task.ts'
+import { searchConversations } from '../../src/tui/jobs.ts'
 import { generateStore } from '../bench/generate.ts'
 import { cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -72,6 +74,12 @@ test.each([
   ['tests', ['forms close tests>testing']],
   ['timezone', ['camel exact', 'apart close timezone>time zone']],
   ['"time zone"', ['apart exact']],
+  ['"time zone"?', ['apart exact']],
+  ['mind ("time zone"), quokka', ['apart close -quokka']],
+  ['"zone time", mind', []],
+  ['run vacuum "nightly"?', ['spread exact']],
+  ['"vacuum":', ['spread close "vacuum":>vacuum']],
+  ["vacuum didn't run, quokka", ['spread close -quokka']],
   ['databsae', ['spread close databsae>database']],
   ['database vacuum', ['spread exact']],
   ['database quokka', ['spread close -quokka']],
@@ -136,6 +144,41 @@ test('the snippet is the best passage, with the match whole and no Markdown', as
     /^….* here\. Plan Set the <pool> <limit> in src\/\*\*\/\*\.ts$/,
   )
   expect(marked((await groupsOf(store, `"${phrase}"`))[0]!.hits[0])).toBe(`<${phrase}>`)
+})
+
+test.each([
+  ['cart.ts', 'See [cart.ts](/src/cart.ts) now.', 'See <cart.ts>(/src/<cart.ts>) now.'],
+  ['pool', `pool ${'x'.repeat(165)} [the long name](https://example.com)`, `<pool> ${'x'.repeat(165)} the long…`],
+  ['pool', `pool ${'x'.repeat(160)} [name](https://example.com) more`, `<pool> ${'x'.repeat(160)} name…`],
+])('a link loses its marks though it holds the match or is cut: %#', async (query, text, snippet) => {
+  expect(marked((await groupsOf(storeOf({ text }), query))[0]!.hits[0])).toBe(snippet)
+})
+
+test('a period that ends before it starts is refused', () => {
+  storeOf({ one: 'A pool.' })
+  for (const command of [[], ['-s', 'pool'], ['usage']])
+    for (const until of ['2w', 'today'])
+      expect(cli(...command, '--since', 'today', '--until', until)).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining('make "until" later than "since"'),
+      })
+})
+
+test("the picker's lines keep the match in sight, and it says what it leaves out", async () => {
+  const filler = 'some more words '.repeat(10)
+  const sessions = Array.from({ length: 31 }, (_, n) => [`s${n}`, `${filler}reconcileInvoiceWithLedgerEntry ${filler}`])
+  const store = storeOf({ ...Object.fromEntries(sessions), other: 'A quokka.' })
+  const pick = (typed) => searchConversations({ store, typed }, UNWATCHED)
+
+  const { found, notes } = await pick('reconcileInvoiceWithLedgerEntry')
+  expect(found[0]!.details[0]).toMatch(/^(?=.{1,48}$).*«reconcileInvoiceWithLedgerEntry»/)
+  expect(notes).toEqual(['Best 30 shown; narrow the search for more.'])
+  expect((await pick('quokka')).notes).toEqual([])
+
+  copyFixture('v2', join(dirname(store), 'opencode-next.db'))
+  const [{ id }] = sql(store, `UPDATE session_message SET data = '{' WHERE session_id = 'other' RETURNING id`)
+  sql(store, `UPDATE event_sequence SET seq = seq + 1`)
+  expect((await pick('quokka')).notes).toEqual([expect.stringContaining(id), expect.stringContaining('No exact match')])
 })
 
 test('a search of one session gives all its hits, in the order in which they were said', async () => {

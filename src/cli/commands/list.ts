@@ -1,4 +1,4 @@
-import { conditionsIn, STATES } from '../../model/filter.ts'
+import { checkPeriod, conditionsIn, STATES } from '../../model/filter.ts'
 import type { Status } from '../../model/status.ts'
 import { shownTag } from '../../model/tags.ts'
 import { SORT_KEYS, type SortKey } from '../../opencode/sessions/listing.ts'
@@ -108,6 +108,7 @@ export default defineCommand({
     const { state, sort, subagents, project, missing, tag } = options
     const limit = parseCount('limit', options.limit, DEFAULT_LIMIT)
     const [since, until] = [optionalWhen(options.since), optionalWhen(options.until)]
+    checkPeriod({ since, until })
     return withStore(path, async (store) => {
       const filter = { state, project: project && absolutePath(project), missing, since, until, tag }
       const weigh =

@@ -36,8 +36,11 @@ export interface Query {
   period?: Period
 }
 
-/** Quotes make a phrase only around whole words; anywhere else they are ordinary characters. */
-export const TERM = /["“„]([^"“”„]+)["”“](?=\s|$)|\S+/g
+/**
+ * Quotes make a phrase only around whole words; anywhere else they are ordinary characters. A phrase of several words
+ * may stand among the marks of a sentence, while `"name":` is code.
+ */
+export const TERM = /["“„]([^"“”„]+)["”“](?=\s|$)|\(?["“„]([^"“”„\s]+\s[^"“”„]+)["”“][)?!.,;:]*(?=\s|$)|\S+/g
 
 /** The opening quote of a phrase that is still being typed. */
 function withoutLoneQuote(word: string): string {
@@ -45,10 +48,10 @@ function withoutLoneQuote(word: string): string {
 }
 
 /** The mark that ends a question of three words or more, which is no part of its last word. */
-const QUESTION_MARK = /\?(?=\s*$)(?<=\S\s+\S+\s+\S*[\p{L}\p{N}]\?)/u
+const QUESTION_MARK = /\?(?=\s*$)(?<=\S\s+\S+\s+\S*[\p{L}\p{N}]["”“]?\?)/u
 
 function readTerms(typed: string): Pick<Term, 'text' | 'quoted'>[] {
-  return Array.from(typed.replace(QUESTION_MARK, '').matchAll(TERM), ([word, phrase]) => ({
+  return Array.from(typed.replace(QUESTION_MARK, '').matchAll(TERM), ([word, alone, phrase = alone]) => ({
     text: normalise(phrase?.trim() ?? withoutLoneQuote(word)),
     quoted: phrase !== undefined,
   })).filter(({ text }) => text.trim() !== '')

@@ -8,6 +8,7 @@ const BEFORE = 50
 const LENGTH = 180
 /** Only a pattern can match more than a query is long. */
 const LONGEST_MATCH = 2000
+const LONGEST_LINK = 500
 
 /** Fences, the marks that start a line, bold, code, and all of a link but its text. `__` is more often Python. */
 const MARKDOWN =
@@ -35,16 +36,28 @@ function windowOf(text: string, spans: Span[]): Span {
   return [across(start)?.[0] ?? start, Math.min(across(end)?.[1] ?? end, start + LONGEST_MATCH)]
 }
 
+/**
+ * Where the marks are that begin in a stretch. They are read on past its end, which may cut a link in two. An address
+ * that holds a match has to stay, and loses only the bracket before it.
+ */
+function marksIn(text: string, [start, end]: Span, spans: Span[]): Span[] {
+  return Array.from(text.slice(start, end + LONGEST_LINK).matchAll(MARKDOWN), ({ 0: mark, index }): Span => {
+    const [from, to] = [start + index, start + index + mark.length]
+    const isMatched = spans.some((span) => span[0] < to && from < span[1])
+    return [from, isMatched ? from + Number(mark.startsWith(']')) : to]
+  }).filter(([from]) => from < end)
+}
+
 /** The stretch of a passage that shows most of its matches, none of them cut. `spans` are in order. */
 export function makeSnippet(text: string, spans: Span[], source: PassageKind): Snippet {
   const [start, end] = windowOf(text, spans)
-  const marks = source === 'conversation' ? [...text.slice(start, end).matchAll(MARKDOWN)] : []
+  const marks = source === 'conversation' ? marksIn(text, [start, end], spans) : []
   const unmarked = (from: number, to: number): string => {
     let [kept, at] = ['', from]
-    for (const { 0: mark, index } of marks) {
-      if (start + index < at || start + index + mark.length > to) continue
-      kept += text.slice(at, start + index)
-      at = start + index + mark.length
+    for (const [markStart, markEnd] of marks) {
+      if (markStart < at || markStart >= to) continue
+      kept += text.slice(at, markStart)
+      at = markEnd
     }
     return kept + text.slice(at, to)
   }

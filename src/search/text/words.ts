@@ -86,7 +86,8 @@ function inPieces(word: string): string {
 const STOP_WORDS = new Set(
   `a an the and or but if of to in on at by for with from as into about is are was were be been being am do does did
    has have had will would can could should it its this that these those i we you he she they me us him her them my
-   our your his their what when where which who whom why how there s t`.split(/\s+/),
+   our your his their what when where which who whom why how there s t ll ve
+   isn aren wasn weren don doesn didn hasn hadn couldn shouldn wouldn`.split(/\s+/),
 )
 
 /** Whether an English word says nothing of what a question is about. */

@@ -1,11 +1,9 @@
 import { renderText } from '../../src/reports/document/text.ts'
 import type { JobOptions } from '../../src/support/background.ts'
-import { describeError } from '../../src/support/errors.ts'
 import { withTilde } from '../../src/support/paths.ts'
-import { printable } from '../../src/support/text.ts'
 import type { Item } from '../jobs/item.ts'
 import type * as ReportingJobs from '../jobs/reporting.ts'
-import { inWindowWords } from '../state/window-words.ts'
+import { failureText } from '../state/window-words.ts'
 import { reportSection } from '../widgets/reports/report-blocks.ts'
 import { SideWindow } from '../widgets/side-window.ts'
 import { laidOut, type Widget } from '../widgets/toolkit/gtk.ts'
@@ -61,7 +59,7 @@ export async function showReport(
     }
   } catch (error) {
     if (window.signal.aborted) return
-    const text = printable(inWindowWords(describeError(error)))
+    const text = failureText(error)
     if (sections.length > 0) return window.shell.notify({ text, failed: true })
     const next = { label: 'Try again', run: () => showReport(context, title, subtitle, parts) }
     window.setContent(statusPage({ icon: 'dialog-warning', title: 'No report', text, next }))

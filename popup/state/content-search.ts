@@ -1,10 +1,9 @@
-import { describeError } from '../../src/support/errors.ts'
 import type { Progress } from '../../src/support/task.ts'
 import type * as SearchingJobs from '../jobs/searching.ts'
 import type { Found } from './facts.ts'
 import type { WindowState } from './state.ts'
 import { startThread, type Threads } from './threads.ts'
-import { inWindowWords } from './window-words.ts'
+import { failureText } from './window-words.ts'
 
 /** While the index is being built, the search is run again this often. */
 const REFILL_INTERVAL = 700
@@ -52,9 +51,7 @@ export class ContentSearch {
       const subagents = await thread.run('findSubagents', { store, query }, { signal })
       report({ subagents, searching: found.unindexed > 0 && !this.#indexFailure })
     }
-    await this.#threads
-      .track(cancel, search)
-      .catch((error) => report({ searching: false, status: inWindowWords(describeError(error)) }))
+    await this.#threads.track(cancel, search).catch((error) => report({ searching: false, status: failureText(error) }))
   }
 
   #describe({ unindexed, more, hits, notes }: SearchingJobs.Found): string {
@@ -83,7 +80,7 @@ export class ContentSearch {
     try {
       await this.#threads.track(cancel, (signal) => thread.run('buildIndex', { store }, { onProgress, signal }))
     } catch (error) {
-      const failure = `Not all conversations were searched. ${inWindowWords(describeError(error))}`
+      const failure = `Not all conversations were searched. ${failureText(error)}`
       if (!cancel.signal.aborted) this.#indexFailures.set(store, failure)
     }
     thread.stop()

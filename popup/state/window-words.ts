@@ -1,5 +1,11 @@
-/** The core's notes name the CLI's commands and options. These are what the window calls them. */
-const NAMES: [RegExp, string][] = [
+import { describeError } from '../../src/support/errors.ts'
+import { printable } from '../../src/support/text.ts'
+
+/**
+ * The core's notes name the CLI's commands and options. These are what the window calls them. They only change how a
+ * message reads, never what happens, and a test holds them against the core's source.
+ */
+export const NAMES: [RegExp, string][] = [
   [/(?<=; )--mask(?= leaves)/, '“Save without secrets”'],
   [/opencode-session repair\b/g, '“Check and repair”'],
   [/\bbackup --verify\b/g, '“Back up” with “Verify”'],
@@ -28,6 +34,15 @@ const NAMES: [RegExp, string][] = [
   [/\bredact it without --session\b/, 'redact it in every session'],
 ]
 
+const renamed = (words: string): string => NAMES.reduce((said, [cli, name]) => said.replace(cli, name), words)
+
+/** What stands in quotes is the user's own, such as a title, and stays as it is. */
 export function inWindowWords(text: string): string {
-  return NAMES.reduce((said, [cli, name]) => said.replace(cli, name), text)
+  return text
+    .split(/("[^"]*")/)
+    .map((stretch, index) => (index % 2 === 0 ? renamed(stretch) : stretch))
+    .join('')
 }
+
+/** A failure, ready to be shown in the window. */
+export const failureText = (error: unknown): string => printable(inWindowWords(describeError(error)))

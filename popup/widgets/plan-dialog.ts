@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describeError } from '../../src/support/errors.ts'
 import { formatCount } from '../../src/support/format.ts'
 import type { Progress } from '../../src/support/task.ts'
 import { printable } from '../../src/support/text.ts'
-import { inWindowWords } from '../state/window-words.ts'
+import { failureText, inWindowWords } from '../state/window-words.ts'
 import { type Answer, Dialog } from './toolkit/dialog.ts'
 import { Gtk, guarded, Pango, type Widget } from './toolkit/gtk.ts'
 import { type Row, RowList } from './toolkit/row-list.ts'
@@ -223,7 +222,7 @@ export async function confirmPlan<Plan>(
       view.show(question.outline(plan))
     } catch (error) {
       if (signal.aborted) return
-      view.show({ heading: inWindowWords(describeError(error)) })
+      view.show({ heading: failureText(error) })
     }
     underWay = undefined
     if (turn.answered) dialog.choose(true)

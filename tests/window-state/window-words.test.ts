@@ -1,5 +1,8 @@
+import { globSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { inWindowWords } from '../../popup/state/window-words.ts'
+import { inWindowWords, NAMES } from '../../popup/state/window-words.ts'
+import { REPO } from '../support/home.ts'
 
 test.each([
   ['until backup --to DIR --keep 0d prunes it', 'until “Back up”, keeping 0 days, prunes it'],
@@ -15,4 +18,42 @@ test.each([
   ['a store; recover --all --from takes', 'a store; the command opencode-session recover --all --from takes'],
 ])('a note that says %j names what the window has', (note, said) => {
   expect(inWindowWords(note)).toBe(said)
+})
+
+test("a title that names a command stays the user's own", () => {
+  const title = '"Fix opencode-session repair and backup --verify"'
+  expect(inWindowWords(`${title} is in the trash; opencode-session undelete ses_1 brings it back.`)).toBe(
+    `${title} is in the trash; “Restore”, in the trash, brings it back.`,
+  )
+})
+
+/** The lines of code of the core, without the doors, and with a word in place of each plain value. */
+const coreLines = globSync('src/**/*.ts', { cwd: REPO })
+  .filter((file) => !/^src\/(cli|plugin|tui|setup)\//.test(file))
+  .flatMap((file) =>
+    readFileSync(join(REPO, file), 'utf8')
+      .split('\n')
+      .filter((line) => !/^\s*(\/\/|\/?\*)/.test(line))
+      .map((line) => ({ file, line: line.replaceAll('"', "'").replace(/\$\{\w+\}/g, 'x') })),
+  )
+
+test('every name replaces words that the core still says', () => {
+  expect(NAMES.filter(([cli]) => !coreLines.some(({ line }) => line.search(cli) >= 0))).toEqual([])
+})
+
+const LEFT_AS_THEY_ARE = [
+  // Only the CLI can ask for what these answer.
+  /undo --skip|--as-of goes with|use --text-from|--since is the earlier end/,
+  // These are about how the program is started.
+  /name a file with --db|with a Node from/,
+  // The window has its own words for the choices of a reclaim and the causes of disk use.
+  /^src\/(maintenance\/reclaim\/plan-lines|reports\/disk\/causes)\.ts/,
+  // These are arguments for other programs.
+  /run\('git'|ownServerFlags/,
+]
+
+test('the core names no command or option that the window would show as it is', () => {
+  const namesCli = /opencode-session [a-z]|[ '`]--[a-z]{2}/
+  const shown = coreLines.map(({ file, line }) => `${file}: ${inWindowWords(line).replace(/the command .*/, '')}`)
+  expect(shown.filter((line) => namesCli.test(line) && !LEFT_AS_THEY_ARE.some((left) => left.test(line)))).toEqual([])
 })

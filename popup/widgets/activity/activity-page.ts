@@ -1,9 +1,8 @@
 import type { Activity } from '../../../src/reports/usage/activity.ts'
-import { Cancelled, describeError } from '../../../src/support/errors.ts'
-import { printable } from '../../../src/support/text.ts'
+import { Cancelled } from '../../../src/support/errors.ts'
 import { type Moments, momentsOf, parseSpan, SPANS, type Span, spanName } from '../../state/activity.ts'
 import type { WindowState } from '../../state/state.ts'
-import { inWindowWords } from '../../state/window-words.ts'
+import { failureText } from '../../state/window-words.ts'
 import { discard } from '../toolkit/discard.ts'
 import { guarded, type Widget } from '../toolkit/gtk.ts'
 import { statusPage } from '../toolkit/status-page.ts'
@@ -65,7 +64,7 @@ export class ActivityPage {
       const activity = await this.#read(momentsOf(span))
       show(() => (activity.sessionIds.length > 0 ? centredPage(activityView(activity, span, this.#state)) : idle(span)))
     } catch (error) {
-      const text = error instanceof Cancelled ? '' : printable(inWindowWords(describeError(error)))
+      const text = error instanceof Cancelled ? '' : failureText(error)
       const next = { label: 'Try again', run: () => this.#choose(chosen) }
       show(() => statusPage({ icon: 'dialog-warning', title: 'No report', text, next }))
     }

@@ -1,5 +1,4 @@
-import { Cancelled, describeError } from '../../../src/support/errors.ts'
-import { printable } from '../../../src/support/text.ts'
+import { Cancelled } from '../../../src/support/errors.ts'
 import { isInStore } from '../../jobs/item.ts'
 import type { Piece, Target } from '../../jobs/reader/rows.ts'
 import type { FoundAt } from '../../state/finding.ts'
@@ -7,7 +6,7 @@ import type { ReadingThread } from '../../state/follower.ts'
 import { Passage, type Source } from '../../state/passage.ts'
 import { SessionViews } from '../../state/session-views.ts'
 import type { Snapshot, WindowState } from '../../state/state.ts'
-import { inWindowWords } from '../../state/window-words.ts'
+import { failureText } from '../../state/window-words.ts'
 import type { Commands } from '../commands.ts'
 import { after, laidOut, type Widget } from '../toolkit/gtk.ts'
 import type { Status } from '../toolkit/status-page.ts'
@@ -266,7 +265,7 @@ export class Reader {
           : showing({
               icon: 'dialog-warning',
               title: 'Cannot read this session',
-              text: printable(inWindowWords(describeError(error))),
+              text: failureText(error),
             })
       // The list draws its new selection first.
       const [show] = await Promise.all([load(views, signal).catch(failed), laidOut(this.widget)])

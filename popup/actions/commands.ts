@@ -349,6 +349,8 @@ export async function runCommand(context: Context, name: string, messageId?: str
   const { now } = context.state
   if (!command) throw new Error(`There is no command ${name}.`)
   if (!applies(command, now)) return
+  // The next command must reach the same sessions, as must the one that is chosen in the palette.
+  if (command.applies || name === 'palette') context.state.holdSelection()
   const refused = refusal(command, now)
   if (refused) context.shell.notify({ text: refused, failed: true })
   else await command.run(context, now.selected, messageId)

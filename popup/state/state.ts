@@ -185,6 +185,11 @@ export class WindowState {
     )
   }
 
+  /** Keeps the selection to its sessions, even if the whole list, once it is read, has others at the top. */
+  holdSelection(): void {
+    if (this.#now.cursor) this.#aim(undefined)
+  }
+
   selectFirstArchived(): void {
     const index = this.#now.entries.findIndex(({ item, depth, hit }) => item.place === 'archived' && !depth && !hit)
     if (index >= 0) this.select(index)

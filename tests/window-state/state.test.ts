@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { COMMANDS, runCommand } from '../../popup/actions/commands.ts'
 import { newItem } from '../../popup/jobs/item.ts'
 import { badgesOf } from '../../popup/state/badges.ts'
 import { applies, refusal } from '../../popup/state/command.ts'
@@ -70,6 +71,20 @@ test.each([
     state,
     [...'abcde'].map((id) => item(id)),
   )
+  expect(selected(state)).toBe(expected)
+})
+
+test.each([
+  ['palette', 'b'],
+  ['copyId', 'b'],
+  ['database', 'a'],
+])('after the command %s among the first rows, the whole list has %s selected', async (name, expected) => {
+  const state = newState()
+  state.learn('one.db', { listing: { items: [item('b')], children: new Map() } })
+  const command = COMMANDS.find((other) => other.name === name)
+  using _ = vi.spyOn(command, 'run').mockImplementation(() => {})
+  await runCommand({ state }, name)
+  read(state, [item('a'), item('b')])
   expect(selected(state)).toBe(expected)
 })
 

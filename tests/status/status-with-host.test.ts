@@ -3,7 +3,8 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { statuses as windowStatuses } from '../../popup/jobs/statuses.ts'
 import { choices } from '../../src/tui/jobs.ts'
 import { CLI, cli, cliJson } from '../support/cli.ts'
 import { home } from '../support/home.ts'
@@ -163,6 +164,35 @@ describe.each(generations)('the status of sessions in OpenCode %s', (generation)
     again.model.queue(shellCall(again, 'echo hi'))
     void startTurn(again, await again.createSession())
     await expect.poll(text).toBe('1 waiting · 1 failed')
+  })
+
+  test('the lists allow a hung host half a second in all', async () => {
+    await using host = await start()
+    const id = await host.createSession()
+    host.model.queue(shellCall(host, 'echo hi'))
+    void startTurn(host, id)
+    await untilAsked(host, 'permission')
+    await expect.poll(() => statusOf(id)?.status).toBe('waiting')
+    process.kill(host.pid, 'SIGSTOP')
+    // The time-outs that are set are added up, since the clock would tell more of the machine than of the list.
+    const expectBrief = (timeouts) => {
+      expect(timeouts).not.toEqual([])
+      expect(timeouts.reduce((sum, timeout) => sum + timeout)).toBeLessThanOrEqual(500)
+    }
+
+    for (const list of [() => choices(host.store), () => windowStatuses({ db: host.store })]) {
+      using timeout = vi.spyOn(AbortSignal, 'timeout')
+      await list()
+      expectBrief(timeout.mock.calls.flat())
+    }
+
+    const spy = `const { timeout } = AbortSignal; AbortSignal.timeout = (ms) => (console.error('timeout', ms), timeout(ms))`
+    process.env.NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(spy)}`
+    const { stdout, stderr } = cli()
+    delete process.env.NODE_OPTIONS
+    expect(stdout).toContain('[running]')
+    expectBrief([...stderr.matchAll(/^timeout (\d+)$/gm)].map(([, timeout]) => Number(timeout)))
+    await host.stop('SIGKILL')
   })
 
   test('a question shows even where the host cannot be asked', async () => {

@@ -7,6 +7,7 @@ import { hostDataDir, withTilde } from '../../src/support/paths.ts'
 import { totalBytes } from '../../src/support/private-files.ts'
 import { printable } from '../../src/support/text.ts'
 import type * as ReclaimingJobs from '../jobs/reclaiming.ts'
+import { inWindowWords } from '../state/window-words.ts'
 import { checkBox, confirmPlan, type Outline } from '../widgets/plan-dialog.ts'
 import { ask } from '../widgets/toolkit/dialog.ts'
 import type { Context } from './context.ts'
@@ -18,12 +19,7 @@ interface Reclaiming extends Pick<Context, 'shell' | 'work'> {
 }
 
 function outline({ lines, blocker, worthwhile, files }: ReclaimPlan): Outline {
-  // Here the choices are boxes to tick, not flags.
-  const [first = '', ...rest] = lines.map((line) => line.replace(/, unless you choose --\S+\.$/, '.'))
-  const [heading = '', ...notes] =
-    worthwhile && blocker
-      ? [blocker.replace('reclaim --drop-backup', 'dropping the old file'), first, ...rest]
-      : [first, ...rest]
+  const [heading = '', ...notes] = worthwhile && blocker ? [inWindowWords(blocker), ...lines] : lines
   const listed = files.map(({ path, bytes }) => ({ text: relative(hostDataDir(), path), detail: formatBytes(bytes) }))
   return { heading, notes, lines: listed, acceptable: worthwhile && !blocker }
 }

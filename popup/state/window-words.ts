@@ -12,6 +12,9 @@ export const NAMES: [RegExp, string][] = [
   [/opencode-session move(?= attaches)/, '“Move”'],
   [/opencode-session undelete \S+/, '“Restore”, in the trash,'],
   [/opencode-session reclaim; with --events, that also drops/, '“Reclaim disk space”, which can also drop'],
+  [/(?<=which )reclaim --drop-backup(?= does)/, 'dropping the old file'],
+  // Here the choices of a reclaim are boxes to tick.
+  [/, unless you choose \S+(?=\.)/, ''],
   [/\breclaim --drop-backup\b/g, '“Reclaim disk space”'],
   [/\brecover one by its id\b/, 'select one and choose “Recover”'],
   [/\bwith --db FILE\b/, 'after “Switch store”'],

@@ -11,6 +11,7 @@ test.each([
   ['opencode-session undelete ses_1 brings it back', '“Restore”, in the trash, brings it back'],
   ['run opencode-session recover --all --from ~/my bk --as-of 2027', 'run “Browse a backup” on ~/my bk, as of 2027'],
   ['which reclaim --drop-backup drops', 'which “Reclaim disk space” drops'],
+  ['Stays: the event log, 1.2 MB, unless you choose --events.', 'Stays: the event log, 1.2 MB.'],
   ['if OpenCode crashed, start it again, or use opencode-session with --force', 'if OpenCode crashed, start it again'],
   ['no session tables; point --db or OPENCODE_DB at one.', 'no session tables; choose another with “Switch store”.'],
   ['has the id "x"; opencode-session trash lists the exact ids.', 'has the id "x".'],

@@ -43,7 +43,7 @@ export function showArchitecture(context: Context): void {
     width: 820,
     actions: [{ label: 'Save', keys: '<Control>s', run: save }],
   })
-  const blocks = markdownBlocks(new TextDecoder().decode(bytes))
+  const blocks = markdownBlocks(new TextDecoder().decode(bytes), undefined, ' ')
   const empty = {
     icon: 'text-x-generic',
     title: 'This copy is empty',

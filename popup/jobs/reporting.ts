@@ -17,7 +17,7 @@ const BY_RECLAIM = { how: 'Yes, with Reclaim disk space', command: 'reclaim' }
 const BY_DELETING = { how: 'Only by deleting sessions, as with Clean up', command: 'clean' }
 
 /** Where the report names a command of the CLI, what the window says and offers in its place. */
-const REMEDIES: Partial<Record<DiskCause, { how: string; command: string }>> = {
+const REMEDIES: Record<DiskCause, { how: string; command: string } | undefined> = {
   conversation: BY_DELETING,
   toolOutput: BY_DELETING,
   images: BY_DELETING,
@@ -28,14 +28,18 @@ const REMEDIES: Partial<Record<DiskCause, { how: string; command: string }>> = {
   freePages: BY_RECLAIM,
   wal: BY_RECLAIM,
   backups: BY_RECLAIM,
+  hostToolOutput: { ...BY_RECLAIM, how: 'That of sessions which no longer exist, with Reclaim disk space' },
+  hostSnapshots: { ...BY_RECLAIM, how: 'Abandoned packs and projects without sessions, with Reclaim disk space' },
   trash: { how: 'The trash, with Empty trash', command: 'emptyTrash' },
   snapshots: { how: 'By hand: Switch store lists them', command: 'switchStore' },
+  other: undefined,
+  index: undefined,
 }
 
 function withButtons(section: Section): ReportSection {
   const cells = new Set(section.blocks.flatMap((block) => (block.type === 'table' ? block.rows.flat() : [])))
-  const offered = Object.values(REMEDIES).filter(({ how }) => cells.has(how))
-  return { ...section, commands: [...new Set(offered.map(({ command }) => command))] }
+  const offered = Object.values(REMEDIES).flatMap((remedy) => (remedy && cells.has(remedy.how) ? remedy.command : []))
+  return { ...section, commands: [...new Set(offered)] }
 }
 
 export async function session(request: { store: string; id: string }, task: Task): Promise<ReportSection[]> {

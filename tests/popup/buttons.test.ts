@@ -80,16 +80,32 @@ test('Database shows the report with its charts', async () => {
 })
 
 test('a report names no CLI command, and its button opens Clean up', async () => {
+  writeInHome('.local/share/opencode/tool-output/tool_one', 'Output')
   const { window } = await openFixture('v2')
   await window.click('Database')
   await window.find('By cause')
   await window.click('Copy')
-  await expect.poll(window.clipboard).toMatch(/with Clean up/)
+  await expect.poll(window.clipboard).toMatch(/with Clean up.*OpenCode's tool output/s)
   expect(await window.clipboard()).not.toMatch(/ --\w|opencode-session \w|: reclaim/)
   await window.scrollTo('Clean up…')
   await window.click('Clean up…')
   await window.find('Archive them')
   expect(await display.windows()).toEqual(['OpenCode Sessions'])
+})
+
+test('in half of a 1366x768 screen, no column of a report is cut off, however large its figures', async () => {
+  const db = copyFixture('v2')
+  const figures = `'$.tokens.input', 4567890, '$.tokens.output', 456789, '$.tokens.cache.read', 123456789`
+  sql(db, `UPDATE session_message SET data = json_replace(data, ${figures})`)
+  const window = await open(db)
+  await window.resize(683, 768)
+  await window.press('ctrl+d')
+  await window.find('By cause')
+  await window.find('Largest sessions')
+  await window.find('Cache write')
+  const cutOff = async () =>
+    (await window.shown()).filter((node) => node.window === 'Database' && node.x + node.width > 684)
+  await expect.poll(cutOff).toEqual([])
 })
 
 test('a bar of a chart has a tooltip', async () => {
@@ -123,6 +139,7 @@ test('Architecture prefers a copy in Documents, says which it shows, and saves i
   }
   await showsCopyIn('Documents', '\ufeff# Mine & <yours>\r\n\r\n```\r\n┌─┐\r\n└─┘\r\n```\r\n', 'Mine & <yours>')
   await window.find('┌─┐\n└─┘')
+  await showsCopyIn('Documents', 'Wrapped to\na width.', 'Wrapped to a width.')
   await showsCopyIn('Documents/Default Project', '# First', '~/Documents/Default Project/opencode-architecture.md')
   await showsCopyIn('Documents/Default Project', '', 'This copy is empty')
   await showsCopyIn('Documents/Default Project', Buffer.from('\ufeff# Wide', 'utf16le'), /is not UTF-8 text/)

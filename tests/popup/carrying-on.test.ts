@@ -108,7 +108,7 @@ test('Activity adds up a span of time, and each of its parts leads to its sessio
   await window.gone(/^From Activity/)
 })
 
-test('where neither cost nor tokens were recorded, the chart of Activity counts sessions', async () => {
+test('where neither cost nor tokens were recorded, the chart of Activity counts sessions, and Database draws none', async () => {
   const db = copyFixture('v2')
   sql(db, `UPDATE session_message SET data = json_remove(data, '$.cost', '$.tokens')`)
   const window = await open(db, { env: { TZ: 'UTC' } })
@@ -118,4 +118,19 @@ test('where neither cost nor tokens were recorded, the chart of Activity counts 
   await window.type('2027-01-01\t2027-01-02')
   await window.press('Return')
   await window.find(/^Highest day: \d+ sessions$/)
+  await window.press('ctrl+d')
+  await window.find('Cost by day: none')
+})
+
+test('Activity is of every project, and the footer does not say otherwise', async () => {
+  const window = await open(copyFixture('v2'))
+  await window.find(/^\d+ working$/)
+  await window.press('ctrl+shift+p')
+  await window.find('Command')
+  await window.type('project alpha')
+  await window.press('Return')
+  await window.find(/^Only .*alpha$/)
+  await window.press('alt+4')
+  await window.find('This week')
+  await window.gone(/^Only .*alpha$/)
 })

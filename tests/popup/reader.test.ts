@@ -325,3 +325,16 @@ test('the header gives the cost, or where none was recorded the tokens, or an es
   sql(db, 'UPDATE session_v2 SET cost = 1.25 WHERE id = ?', 'ses_beingread')
   await window.find(' · $1.25')
 })
+
+test('the header keeps the estimate beside what a paid sub-agent cost', async () => {
+  const tokens = { input: 2_000_000, output: 0, reasoning: 0, cache: { read: 0, write: 0 } }
+  const step = (cost) => ['assistant', { content: [], model: { providerID: 'acme', id: 'swift' }, cost, tokens }]
+  writeInHome(
+    '.cache/opencode/models.json',
+    JSON.stringify({ acme: { models: { swift: { cost: { input: 1.5, output: 3 } } } } }),
+  )
+  const { window } = await reading([step(0)], (db) =>
+    addSession(db, 'ses_helper', 'Helper', [step(0.25)], 'ses_beingread'),
+  )
+  await window.find(' · $0.25 · ~$3.00 estimated')
+})

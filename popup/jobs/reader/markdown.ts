@@ -54,9 +54,11 @@ function decodeEntities(text: string): string {
 
 class Renderer {
   readonly #colour: Colour
+  readonly #lineEnd: string
 
-  constructor(colour: Colour) {
+  constructor(colour: Colour, lineEnd: string) {
     this.#colour = colour
+    this.#lineEnd = lineEnd
   }
 
   blocks(tokens: Token[], depth: number): Block[] {
@@ -105,7 +107,8 @@ class Renderer {
     switch (token.type) {
       case 'paragraph':
       case 'text':
-        return token.tokens ? this.#inline(token.tokens, inLink) : escapeMarkup(decodeEntities(token.text))
+        if (token.tokens) return this.#inline(token.tokens, inLink)
+        return escapeMarkup(decodeEntities(token.text.replaceAll('\n', this.#lineEnd)))
       case 'strong':
         return `<b>${this.#inline(token.tokens, inLink)}</b>`
       case 'em':
@@ -138,9 +141,10 @@ function marker(list: Tokens.List, item: Tokens.ListItem, index: number): string
   return list.ordered ? `${Number(list.start) + index}.` : '•'
 }
 
-export function markdownBlocks(markdown: string, colour: Colour = uncoloured): Block[] {
+/** A reply means the line ends within its paragraphs. For a file that was wrapped to a width, `lineEnd` is a space. */
+export function markdownBlocks(markdown: string, colour: Colour = uncoloured, lineEnd = '\n'): Block[] {
   try {
-    return new Renderer(colour).blocks(Lexer.lex(markdown), 0).flatMap(bounded)
+    return new Renderer(colour, lineEnd).blocks(Lexer.lex(markdown), 0).flatMap(bounded)
   } catch {
     // The lexer runs out of stack on thousands of nested quotes.
     return bounded({ kind: 'text', markup: escapeMarkup(markdown) })

@@ -10,7 +10,7 @@ export type Target = { sessionId: string; messageId?: string } | { path: string;
 
 export interface Badge {
   text: string
-  tone: 'success' | 'danger' | 'dim'
+  tone: 'success' | 'warning' | 'danger'
 }
 
 export interface Fold {

@@ -3,11 +3,11 @@
 import { listPrices } from '../../../src/cache/prices.ts'
 import { groupSpend, isCopy, type SpendEntry, spendOf, tokenCount } from '../../../src/model/spend.ts'
 import { readProjects, scopeOf } from '../../../src/opencode/projects/projects.ts'
-import { ownSpend } from '../../../src/opencode/sessions/cost.ts'
+import { ownCost, ownSpend } from '../../../src/opencode/sessions/cost.ts'
 import { requireSession, sessionDetails } from '../../../src/opencode/sessions/lookup.ts'
 import { treeIds } from '../../../src/opencode/sessions/tree.ts'
 import { formatEstimate } from '../../../src/reports/usage/document.ts'
-import { totalUsage, withEstimate } from '../../../src/reports/usage/estimates.ts'
+import { isUnpaid, totalUsage, withEstimate } from '../../../src/reports/usage/estimates.ts'
 import { formatCost, plural } from '../../../src/support/format.ts'
 import type { Task } from '../../../src/support/task.ts'
 import { oneLine } from '../../../src/support/text.ts'
@@ -19,6 +19,7 @@ export interface Summary {
   model: string
   /** With that of its sub-agents. Where none was recorded, it is their tokens. */
   cost: string
+  /** Whether it, or any of its sub-agents, was recorded as free, and so may have an estimate. */
   unpaid: boolean
 }
 
@@ -26,25 +27,27 @@ export function summarise(request: SessionAddress): Promise<Summary> {
   const { sessionId } = request
   return withSession(request, (store) => {
     const session = requireSession(store, sessionId)
-    const { cost, tokens } = ownSpend(store, treeIds(store, sessionId))
-    const unpaid = cost === 0 && tokenCount(tokens) > 0
+    const spends = treeIds(store, sessionId).map((id) => ownSpend(store, [id]))
+    const cost = spends.reduce((sum, spend) => sum + spend.cost, 0)
+    const tokens = spends.reduce((sum, spend) => sum + tokenCount(spend.tokens), 0)
     const model = sessionDetails(store, sessionId).model ?? store.reader.lastReply(sessionId).model ?? ''
     return {
       project: oneLine(scopeOf(readProjects(store), session).name),
       model: oneLine(model.slice(model.indexOf('/') + 1)),
-      cost: unpaid ? plural(tokenCount(tokens), 'token') : cost > 0 ? formatCost(cost) : '',
-      unpaid,
+      cost: cost > 0 ? formatCost(cost) : tokens > 0 ? plural(tokens, 'token') : '',
+      unpaid: spends.some(isUnpaid),
     }
   })
 }
 
-/** What a session that was recorded as free would cost at list price, if any of its models has one. */
+/** What the steps that were recorded as free would cost at list price, if any has one, after what the others cost. */
 export function estimate(request: SessionAddress, task: Task): Promise<string | undefined> {
   return withSession(request, async (store) => {
+    const ids = treeIds(store, request.sessionId)
     const steps: SpendEntry[] = []
-    for await (const { session, message } of walk(store, treeIds(store, request.sessionId), task)) {
+    for await (const { session, message } of walk(store, ids, task)) {
       const step = isCopy(message, session) ? null : spendOf(message)
-      if (step) steps.push(step)
+      if (step && isUnpaid(step)) steps.push(step)
     }
     const models = groupSpend(steps, ({ model }) => model).map((spend) => ({ ...spend, model: spend.key }))
     const prices = listPrices(
@@ -53,7 +56,9 @@ export function estimate(request: SessionAddress, task: Task): Promise<string | 
     )
     const { estimatedCost, unpricedTokens } = totalUsage(models.map((spend) => withEstimate(spend, prices)))
     if (estimatedCost === 0) return undefined
-    return `${formatEstimate(estimatedCost)} estimated${unpricedTokens > 0 ? ' in part' : ''}`
+    const spent = ownCost(store, ids)
+    const estimated = `${formatEstimate(estimatedCost)} estimated${unpricedTokens > 0 ? ' in part' : ''}`
+    return spent > 0 ? `${formatCost(spent)} · ${estimated}` : estimated
   })
 }
 

@@ -104,7 +104,7 @@ export function toolFold(call: ToolCall, directory: string, style: Style, byUser
     open,
   } = terminal(call, style) ?? edit(call, directory, style) ?? checklist(call) ?? plain(call, style)
   const failed = call.status === 'error'
-  const state: Badge = failed ? { text: 'failed', tone: 'danger' } : { text: 'unfinished', tone: 'dim' }
+  const state: Badge = failed ? { text: 'failed', tone: 'danger' } : { text: 'unfinished', tone: 'warning' }
   const files = touchedFiles(call).map(({ path }) => shortPath(path, directory))
   const all = [...inside, ...failure(call.error)]
   return fold(

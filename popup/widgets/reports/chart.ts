@@ -30,7 +30,7 @@ function timeline({ title, points }: Chart, highest: Point): Widget {
 function bars({ title, points }: Chart, highest: Point): Widget {
   const grid = styled(new Gtk.Grid(), 'table')
   points.forEach((point, y) => {
-    const fraction = highest.value > 0 ? point.value / highest.value : 0
+    const fraction = point.value / highest.value
     const amount = label(point.text, 'numeric')
     amount.setXalign(1)
     const name = paragraph(point.label)
@@ -44,6 +44,6 @@ function bars({ title, points }: Chart, highest: Point): Widget {
 
 export function chartWidget(chart: Chart): Widget {
   const [highest] = chart.points.toSorted((a, b) => b.value - a.value)
-  if (!highest) return line(chart.title, 'dim')
+  if (!highest?.value) return line(`${chart.title}: none`, 'dim')
   return chart.shape === 'timeline' ? timeline(chart, highest) : bars(chart, highest)
 }

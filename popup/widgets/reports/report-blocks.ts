@@ -1,6 +1,7 @@
 import type { Block, Column, Fact, Section } from '../../../src/reports/document/document.ts'
 import { formatCount } from '../../../src/support/format.ts'
 import { inWindowWords } from '../../state/window-words.ts'
+import { discard } from '../toolkit/discard.ts'
 import { Gtk, type Label, type Widget } from '../toolkit/gtk.ts'
 import { button, column, fold, label, line, paragraph, row, selectable, styled, wide } from '../toolkit/widgets.ts'
 import { chartWidget } from './chart.ts'
@@ -9,15 +10,22 @@ const ROWS_AT_ONCE = 50
 /** Longer text wraps, down to this many characters a line, so that no column is pushed out of sight. */
 const NARROWEST_CELL = 12
 
-/** A grid of any length. It starts with what is quick to lay out, and offers the rest. */
-function grid<Row>(rows: Row[], cellsOf: (row: Row) => Label[]): Widget {
+/** The padding of a page and of a card, on both sides. */
+const AROUND_TABLE = 72
+
+/**
+ * A grid of any length, in which a row takes one line or more. It starts with what is quick to lay out, and offers the
+ * rest. A cell that has a line to itself spans `width` columns.
+ */
+function grid<Row>(rows: Row[], linesOf: (row: Row) => Label[][], width = 2): Widget {
   const cells = styled(new Gtk.Grid(), 'table')
-  let shown = 0
+  let [shown, y] = [0, 0]
   const showMore = (): void => {
     for (const entry of rows.slice(shown, shown + ROWS_AT_ONCE)) {
-      const made = cellsOf(entry)
-      // A row with a single cell is a heading.
-      for (const [x, cell] of made.entries()) cells.attach(cell, x, shown, made.length === 1 ? 2 : 1, 1)
+      for (const made of linesOf(entry)) {
+        for (const [x, cell] of made.entries()) cells.attach(cell, x, y, made.length === 1 ? width : 1, 1)
+        y++
+      }
       shown++
     }
     more.setLabel(`Show more (${formatCount(rows.length - shown)} left)`)
@@ -28,10 +36,10 @@ function grid<Row>(rows: Row[], cellsOf: (row: Row) => Label[]): Widget {
   return column('', cells, more)
 }
 
-function factCells({ label: name, value }: Fact): Label[] {
+function factCells({ label: name, value }: Fact): Label[][] {
   const key = label(name, 'dim')
   key.setYalign(0)
-  return [key, wide(selectable(paragraph(value)))]
+  return [[key, wide(selectable(paragraph(value)))]]
 }
 
 function tableCell(text: string, numeric = false): Label {
@@ -52,14 +60,28 @@ function table(columns: Column[], rows: string[][]): Widget {
       cell.setHexpand(x === widest)
       return cell
     })
-  return styled(grid([titles, ...rows], cellsOf), 'small')
+  const twoLines = (cells: string[]): Label[][] => {
+    const made = cellsOf(cells)
+    return [made.splice(widest, 1).map((name) => styled(name, 'strong')), made.map(wide)]
+  }
+  const plain = grid([titles, ...rows], (cells) => [cellsOf(cells)])
+  const holder = column('small', plain)
+  // Its text has a size only once it is in a window.
+  holder.on('map', () => {
+    const [narrowest] = holder.measure(Gtk.Orientation.HORIZONTAL, -1)
+    const room = (holder.getRoot()?.getWidth() ?? 0) - AROUND_TABLE
+    if (holder.getFirstChild() !== plain || widest < 0 || room <= 0 || narrowest <= room) return
+    discard(plain)
+    holder.append(grid([titles, ...rows], twoLines, columns.length - 1))
+  })
+  return holder
 }
 
-function groupCells(entry: string | Fact): Label[] {
-  if (typeof entry === 'string') return [selectable(paragraph(entry, 'strong'))]
+function groupCells(entry: string | Fact): Label[][] {
+  if (typeof entry === 'string') return [[selectable(paragraph(entry, 'strong'))]]
   const name = wide(selectable(paragraph(entry.label)))
   name.setMarginStart(16)
-  return [name, paragraph(entry.value, 'dim')]
+  return [[name, paragraph(entry.value, 'dim')]]
 }
 
 function reportBlock(block: Block): Widget {

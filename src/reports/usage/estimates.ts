@@ -1,7 +1,7 @@
 // A subscription records tokens at a cost of 0. What they would have cost is kept apart from what was spent.
 import type { ListPrices } from '../../cache/prices.ts'
 import { costAt } from '../../model/prices.ts'
-import { addSpend, noSpend, type Spend, tokenCount } from '../../model/spend.ts'
+import { addSpend, noSpend, type Paid, type Spend, tokenCount } from '../../model/spend.ts'
 
 export interface Usage extends Spend {
   /** What the steps that were recorded as free would cost at list price. It is no part of `cost`. */
@@ -16,7 +16,7 @@ export interface UsageRow extends Usage {
   label?: string
 }
 
-export const isUnpaid = ({ cost, tokens }: Spend): boolean => cost === 0 && tokenCount(tokens) > 0
+export const isUnpaid = ({ cost, tokens }: Paid): boolean => cost === 0 && tokenCount(tokens) > 0
 
 export function withEstimate<Cell extends Spend & { model: string }>(cell: Cell, prices: ListPrices): Cell & Usage {
   const price = prices.get(cell.model)

@@ -153,6 +153,12 @@ test('cut reasoning names the command that gives it whole', async () => {
   expect(pieces.at(-1).markup).toMatch(/transcript --reasoning has them all/)
 })
 
+test('the mark of an unfinished call stands apart from its dimmed command', async () => {
+  const call = { type: 'tool', name: 'shell', state: { status: 'running', input: { command: 'echo hi' } } }
+  const pieces = await piecesOf('assistant', { content: [call] })
+  expect(pieces.find(({ kind }) => kind === 'fold').badges).toEqual([{ text: 'unfinished', tone: 'warning' }])
+})
+
 test('a reply keeps its link definitions, and its entities are decoded outside code', () => {
   expect(
     markdownBlocks('a &lt; b &#x41; &nope; `&lt;`\n\n[todo]: x').map(({ markup }) => markup.replace(/<.*?>/g, '')),

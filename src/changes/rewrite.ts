@@ -2,6 +2,7 @@
 
 import type { Named } from '../model/naming.ts'
 import { type Cell, type CellValue, cellHolds, cellQuery, type NewValue, writeCell } from '../opencode/rows/cells.ts'
+import { countAsWritten } from '../opencode/rows/extend.ts'
 import { findSession } from '../opencode/sessions/lookup.ts'
 import { asSqlValue } from '../sqlite/database.ts'
 import { type Change, setChangeState } from '../state/history.ts'
@@ -106,6 +107,7 @@ export async function undoRewrite(workspace: Workspace, change: Change): Promise
   setChangeState(workspace.db, change.id, 'undoing')
   const reversed = due.map(({ cell, from, to }) => ({ cell, from: to, to: from }))
   await replaceValues(workspace, `undo the ${change.kind} of`, reversed)
+  await workspace.writer.run(countAsWritten(store, sessionIdsOf(saved)))
   undoProjects(workspace, change.id)
   return { sessions: sessionIdsOf(saved).map((id) => named(workspace, id)) }
 }

@@ -6,6 +6,7 @@ import { deleteSessions } from '../../src/changes/delete.ts'
 import { undo } from '../../src/changes/undo.ts'
 import { backUp } from '../../src/maintenance/backup/backup.ts'
 import { dropBackups } from '../../src/maintenance/reclaim/old-files.ts'
+import { listStranded } from '../../src/maintenance/recovery/stranded.ts'
 import { planRepair } from '../../src/maintenance/repair/plan.ts'
 import { repair } from '../../src/maintenance/repair/repair.ts'
 import { backup } from '../../src/state/snapshots.ts'
@@ -151,6 +152,28 @@ describe.each(['v2', 'v1'])('%s with a backup folder', (generation) => {
     const left = sql(store, `SELECT id FROM ${sessionTable(store)}`).map(({ id }) => id)
     expect(rows()).toEqual(before.filter(({ session_id }) => left.includes(session_id)))
     expectSound(store)
+  })
+
+  test('the next backup sees a repair, and its undo', async () => {
+    const request = { store: makeStore(generation), folder: join(home(), 'backups') }
+    sql(request.store, `UPDATE ${textTable(request.store)} SET data = '{"text' WHERE rowid % 50 = 0`)
+    await backUp(request)
+    const { ids } = await repair(request)
+    expect(ids.length).toBeGreaterThan(0)
+    expect((await backUp(request)).written).toBe(ids.length)
+    await undo(request)
+    expect((await backUp(request)).written).toBe(ids.length)
+  })
+
+  test('what a salvage lost is found in a backup that was out of reach then', async () => {
+    const [store, folder] = [makeStore(generation), join(home(), 'backups')]
+    await backUp({ store, folder })
+    renameSync(folder, `${folder}-away`)
+    HARMFUL['a leaf'](store, new Random(2))
+    const { losses } = (await repair({ store })).salvaged
+    renameSync(`${folder}-away`, folder)
+    expect((await listStranded({ store, from: folder })).sessions).not.toEqual([])
+    expect((await backUp({ store, folder })).written).toBe(new Set(losses.map(({ session }) => session)).size)
   })
 
   test('it has the sound copy of a broken row', async () => {

@@ -61,7 +61,7 @@ function provider({ body }) {
 /** Also proves that it can be undone, and that twice is the same as once. */
 async function mend(store, kind) {
   const kinds = async () => [...new Set((await planRepair({ store })).faults.map((fault) => fault.kind))]
-  const rows = () => ({ ...dumpTables(store), project: [] })
+  const rows = () => ({ ...dumpTables(store), project: [], event_sequence: [] })
   const before = rows()
   expect(await kinds()).toEqual([kind])
   await repair({ store })

@@ -9,6 +9,7 @@ import { withoutDiffs } from '../../opencode/faults/giant-diffs.ts'
 import { findRefusal } from '../../opencode/faults/refused.ts'
 import { refiled } from '../../opencode/faults/unlisted.ts'
 import type { NewValue } from '../../opencode/rows/cells.ts'
+import { countAsWritten } from '../../opencode/rows/extend.ts'
 import { resolveStore, type Store } from '../../opencode/store.ts'
 import { recordChange, setChangeState } from '../../state/history.ts'
 import { describeError, UserError } from '../../support/errors.ts'
@@ -71,7 +72,7 @@ async function unprotected({ store, guard, notes }: Workspace, faults: RowFault[
 }
 
 async function mend(workspace: Workspace, faults: RowFault[], request: RepairRequest): Promise<Outcome> {
-  const { db, store, host, task, notes } = workspace
+  const { db, store, host, writer, task, notes } = workspace
   const cells = faults.flatMap((fault) => ('cell' in fault ? fault.cell : []))
   // Each passes through the undo file's write-ahead log.
   requireSpace(stateDir(store.path), 2.2 * totalBytes(cells), 'keeping what the repair replaces')
@@ -95,10 +96,19 @@ async function mend(workspace: Workspace, faults: RowFault[], request: RepairReq
 
   const replacements = savedReplacements(workspace, changeId)
   const written: Replacement[] = []
+  const count = (some: Replacement[]) =>
+    writer.run(
+      countAsWritten(
+        store,
+        some.map(({ cell }) => cell.session),
+      ),
+    )
   try {
     workspace.prepare()
     placeProjects(workspace, changeId, destinations)
-    await replaceValues(workspace, 'repair', replacements, written)
+    // First too, in case this process is killed.
+    await count(replacements)
+    await replaceValues(workspace, 'repair', replacements, written).finally(() => count(written))
   } catch (error) {
     if (written.length === 0) setChangeState(db, changeId, 'undone')
     if (written.length === 0) throw error

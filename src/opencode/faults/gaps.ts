@@ -9,6 +9,7 @@ import { number, optionalText, strings, text } from '../../support/narrow.ts'
 import { CATALOGUE, CREDENTIAL_TABLES } from '../catalogue.ts'
 import { internals } from '../internals.ts'
 import { writeCell } from '../rows/cells.ts'
+import { countAsWritten } from '../rows/extend.ts'
 import { SESSION_TABLES } from '../rows/ownership.ts'
 import { sessionIds } from '../sessions/versions.ts'
 import type { Store } from '../store.ts'
@@ -97,6 +98,8 @@ export function fillGaps(store: Store, { gaps, uncertain }: Salvage, copies: Cop
       for (const mended of mendJson(store, cell, NO_COPIES)) writeCell(store, mended.cell, mended.to)
   }
   settle(store, new Set([...gaps.map(({ table }) => table), ...uncertain]))
+  const hit = unknown.length > 0 ? sessionIds(store) : rows.map(({ session }) => session)
+  for (const step of countAsWritten(store, hit)) step.run()
   return { rows, uncertain: [...new Set(unknown.map(nounFor))] }
 }
 

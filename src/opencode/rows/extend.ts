@@ -8,7 +8,7 @@ import { number, optionalNumber, text } from '../../support/narrow.ts'
 import { internals } from '../internals.ts'
 import type { Missing } from '../messages/continuation.ts'
 import { revertedMessageId } from '../messages/conversation.ts'
-import { realTitle } from '../sessions/lookup.ts'
+import { hasSession, realTitle } from '../sessions/lookup.ts'
 import type { Store } from '../store.ts'
 
 /** One row that an extension writes. */
@@ -72,6 +72,10 @@ export function counterStep(store: Store, id: string, least = 0): Step {
   }
   return { bytes: 0, run }
 }
+
+/** After rows were changed in place, so that the next backup and sync see it. Ids of no shown session are passed over. */
+export const countAsWritten = (store: Store, ids: readonly string[]): Step[] =>
+  [...new Set(ids)].filter((id) => hasSession(store, id)).map((id) => counterStep(store, id))
 
 /** Gives arriving messages numbers that none of the session's own marks, notes and queued input has. */
 class Numbering {

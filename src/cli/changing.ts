@@ -37,10 +37,21 @@ export function sessionsRequest(invocation: Invocation<typeof GUARD_OPTIONS>): S
   return { ...guardedRequest(invocation), ids: invocation.args }
 }
 
+type Notes = Pick<ChangeResult, 'notes' | 'incomplete'>
+
+export function reportNotes({ notes, incomplete }: Notes): void {
+  for (const note of notes) warn(note)
+  if (incomplete) process.exitCode = 1
+}
+
+/** For a result without a summary of its own, such as the plan of a dry run. */
+export function reportAs(invocation: Pick<Invocation, 'output'>, result: Notes, text: () => string): void {
+  invocation.output(result, text)
+  reportNotes(result)
+}
+
 export function report(invocation: Pick<Invocation, 'output'>, result: ChangeResult): void {
-  invocation.output(result, () => result.summary)
-  for (const note of result.notes) warn(note)
-  if (result.incomplete) process.exitCode = 1
+  reportAs(invocation, result, () => result.summary)
 }
 
 /** Runs a change to many sessions. Ctrl+C stops it between two of them, and it then reports what it did. */

@@ -2,10 +2,9 @@ import { planHeading } from '../../changes/incoming/wording.ts'
 import { planRecovery, type RecoveryPlan, recover } from '../../maintenance/recovery/recover.ts'
 import { UsageError } from '../../support/errors.ts'
 import { optionalWhen } from '../../support/when.ts'
-import { changeAndReport, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
+import { changeAndReport, GUARD_OPTIONS, guardedRequest, reportAs } from '../changing.ts'
 import { AS_OF_OPTION, defineCommand, RAW_OPTION } from '../command.ts'
 import { incomingTable } from '../incoming-table.ts'
-import { warn } from '../terminal.ts'
 
 function describe({ sessions }: RecoveryPlan): string {
   return [planHeading('recover', sessions), ...(sessions.length > 0 ? [incomingTable(sessions)] : [])].join('\n')
@@ -31,8 +30,6 @@ export default defineCommand({
     if (!options['dry-run']) return changeAndReport(invocation, (task) => recover(request, task))
 
     const plan = await planRecovery(request, task)
-    invocation.output(plan, () => describe(plan))
-    for (const note of plan.notes) warn(note)
-    if (plan.incomplete) process.exitCode = 1
+    reportAs(invocation, plan, () => describe(plan))
   },
 })

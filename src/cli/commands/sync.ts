@@ -5,10 +5,9 @@ import { nameOf } from '../../model/naming.ts'
 import { UsageError, UserError } from '../../support/errors.ts'
 import { absolutePath, isFolder } from '../../support/paths.ts'
 import { oneLine } from '../../support/text.ts'
-import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest } from '../changing.ts'
+import { changeAndReport, DRY_RUN_OPTION, GUARD_OPTIONS, guardedRequest, reportAs } from '../changing.ts'
 import { defineCommand, RAW_OPTION } from '../command.ts'
 import { incomingTable } from '../incoming-table.ts'
-import { warn } from '../terminal.ts'
 
 function parseRule(rule: string): [string, string] {
   const [, from = '', to = ''] = /^(.+?)=(.+)$/s.exec(rule) ?? []
@@ -47,8 +46,6 @@ export default defineCommand({
     if (!options['dry-run']) return changeAndReport(invocation, (task) => sync(request, task))
 
     const plan = await planSync(request, task)
-    invocation.output(plan, () => describe(plan))
-    for (const note of plan.notes) warn(note)
-    if (plan.incomplete) process.exitCode = 1
+    reportAs(invocation, plan, () => describe(plan))
   },
 })

@@ -7,8 +7,9 @@ import { holdsJsonHistory } from '../../opencode/import/storage.ts'
 import { ScratchStore } from '../../opencode/rows/scratch.ts'
 import { sessionIds } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
+import { writerPaths } from '../../state/backup/catalogue.ts'
 import { fs } from '../../support/builtins.ts'
-import { Cancelled, describeError, isSqliteFault } from '../../support/errors.ts'
+import { Cancelled, describeError, isSqliteFault, UserError } from '../../support/errors.ts'
 import { absolutePath, isFolder, realPath } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
 
@@ -88,6 +89,8 @@ export async function withFiles<Result>(
     const inputs = new Map<string, { path: string; bytes: number }>()
     for (const named of paths.map((path) => absolutePath(path))) {
       attempt(named, () => {
+        if (isFolder(named) && writerPaths(named).length > 0)
+          throw new UserError('it is a backup; recover --all --from takes sessions from one')
         const found = [...inputsAt(named)]
         if (found.length === 0) read.badFiles.push({ path: named, problem: 'there is no .json file in it' })
         for (const path of found)

@@ -50,8 +50,9 @@ function records(value: unknown, name: string): Fields[] {
 function readText(path: string): string {
   const stats = fs.statSync(path, { throwIfNoEntry: false })
   if (!stats?.isFile()) throw new UserError(stats ? 'it is not an ordinary file' : 'there is no such file or folder')
-  // Reading a store as a file would drop this process's locks on it.
-  if (/\.(db|sqlite3?)$/.test(path)) throw new UserError('it is a store; recover --all --from takes sessions from one')
+  // Reading a store, or a file beside it, would drop this process's locks on it.
+  if (/\.(db|sqlite3?)(-wal|-shm|-journal)?$/.test(path))
+    throw new UserError('it is a store; recover --all --from takes sessions from one')
   if (stats.size > EXPORT_FILE_LIMIT) {
     throw new UserError(
       `it has ${formatBytes(stats.size)}, and the limit is ${formatBytes(EXPORT_FILE_LIMIT)}; copy the store that it came from, and use recover --from`,

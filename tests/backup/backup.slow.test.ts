@@ -23,7 +23,7 @@ import { hostDelete, backUp as keepCopy, say, sessionsSaying } from '../support/
 import { home, REPO } from '../support/home.ts'
 import { run } from '../support/host-process.ts'
 import { copyFixture, dumpTables, idOf, KINDS, RELEASES, sessionRow, sessionTable, sql } from '../support/stores.ts'
-import { filesIn, machine, newStore, rsync, sizeOf, textOf } from './machines.ts'
+import { damage, filesIn, machine, newStore, rsync, sizeOf, textOf } from './machines.ts'
 
 function setUp(kind = 'v2') {
   const store = copyFixture(kind as 'v2')
@@ -39,12 +39,6 @@ function lose(store, kind) {
 function unsay(store, message) {
   const [{ session_id }] = sql(store, 'DELETE FROM session_message WHERE id = ? RETURNING session_id', message)
   sql(store, 'UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ?', session_id)
-}
-
-function damage(file) {
-  const bytes = readFileSync(file)
-  bytes[bytes.length >> 1] ^= 0xff
-  writeFileSync(file, bytes)
 }
 
 describe.each(KINDS)('on a %s store', (kind) => {
@@ -134,9 +128,7 @@ test('the recipe in the docs prints the rows of a session with zstd and jq', asy
   )
 })
 
-test('a long output outlives its file, and comes back with its session', async () => {
-  const request = setUp()
-  const { store, id } = request
+function withLongOutput({ store, id }) {
   const file = join(dirname(store), 'tool-output/tool_0123abc')
   mkdirSync(dirname(file))
   writeFileSync(file, Buffer.from('all of it \xff', 'latin1'))
@@ -148,6 +140,13 @@ test('a long output outlives its file, and comes back with its session', async (
     JSON.stringify(data),
     say(store, id, ''),
   )
+  return file
+}
+
+test('a long output outlives its file, and comes back with its session', async () => {
+  const request = setUp()
+  const { store, id } = request
+  const file = withLongOutput(request)
   await backUp(request)
   rmSync(file)
   say(store, id, 'a week later')
@@ -269,6 +268,85 @@ test('damage that the store cannot mend is named, and a recovery takes the versi
   expect((await recover({ ...request, all: true })).incomplete).toBeUndefined()
   const { ids, notes, incomplete } = await recover({ ...request, ids: [id] })
   expect([ids, notes[0], incomplete]).toEqual([[id], expect.stringContaining('is read as it was at'), true])
+})
+
+test('what only a lost index file listed outlives a prune, though it shares a pack with what is listed', async () => {
+  const request = setUp()
+  const { store, folder, id } = request
+  const other = idOf(store, 'Delegate a survey')
+  say(store, other, 'the last copy')
+  const message = say(store, id, 'taken back')
+  await backUp(request)
+  hostDelete(store, other)
+  say(store, id, 'goes on')
+  await backUp(request)
+  rmSync(filesIn(folder, '*/*/index/*')[0])
+  const unlisted = [expect.stringContaining('No index lists')]
+  expect((await verifyBackup(request)).notes).toEqual(expect.arrayContaining(unlisted))
+
+  unsay(store, message)
+  const { stdout, stderr } = cli('backup', '--to', folder, '--keep', '0d', '--yes')
+  expect(stdout).toContain('Pruned')
+  expect([stderr]).toEqual(unlisted)
+  expect(textOf(folder)).not.toContain('taken back')
+  expect(textOf(folder)).toContain('the last copy')
+})
+
+test('a version is not called mended without the long output that only it had', async () => {
+  const request = setUp()
+  const file = withLongOutput(request)
+  await backUp(request)
+  rmSync(file)
+  const [pack] = filesIn(request.folder, '*/*/packs/*')
+  const sound = readFileSync(pack)
+  damage(pack)
+  expect(await verifyBackup(request)).toMatchObject({ lost: [{ id: request.id }], incomplete: true })
+  writeFileSync(pack, sound)
+  expect((await verifyBackup(request)).lost).toEqual([])
+  await recover({ ...request, ids: [request.id] })
+  expect(readFileSync(file, 'latin1')).toBe('all of it \xff')
+})
+
+test('a backup that has gone from its folder is not passed over in silence', async () => {
+  const request = setUp()
+  expect((await verifyBackup(request)).summary).toContain('no earlier backup')
+  rmSync(request.folder, { recursive: true })
+  expect((await backUp(request)).notes).toEqual([expect.stringContaining('is no longer in ~/backup')])
+  expect((await backUp(request)).notes).toEqual([])
+})
+
+test('a dry run counts what is due, and writes nothing', async () => {
+  const request = setUp()
+  await backUp(request)
+  const files = filesIn(request.folder)
+  say(request.store, request.id, 'one more')
+  expect(cli('backup', '--to', request.folder, '--dry-run').stdout).toContain('would back up 1 new or changed session')
+  expect(filesIn(request.folder)).toEqual(files)
+  expect(cli('backup', '--to', request.folder, '--dry-run', '--verify').status).toBe(2)
+})
+
+test('a folder that is not there, or a time before its first backup, is named as the cause', async () => {
+  const request = setUp()
+  await expect(recover({ ...request, all: true })).rejects.toThrow('There is no file or folder ~/backup')
+  await backUp(request)
+  await expect(recover({ ...request, all: true, asOf: 1000 })).rejects.toThrow('has nothing that old')
+})
+
+test('import refuses an empty name, and sends a backup or any file of a store to recover', async () => {
+  const request = setUp()
+  await backUp(request)
+  expect(cli('import', '')).toMatchObject({ status: 2, stderr: expect.stringContaining('is empty') })
+  for (const path of [request.folder, `${request.store}-shm`])
+    expect(cli('import', path).stderr).toContain('recover --all --from')
+})
+
+test('a session that is asked for by its id is compared by its words', async () => {
+  const request = setUp()
+  const message = say(request.store, request.id, 'as it was')
+  await backUp(request)
+  sql(request.store, `UPDATE session_message SET data = '{"text' WHERE id = ?`, message)
+  await recover({ ...request, ids: [request.id] })
+  expect(sessionsSaying(request.store, 'as it was')).toHaveLength(1)
 })
 
 test('lines at and around the size of a pack come back as they were, from writers that take turns', async () => {

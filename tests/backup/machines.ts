@@ -1,6 +1,6 @@
 // Stores in homes of their own, as on several machines.
 import { execFileSync } from 'node:child_process'
-import { globSync, mkdirSync, statSync } from 'node:fs'
+import { globSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { hostDelete } from '../support/history.ts'
 import { home } from '../support/home.ts'
@@ -12,6 +12,12 @@ export const sizeOf = (folder) => filesIn(folder).reduce((sum, file) => sum + st
 /** All that the files hold, by way of the zstd program. */
 export const textOf = (folder) =>
   execFileSync('zstd', ['-dc', ...filesIn(folder)], { encoding: 'utf8', maxBuffer: 2 ** 30 })
+
+export function damage(file) {
+  const bytes = readFileSync(file)
+  bytes[bytes.length >> 1] ^= 0xff
+  writeFileSync(file, bytes)
+}
 
 export const rsync = (from, to) => execFileSync('rsync', ['-a', `${from}/`, to])
 

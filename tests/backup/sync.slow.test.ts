@@ -7,9 +7,10 @@ import { fork } from '../../src/changes/fork.ts'
 import { pin, unpin } from '../../src/changes/pins.ts'
 import { rename } from '../../src/changes/rename.ts'
 import { undo } from '../../src/changes/undo.ts'
-import { withBackup } from '../../src/maintenance/backup/backup.ts'
+import { backUp, withBackup } from '../../src/maintenance/backup/backup.ts'
 import { planPrune, prune } from '../../src/maintenance/backup/prune.ts'
 import { rewrite } from '../../src/maintenance/backup/rewrite.ts'
+import { verifyBackup } from '../../src/maintenance/backup/verify.ts'
 import { recover } from '../../src/maintenance/recovery/recover.ts'
 import { planSync, sync } from '../../src/maintenance/sync/sync.ts'
 import { withStore } from '../../src/opencode/store.ts'
@@ -21,7 +22,7 @@ import { CLI } from '../support/cli.ts'
 import { hostDelete, backUp as keepCopy, say, sessionsSaying } from '../support/history.ts'
 import { run } from '../support/host-process.ts'
 import { dumpTables, idOf, sessionRow, sessionTable, sql } from '../support/stores.ts'
-import { conversations, filesIn, homeVariables, machine, newStore } from './machines.ts'
+import { conversations, damage, filesIn, homeVariables, machine, newStore } from './machines.ts'
 
 afterEach(() => vi.useRealTimers())
 
@@ -258,11 +259,63 @@ test.each(['packs', 'index'])('files in %s that have half arrived are waited for
   const whole = readFileSync(file)
   writeFileSync(file, whole.subarray(0, -10))
   const waited = await b.on(sync)
-  expect(waited).toMatchObject({ ids: [], notes: [expect.stringContaining('not fully arrived')] })
+  expect(waited).toMatchObject({ ids: [], notes: [expect.stringMatching(/not fully arrived.*backup --verify on/)] })
   expect(waited.incomplete).toBeUndefined()
   expect((await b.on(recover, { from: a.folder, all: true })).incomplete).toBe(true)
   writeFileSync(file, whole)
   expect((await b.on(sync)).ids).toEqual([id])
+})
+
+test.each(['packs', 'index'])(
+  'a damaged file in %s is named as a failure, and --verify there ends it',
+  async (kind) => {
+    const { a, b, id } = await pair()
+    const earlier = filesIn(a.folder)
+    say(a.store, id, 'on its way')
+    await a.on(sync)
+    const file = filesIn(a.folder, `*/*/${kind}/*`).find((path) => !earlier.includes(path))!
+    damage(file)
+    const notes = [expect.stringMatching(`${file} is damaged.*backup --verify on`)]
+    for (const work of [planSync, sync])
+      expect(await b.on(work)).toMatchObject({ notes, waiting: [], incomplete: true })
+    await a.on(verifyBackup)
+    await inTurn(b)
+    expect(sessionsSaying(b.store, 'on its way')).toEqual([id])
+  },
+)
+
+test("damage to our backup of a deleted copy does not hold up the other machine's session for ever", async () => {
+  const { a, b, id } = await pair()
+  say(a.store, id, 'a goes one way')
+  say(b.store, id, 'b goes another')
+  await inTurn(a)
+  await b.on(backUp)
+  const earlier = filesIn(a.folder)
+  await inTurn(b)
+  const ofCopy = filesIn(a.folder, '*/*/packs/*').filter((file) => !earlier.includes(file))
+  await inTurn(a, b)
+  hostDelete(b.store, sessionsSaying(b.store, 'a goes one way')[0])
+  for (const file of ofCopy) damage(file)
+  say(a.store, sessionsSaying(a.store, 'b goes another')[0], 'a goes a third way')
+  say(b.store, id, 'b goes on')
+  await a.on(sync)
+  await inTurn(b)
+  expect(sessionsSaying(b.store, 'a goes a third way')).toHaveLength(1)
+})
+
+test('a copy does not bring back a title that was redacted in its session alone', async () => {
+  const { a, b, id } = await pair()
+  await a.on(rename, { id, title: 'About swordfish1234' })
+  await inTurn(a, b)
+  const file = join(b.home, 'text')
+  writeFileSync(file, 'swordfish1234')
+  expect((await cliOn(b, 'redact', '--text-from', file, '--session', id, '--yes')).code).toBe(0)
+  say(a.store, id, 'a goes one way')
+  say(b.store, id, 'b goes another')
+  await inTurn(a, b)
+  expect(sessionsSaying(b.store, 'a goes one way')).toHaveLength(1)
+  const undoFile = await b.on(({ store }) => undoPath(store))
+  expect(JSON.stringify([b.store, undoFile].map(dumpTables)).includes('swordfish1234')).toBe(false)
 })
 
 test('a live session is left for the next run', async () => {

@@ -1,18 +1,18 @@
-import { type BackupRequest, type BackupResult, backUp } from '../../maintenance/backup/backup.ts'
+import { type BackupRequest, type BackupResult, backUp, planBackup } from '../../maintenance/backup/backup.ts'
 import type { PrunePlan } from '../../maintenance/backup/prune.ts'
 import { losesSomething, lossWords, pruneHeading } from '../../maintenance/backup/wording.ts'
 import { UsageError } from '../../support/errors.ts'
-import { formatBytes } from '../../support/format.ts'
+import { formatBytes, plural } from '../../support/format.ts'
 import { printable } from '../../support/text.ts'
 import { confirm, YES_OPTION } from '../asking.ts'
+import { reportNotes } from '../changing.ts'
 import { defineCommand, type Invocation, type Options, RAW_OPTION } from '../command.ts'
-import { warn } from '../terminal.ts'
 
 const OPTIONS = {
   to: { value: 'DIR', help: 'Add what has changed to the compressed backup in this folder' },
   verify: { help: 'Read all of it, name what is damaged, and mend that from the store' },
   keep: { value: 'AGE', help: 'Then prune the versions that were replaced or deleted longer ago than this' },
-  'dry-run': { help: 'With --keep, only show what would be pruned' },
+  'dry-run': { help: 'Only show what would be backed up or, with --keep, pruned' },
   ...YES_OPTION,
   ...RAW_OPTION,
 } as const satisfies Options
@@ -29,9 +29,12 @@ async function backUpAndPrune(invocation: Invocation<typeof OPTIONS>, request: B
   const write = async (): Promise<BackupResult> => {
     const run = options.verify ? (await import('../../maintenance/backup/verify.ts')).verifyBackup : backUp
     const result = await run(request, task)
-    for (const note of result.notes) warn(note)
-    if (result.incomplete) process.exitCode = 1
+    reportNotes(result)
     return result
+  }
+  if (options.keep === undefined && options['dry-run']) {
+    const plan = await planBackup(request, task)
+    return output(plan, () => `This would back up ${plural(plan.due, 'new or changed session')}.`)
   }
   if (options.keep === undefined) {
     const result = await write()
@@ -53,6 +56,7 @@ async function backUpAndPrune(invocation: Invocation<typeof OPTIONS>, request: B
   const pruned = await prune({ ...request, before, shown }, task)
   const lines = [result.summary, ...(shown.sessions.length > 0 ? [describe(shown)] : []), pruned.summary]
   output({ ...result, pruned }, () => printable(lines.join('\n')))
+  reportNotes({ notes: pruned.notes.filter((note) => !result.notes.includes(note)) })
 }
 
 export default defineCommand({
@@ -61,9 +65,11 @@ export default defineCommand({
   options: OPTIONS,
   async run(invocation) {
     const { options, task, output } = invocation
-    if (options['dry-run'] && options.keep === undefined) throw new UsageError('--dry-run goes with --keep AGE.')
+    if (options['dry-run'] && options.verify)
+      throw new UsageError('--verify mends what it finds, so it has no dry run.')
     if (options.to !== undefined) return backUpAndPrune(invocation, { store: invocation.store, folder: options.to })
-    if (options.verify || options.keep !== undefined) throw new UsageError('--verify and --keep go with --to DIR.')
+    if (options.verify || options.keep !== undefined || options['dry-run'])
+      throw new UsageError('--verify, --keep and --dry-run go with --to DIR.')
 
     const { backup } = await import('../../state/snapshots.ts')
     const snapshot = await backup({ store: invocation.store }, task)

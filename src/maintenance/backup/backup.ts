@@ -8,7 +8,7 @@ import { Redactions } from '../../opencode/redaction/redactor.ts'
 import { type SessionVersion, sessionVersions, writeCounters } from '../../opencode/sessions/versions.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
-import { Catalogue, isHeld, packsOf, type Version, writerPaths } from '../../state/backup/catalogue.ts'
+import { Catalogue, isHeld, packsOf, type Run, type Version, writerPaths } from '../../state/backup/catalogue.ts'
 import { backupRoot, flushStaged, namesIn, packPath, readWhole } from '../../state/backup/files.ts'
 import { readRecord, updateRecord, writerName } from '../../state/backup/record.ts'
 import { lockBackups } from '../../state/lock.ts'
@@ -50,6 +50,8 @@ export interface Backup {
   store: Store
   folder: string
   own: Catalogue
+  /** The store has written to this part before, and it is no longer there. */
+  hasGone: boolean
   task: Task
 }
 
@@ -66,7 +68,8 @@ export function readBackup<Result>(
     throw new UserError(`There is no folder ${withTilde(dirname(folder))}; create it, or mount its disk.`)
   return withStore(request.store, (store) => {
     const own = new Catalogue(join(backupRoot(folder), writerName(store)))
-    return work({ store, folder, own, task })
+    const hasGone = own.path in readRecord(store.name).redacted && !isFolder(own.path)
+    return work({ store, folder, own, hasGone, task })
   })
 }
 
@@ -153,17 +156,21 @@ export function planBackup(request: BackupRequest, task: Task = UNWATCHED): Prom
   })
 }
 
+const goneNote = (folder: string): string =>
+  `This store's earlier backup is no longer in ${withTilde(folder)}, so a new one was begun; check that its disk is mounted.`
+
 /** So much may have to be written again after a kill. */
 const PUBLISH_BYTES = 64 * 1024 * 1024
 
 /** `reread` compares unchanged sessions too, which mends their damaged lines, and catches other programs' edits. */
 export async function writeChanges(backup: Backup, { reread = false } = {}): Promise<BackupResult> {
-  const { store, folder, own, task } = backup
+  const { store, folder, own, hasGone, task } = backup
   const redactions = readUndoFile(store, selectRedactions) ?? []
-  const isCleared = own.versions.size === 0 || redactions.length === (readRecord(store.name).redacted[own.path] ?? 0)
+  const isEmpty = own.versions.size === 0 && own.unlistedPacks().length === 0
+  const isCleared = isEmpty || redactions.length === (readRecord(store.name).redacted[own.path] ?? 0)
   const [counters, sessions] = [writeCounters(store), sessionVersions(store)]
   const older = wasPutBack(backup, counters)
-  const warnings = older ? [putBackNote(own, folder)] : []
+  const warnings = [...(older ? [putBackNote(own, folder)] : []), ...(hasGone ? [goneNote(folder)] : [])]
   const byId = new Map(sessions.map((session) => [session.id, session]))
   const marks = currentMarks(backup, sessions, older)
   const [{ generation }, home] = [describeFormat(store), homeDir()]
@@ -176,7 +183,9 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
     if (!session || lines.length === 0) return []
     const { parentId: parent, projectId: project, directory, root, updated, version: checksum } = session
     if (isUnchanged(session) && isSame(before?.content?.lines, lines)) return []
-    const time = before && isUnchanged(session) && !isReadable(own, before) ? before.time : nextTime(id)
+    // A damaged version is written again in its place, unless it had long outputs that OpenCode has pruned since.
+    const mends = isHeld(before) && isUnchanged(session) && outputs >= before.content.outputs
+    const time = mends && !isReadable(own, before) ? before.time : nextTime(id)
     const place = { parent, project, directory, root, home }
     const state = { updated, checksum, writes: counters.get(id) ?? 0 }
     const content = { generation, ...place, ...state, marks: marks.get(id) ?? {}, outputs, lines }
@@ -186,9 +195,7 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
   const trees = [...inTrees(due, new Map(sessions.map(({ id, parentId }) => [id, parentId]))).values()]
   const batches = inBatches(trees, (tree) => tree.reduce((sum, { rows }) => sum + rows, 0)).map((batch) => ({
     writer: own.path,
-    sessions: batch
-      .flat()
-      .map(({ id }) => ({ id, before: own.versions.get(id)?.findLast(isHeld)?.content.lines ?? [] })),
+    sessions: batch.flat().map(({ id }) => ({ id, before: earlierLines(own, id) })),
   }))
 
   const notes: string[] = []
@@ -260,6 +267,15 @@ export async function writeChanges(backup: Backup, { reread = false } = {}): Pro
     notes,
     ...(isIncomplete && { incomplete: true }),
   }
+}
+
+/** Those of the last version, and of any with long outputs that it lacks, since their pack was damaged for a time. */
+function earlierLines(own: Catalogue, id: string): Run[] {
+  const held = own.versions.get(id)?.filter(isHeld) ?? []
+  const last = held.at(-1)
+  return held
+    .filter((version) => version === last || version.content.outputs > (last?.content.outputs ?? 0))
+    .flatMap(({ content }) => content.lines)
 }
 
 function isReadable({ path }: Catalogue, version: Version): boolean {

@@ -7,7 +7,7 @@ import { ScratchStore } from '../../opencode/rows/scratch.ts'
 import type { TableRow } from '../../opencode/rows/transfer.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { HeldVersion } from '../../state/backup/catalogue.ts'
-import { type PackReader, UnreadableRow } from './packs.ts'
+import { type PackReader, UnreadablePack, UnreadableRow } from './packs.ts'
 
 /** It throws `UnreadablePack`. */
 function* linesOf(reader: PackReader, versions: readonly HeldVersion[]): Generator<Buffer> {
@@ -49,6 +49,15 @@ export function loadVersions(
     return scratch.asStore()
   } catch (error) {
     scratch.close()
+    throw error
+  }
+}
+
+export function loadIfReadable(reader: PackReader, version: HeldVersion, name: string): Store | undefined {
+  try {
+    return loadVersions(reader, [version], name)
+  } catch (error) {
+    if (error instanceof UnreadablePack) return undefined
     throw error
   }
 }

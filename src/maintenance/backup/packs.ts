@@ -1,7 +1,16 @@
 // Packs hold the lines of many sessions, which compress better together. A version names its own by their place.
 
 import type { Run } from '../../state/backup/catalogue.ts'
-import { joinLines, NEWLINE, PACK_BYTES, packPath, randomName, readLines, stage } from '../../state/backup/files.ts'
+import {
+  isDamagedFile,
+  joinLines,
+  NEWLINE,
+  PACK_BYTES,
+  packPath,
+  randomName,
+  readLines,
+  stage,
+} from '../../state/backup/files.ts'
 import { UserError } from '../../support/errors.ts'
 import { withTilde } from '../../support/paths.ts'
 
@@ -17,17 +26,13 @@ export function* placesIn(runs: readonly Run[]): Generator<Place> {
   for (const [pack, first, count] of runs) for (let line = first; line < first + count; line++) yield [pack, line]
 }
 
-/** A pack that is nearly full can still take the largest row that shares one. */
-const ROOM_BYTES = 2 * PACK_BYTES
-/** One serves all packs of a thread, since holding thousands of lines, and then a copy of them, keeps the collector busy. */
-let spareRoom: Buffer | undefined
-
 export class PackWriter {
   /** The packs that are staged. */
   readonly names: string[] = []
   bytes = 0
   readonly #writer: string
-  #room: Buffer | undefined
+  /** For one pack after another. One that is nearly full can still take the largest row that shares a pack. */
+  readonly #room = Buffer.allocUnsafeSlow(2 * PACK_BYTES)
   #open = { name: randomName(), lines: 0, bytes: 0 }
 
   constructor(writer: string) {
@@ -38,7 +43,6 @@ export class PackWriter {
     // A giant row gets a pack to itself, so that reading its neighbours stays quick.
     if (line.length > PACK_BYTES) return [this.#stage(randomName(), joinLines([line])), 0]
     const open = this.#open
-    if (!this.#room) [this.#room, spareRoom] = [spareRoom ?? Buffer.allocUnsafeSlow(ROOM_BYTES), undefined]
     open.bytes += line.copy(this.#room, open.bytes)
     open.bytes += NEWLINE.copy(this.#room, open.bytes)
     const place: Place = [open.name, open.lines++]
@@ -47,10 +51,9 @@ export class PackWriter {
   }
 
   finish(): void {
-    if (!this.#room) return
+    if (this.#open.lines === 0) return
     this.#stage(this.#open.name, this.#room.subarray(0, this.#open.bytes))
     this.#open = { name: randomName(), lines: 0, bytes: 0 }
-    ;[spareRoom, this.#room] = [this.#room, undefined]
   }
 
   #stage(name: string, content: Buffer): string {
@@ -62,7 +65,10 @@ export class PackWriter {
 
 export class UnreadablePack extends UserError {}
 
-/** Its pack is sound, so waiting does not help. */
+/** It is missing or cut short, so it may still be on its way. */
+export class AwaitedPack extends UnreadablePack {}
+
+/** Its pack is sound, so no other copy of that helps. */
 export class UnreadableRow extends UnreadablePack {}
 
 const PACKS_IN_MEMORY = 4
@@ -92,10 +98,16 @@ export class PackReader {
   *lines(runs: readonly Run[]): Generator<Buffer> {
     for (const place of placesIn(byPack(runs))) {
       const line = this.line(place)
-      if (!line)
-        throw new UnreadablePack(`${withTilde(packPath(this.#writer, place[0]))} is damaged or has not fully arrived`)
+      if (!line) throw this.#failureOf(place[0])
       yield line
     }
+  }
+
+  #failureOf(pack: string): UnreadablePack {
+    const path = packPath(this.#writer, pack)
+    return isDamagedFile(path)
+      ? new UnreadablePack(`${withTilde(path)} is damaged`)
+      : new AwaitedPack(`${withTilde(path)} is damaged or has not fully arrived`)
   }
 }
 

@@ -18,6 +18,7 @@ import { type Backup, type BackupRequest, readBackup, withBackup } from './backu
 import { loadVersions } from './load.ts'
 import { PackReader, UnreadablePack } from './packs.ts'
 import { rewrite } from './rewrite.ts'
+import { unlistedNote } from './wording.ts'
 
 export interface PruneRequest extends BackupRequest {
   /** What the store held at this time, or at any since, stays. */
@@ -42,6 +43,8 @@ export interface PrunePlan {
 export interface PruneResult extends PrunePlan {
   summary: string
   freed: number
+  /** They name what no prune clears. */
+  notes: string[]
 }
 
 export function planPrune(request: PruneRequest, task: Task = UNWATCHED): Promise<PrunePlan> {
@@ -55,7 +58,8 @@ export function prune(request: PruneRequest & { shown: PrunePlan }, task: Task =
     const { sessions } = plan(backup, request.before)
     if (!isSame(sessions, request.shown.sessions))
       throw new UserError('The backup has changed since that was shown, so nothing was pruned; try again.')
-    if (sessions.length === 0) return { sessions, summary: 'There is nothing to prune.', freed: 0 }
+    const notes = (): string[] => own.unlistedPacks().map((pack) => unlistedNote(packPath(own.path, pack)))
+    if (sessions.length === 0) return { sessions, summary: 'There is nothing to prune.', freed: 0, notes: notes() }
 
     const size = (): number =>
       namesIn(own.path, 'packs').reduce((sum, one) => sum + fileSize(packPath(own.path, one)), 0)
@@ -69,7 +73,8 @@ export function prune(request: PruneRequest & { shown: PrunePlan }, task: Task =
     )
     const freed = Math.max(0, sizeBefore - size())
     const count = plural(sessions.flatMap(({ versions }) => versions).length, 'old version')
-    return { sessions, freed, summary: `Pruned ${count} from ${withTilde(folder)}, which freed ${formatBytes(freed)}.` }
+    const summary = `Pruned ${count} from ${withTilde(folder)}, which freed ${formatBytes(freed)}.`
+    return { sessions, freed, summary, notes: notes() }
   })
 }
 

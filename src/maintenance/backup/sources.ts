@@ -50,6 +50,9 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
     notes.push(`An index file of ${name} is damaged or has not arrived, so the versions that it lists are left out.`)
     search.onUnreadable?.()
   }
+  const first = parts.flatMap((part) => part.all()).reduce((least, { time }) => Math.min(least, time), Infinity)
+  if (asOf < first && first < Infinity)
+    throw new UserError(`The backup has nothing that old; name a time after ${formatTime(first)}.`)
 
   const own = parts.find(({ name }) => name === writerName(target))
   const wasGone = (part: Catalogue | undefined, id: string): boolean =>
@@ -64,7 +67,7 @@ export function* backupSources(search: BackupSearch): Generator<Source> {
       )
       const trees = treesOf(versions, new PackReader(part.path))
         .filter(({ members }) => !ids || members.some(({ id }) => ids.includes(id)))
-        .filter(({ members }) => members.some(({ id, content }) => current.get(id) !== content.checksum))
+        .filter(({ members }) => ids || members.some(({ id, content }) => current.get(id) !== content.checksum))
         .filter((tree) => ids || !holders.haveAsCopy(tree))
       const isStale = asOf < Infinity || isPredecessor(target, part.name)
       for (const alike of Map.groupBy(trees, ({ root }) => root.content.generation).values()) {

@@ -7,6 +7,8 @@ import { formatTime, plural } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { type BackupRequest, type BackupResult, withBackup, writeChanges } from './backup.ts'
+import { rewrite } from './rewrite.ts'
+import { mendingAdvice, unlistedNote } from './wording.ts'
 
 export interface LostVersion {
   id: string
@@ -49,7 +51,9 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
     // The damaged packs that only mended versions used are removed with the old index.
     const before = own.listedPacks()
     const written = await writeChanges(backup, { reread: true })
-    if (own.hasGap || bad.size > 0) await own.replace(own.all(), [], before)
+    // What only a lost index file listed is set apart first, so that it can be named.
+    if (own.hasGap) await rewrite(own, own.all(), task)
+    if (hit.length > 0) await own.replace(own.all(), [], before)
     const lost = all.flatMap(unreadable)
     const isLost = (id: string): boolean =>
       lost.some(
@@ -69,10 +73,14 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
     const finding = isSound
       ? 'all are sound'
       : `found damage, and mended ${plural(mended.length, 'session')} from the store`
+    const outcome =
+      isSound && packs.length === 0
+        ? 'There was no earlier backup in it to verify.'
+        : `Read ${plural(packs.length, 'pack')}: ${finding}.`
     const isIncomplete = written.incomplete || lost.length > 0 || others.some(({ hasGap }) => hasGap)
     return {
       ...written,
-      summary: `${written.summary}\nRead ${plural(packs.length, 'pack')}: ${finding}.`,
+      summary: `${written.summary}\n${outcome}`,
       checked: packs.length,
       damaged,
       mended,
@@ -83,10 +91,7 @@ export function verifyBackup(request: BackupRequest, task: Task = UNWATCHED): Pr
   })
 }
 
-const unlistedNote = (path: string): string =>
-  `No index lists ${withTilde(path)}, so it is never pruned; read it with zstd, and remove it once you miss nothing.`
-
-const elsewhere = (writer: string): string => `let the copying finish, or run backup --verify on ${machineOf(writer)}`
+const elsewhere = (writer: string): string => `let the copying finish, or ${mendingAdvice(machineOf(writer))}`
 
 function gapNote(writer: string, own: string): string {
   return writer === own
@@ -97,7 +102,7 @@ function gapNote(writer: string, own: string): string {
 function lostNotes(lost: LostVersion[], own: string): string[] {
   return lost.map(({ id, time, writer }) => {
     const fix =
-      writer === own ? 'copy the file back from elsewhere, or prune the version with --keep' : elsewhere(writer)
+      writer === own ? 'copy the file back and verify again, or prune the version with --keep' : elsewhere(writer)
     return `${id} as of ${formatTime(time)} cannot be read; ${fix}.`
   })
 }

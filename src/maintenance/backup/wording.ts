@@ -1,5 +1,6 @@
-// What a prune takes, in the words that the CLI and the window share.
+// What a prune takes and what to do about damage, in the words that the CLI and the window share.
 import { plural } from '../../support/format.ts'
+import { withTilde } from '../../support/paths.ts'
 import type { PrunedSession, PrunePlan } from './prune.ts'
 
 export const losesSomething = ({ whole, lastCopies }: PrunedSession): boolean => whole || lastCopies !== 0
@@ -17,3 +18,10 @@ export function pruneHeading({ sessions }: PrunePlan): string {
   const losses = sessions.some(losesSomething) ? 'These go for good:' : 'Later versions hold all their messages.'
   return `To prune: ${versions} of ${plural(sessions.length, 'session')}. ${losses}`
 }
+
+/** For a file of another machine's. It may be damaged there, or only in this copy of the folder. */
+export const mendingAdvice = (machine: string): string =>
+  `run backup --verify on ${machine}, and copy the folder from there again`
+
+export const unlistedNote = (path: string): string =>
+  `No index lists ${withTilde(path)}, so it is never pruned; read it with zstd, and remove it once you miss nothing.`

@@ -8,9 +8,11 @@ import { dataFolderStores, hostStores } from '../../opencode/locate.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import { generationsOf, openStore, resolveStore, type Store } from '../../opencode/store.ts'
 import { listOldFiles, soundSnapshots } from '../../state/snapshots.ts'
-import { UsageError } from '../../support/errors.ts'
-import { absolutePath, isFolder } from '../../support/paths.ts'
+import { fs } from '../../support/builtins.ts'
+import { UsageError, UserError } from '../../support/errors.ts'
+import { absolutePath, isFolder, withTilde } from '../../support/paths.ts'
 import { UNWATCHED } from '../../support/task.ts'
+import { oneLine } from '../../support/text.ts'
 import { type BackupSearch, backupSources } from '../backup/sources.ts'
 import { isSalvageable, openSalvaged } from './salvaged.ts'
 
@@ -22,6 +24,13 @@ export function notCarriedOver(target: Store, folder: string): StoredSession[] {
   return storedSessions(folder).filter(
     ({ id, updated }) => !holders.some((holder) => (findSession(holder, id)?.updated ?? -1) >= updated),
   )
+}
+
+/** The path of what `--from` names. */
+export function requireSource(from: string): string {
+  const path = absolutePath(from)
+  if (fs.existsSync(path)) return path
+  throw new UserError(`There is no file or folder ${oneLine(withTilde(path), 500)}; check its name, or mount its disk.`)
 }
 
 export interface SourceRequest extends Partial<Pick<BackupSearch, 'asOf' | 'ids' | 'task' | 'onUnreadable'>> {
@@ -40,7 +49,7 @@ export async function withSources<Result>(
   const paths =
     from === undefined
       ? new Set([target.path, ...dataFolderStores(), ...jsonHistories(), ...snapshots])
-      : [absolutePath(from)]
+      : [requireSource(from)]
   const sources: Source[] = []
   try {
     if (asOf !== undefined && (from === undefined || !isFolder(absolutePath(from))))

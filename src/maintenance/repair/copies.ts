@@ -9,9 +9,10 @@ import { readRecord } from '../../state/backup/record.ts'
 import { readRedactions } from '../../state/redactions.ts'
 import { listOldFiles, soundSnapshots } from '../../state/snapshots.ts'
 import { UserError } from '../../support/errors.ts'
-import { absolutePath, isFolder, withTilde } from '../../support/paths.ts'
-import { loadVersions } from '../backup/load.ts'
-import { PackReader, UnreadablePack } from '../backup/packs.ts'
+import { isFolder, withTilde } from '../../support/paths.ts'
+import { loadIfReadable } from '../backup/load.ts'
+import { PackReader } from '../backup/packs.ts'
+import { requireSource } from '../recovery/sources.ts'
 
 interface Part {
   folder: string
@@ -33,14 +34,7 @@ const VERSIONS_TRIED = 3
 function loadSession({ folder, catalogue }: Part, id: string): Store[] {
   const reader = new PackReader(catalogue.path)
   const versions = catalogue.versions.get(id)?.filter(isHeld).slice(-VERSIONS_TRIED).reverse() ?? []
-  return versions.flatMap((version) => {
-    try {
-      return loadVersions(reader, [version], folder)
-    } catch (error) {
-      if (error instanceof UnreadablePack) return []
-      throw error
-    }
-  })
+  return versions.flatMap((version) => loadIfReadable(reader, version, folder) ?? [])
 }
 
 /** The store's snapshots, old files and backup folders, and `from`, which must open. Others are passed over with a note. */
@@ -50,7 +44,7 @@ export async function withCopies<Result>(
   work: (copies: Copies) => Result | Promise<Result>,
 ): Promise<Result> {
   const [storePath, record] = [resolveStore(store), readRecord(store)]
-  const named = from === undefined ? [] : [absolutePath(from)]
+  const named = from === undefined ? [] : [requireSource(from)]
   const snapshots = [...soundSnapshots(storePath), ...listOldFiles(storePath)].map(({ path }) => path)
   const [files, parts]: [Store[], Part[]] = [[], []]
   let loaded = { id: '', stores: [] as Store[] }

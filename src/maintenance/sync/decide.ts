@@ -11,7 +11,7 @@ import type { Store } from '../../opencode/store.ts'
 import { type Catalogue, isHeld } from '../../state/backup/catalogue.ts'
 import type { Synced } from '../../state/marks.ts'
 import { UNWATCHED } from '../../support/task.ts'
-import { loadVersions } from '../backup/load.ts'
+import { loadIfReadable, loadVersions } from '../backup/load.ts'
 import { type Match, matchTree, type Tree } from '../backup/match.ts'
 import { PackReader } from '../backup/packs.ts'
 
@@ -106,7 +106,8 @@ export class Decider {
   #wasVersionOf(tree: Tree, loaded: Store, id: string): boolean {
     const version = this.#own.versions.get(id)?.findLast(isHeld)
     if (!version) return false
-    const former = loadVersions(new PackReader(this.#own.path), [version], '')
+    const former = loadIfReadable(new PackReader(this.#own.path), version, '')
+    if (!former) return false
     try {
       const match = matchTree(tree, loaded, former, id)
       match?.source.store.close()
@@ -129,7 +130,8 @@ export class Decider {
     const members = tree.members.map(({ id }) => id)
     let seed = `${machine}:${root.time}`
     while (hasSession(this.#store, copiedId(root.id, seed))) seed += '+'
-    const named = `${(title ?? label).replace(COPY_LABEL, '')} (continued on ${machine})`
+    const shown = this.#redactions.for(root.id).text(title ?? label)
+    const named = `${shown.replace(COPY_LABEL, '')} (continued on ${machine})`
     const copied = (rows: Iterable<TableRow>): Iterable<TableRow> =>
       withTitle(
         asCopy(this.#redactions.rows(rows), loaded, this.#store, { id: root.id, members, title: '' }, seed),

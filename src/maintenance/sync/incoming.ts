@@ -1,20 +1,23 @@
 // Goes through what the other stores have written since we last compared it with ours.
 
 import { canHold } from '../../opencode/convert/passage.ts'
+import type { Redactions } from '../../opencode/redaction/redactor.ts'
 import { sessionVersions } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
-import { Catalogue, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
+import { Catalogue, type HeldVersion, isHeld, writerPaths } from '../../state/backup/catalogue.ts'
+import { isDamagedFile } from '../../state/backup/files.ts'
 import { machineOf } from '../../state/backup/record.ts'
-import type { Synced } from '../../state/marks.ts'
+import type { StampedMarks, Synced } from '../../state/marks.ts'
 import { redactMarks } from '../../state/redactions.ts'
 import { plural } from '../../support/format.ts'
-import { isFolder } from '../../support/paths.ts'
+import { isFolder, withTilde } from '../../support/paths.ts'
 import type { Backup } from '../backup/backup.ts'
 import { folderMatcher } from '../backup/folders.ts'
 import { restoreOutputs } from '../backup/load.ts'
 import type { Tree } from '../backup/match.ts'
-import { PackReader, UnreadablePack, UnreadableRow } from '../backup/packs.ts'
+import { AwaitedPack, PackReader, UnreadablePack, UnreadableRow } from '../backup/packs.ts'
 import { treesOf } from '../backup/sources.ts'
+import { mendingAdvice } from '../backup/wording.ts'
 import { Decider, type Decision, type Here } from './decide.ts'
 
 export interface Incoming {
@@ -52,7 +55,16 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
   for (const path of here.isPutBack ? [own.path, ...others] : others) {
     const part = new Catalogue(path, { untilGap: true })
     const [writer, machine] = [part.name, machineOf(part.name)]
-    if (part.hasGap) notes.push(`An index file from ${machine} has not fully arrived, so what follows it waits.`)
+    const advice = mendingAdvice(machine)
+    const ifStuck = `If the copying has finished, ${advice}.`
+    const leaveOut = (what: string, cause: string): void => {
+      notes.push(`Left out ${what} from ${machine}: ${cause}.`)
+      reading.incomplete = true
+    }
+    const badIndex = part.unreadable.find(isDamagedFile)
+    if (badIndex) leaveOut('the latest changes', `${withTilde(badIndex)} is damaged; ${advice}`)
+    else if (part.hasGap)
+      notes.push(`An index file from ${machine} has not fully arrived, so what follows it waits. ${ifStuck}`)
     const known = new Map(here.synced.filter((row) => row.writer === writer).map((row) => [row.theirs, row]))
     const ours = versionsHere(store)
     const isDue = ({ members }: Tree): boolean =>
@@ -69,6 +81,7 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
       notes.push(`Left out ${plural(tooNew.length, 'session')} from ${machine} until this machine has OpenCode 2 too.`)
 
     const decisions: Decision[] = []
+    const awaited: string[] = []
     const close = (): void => {
       for (const { source } of decisions.splice(0)) source.store.close()
     }
@@ -91,12 +104,15 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
             return matched === directory && !isFolder(matched) ? undefined : matched
           }
         } catch (error) {
-          if (error instanceof UnreadableRow) {
-            notes.push(`Left out ${tree.root.id} from ${machine}: ${error.message}.`)
-            reading.incomplete = true
-          } else if (error instanceof UnreadablePack) waiting.push(tree.root.id)
-          else throw error
+          if (!(error instanceof UnreadablePack)) throw error
+          if (error instanceof AwaitedPack) awaited.push(tree.root.id)
+          else leaveOut(tree.root.id, error instanceof UnreadableRow ? error.message : `${error.message}; ${advice}`)
         }
+      }
+      waiting.push(...awaited)
+      if (awaited.length > 0) {
+        const what = `${plural(awaited.length, 'session')} from ${machine}`
+        notes.push(`The files of ${what} have not fully arrived, and are waited for. ${ifStuck}`)
       }
       if (decisions.length > 0) yield { writer, decisions }
     } finally {
@@ -107,6 +123,10 @@ export function* incomingBatches({ folder, task }: Backup, here: Here, reading: 
 
 export const idHere = ({ ids }: Decision, id: string): string => ids.get(id) ?? id
 
+/** A redaction may name the original or the copy. */
+const marksHere = (redactions: Redactions, { id, content }: HeldVersion, session: string): StampedMarks =>
+  redactMarks(redactions, session, redactMarks(redactions, id, content.marks))
+
 /** What to remember of trees that are now in step. */
 export function asSynced({ store, redactions }: Here, { writer, decisions }: Incoming): Synced[] {
   const members = decisions.flatMap((decision) =>
@@ -116,13 +136,13 @@ export function asSynced({ store, redactions }: Here, { writer, decisions }: Inc
     store,
     members.map(({ session }) => session),
   )
-  return members.map(({ version: { id, time, content }, session }) => ({
+  return members.map(({ version, session }) => ({
     session,
     writer,
-    theirs: id,
-    compared: compared(time, ours.get(session)),
+    theirs: version.id,
+    compared: compared(version.time, ours.get(session)),
     // Nothing is kept of a sub-agent that was erased here.
-    marks: ours.has(session) ? redactMarks(redactions, session, content.marks) : {},
+    marks: ours.has(session) ? marksHere(redactions, version, session) : {},
     state: 'done',
   }))
 }
@@ -132,9 +152,9 @@ export function asAwaited({ redactions }: Here, { writer, decisions }: Incoming)
   return decisions
     .filter(({ isCopy }) => isCopy)
     .map((decision) => {
-      const { id, content } = decision.tree.root
-      const session = idHere(decision, id)
-      const marks = redactMarks(redactions, session, content.marks)
-      return { session, writer, theirs: id, compared: '', marks, state: 'taken out' }
+      const { root } = decision.tree
+      const session = idHere(decision, root.id)
+      const marks = marksHere(redactions, root, session)
+      return { session, writer, theirs: root.id, compared: '', marks, state: 'taken out' }
     })
 }

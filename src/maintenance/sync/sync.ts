@@ -126,11 +126,6 @@ const plannedMark = ({ session: { id, label }, name, mark: [value] }: MarkChange
   value,
 })
 
-const waitingNotes = (waiting: string[]): string[] =>
-  waiting.length > 0
-    ? [`The files of ${plural(waiting.length, 'session')} have not fully arrived, and are waited for.`]
-    : []
-
 /** What `sync` would change in the store. It writes nothing. */
 export function planSync(request: SyncRequest, task: Task = UNWATCHED): Promise<SyncPlan> {
   return readBackup(request, task, async (backup) => {
@@ -156,7 +151,7 @@ export function planSync(request: SyncRequest, task: Task = UNWATCHED): Promise<
       sessions: [...sessions.values()],
       marks: marks.map(plannedMark),
       waiting,
-      notes: [...new Set([...notes, ...waitingNotes(waiting)])],
+      notes: [...new Set(notes)],
       ...(reading.incomplete && { incomplete: true }),
     }
   })
@@ -242,7 +237,6 @@ async function takeIn(workspace: Workspace, backup: Backup): Promise<Outcome & O
     reading.incomplete = true
   }
 
-  notes.push(...waitingNotes(reading.waiting))
   const arrivals = sessions.flatMap(({ arrivesAs, fate }) => (fate === 'refused' ? [] : arrivesAs))
   const ids = [...new Set([...arrivals, ...marks.map(({ id }) => id)])]
   const outcome = {

@@ -121,6 +121,15 @@ export function readWhole(path: string): Buffer | undefined {
   }
 }
 
+/** Whether it has arrived to its end and still cannot be read, so that waiting does not help. */
+export function isDamagedFile(path: string): boolean {
+  try {
+    return isWholeFrame(fs.readFileSync(path)) && !readWhole(path)
+  } catch (error) {
+    return errorCode(error) !== 'ENOENT'
+  }
+}
+
 export function readLines(path: string): Buffer[] | undefined {
   const content = readWhole(path)
   if (!content) return undefined

@@ -19,7 +19,7 @@ export interface BackupRecord {
   folders: Record<string, number>
   /** The folders of other machines, with what they are here. */
   map: Record<string, string>
-  /** By part of a folder, the number of redactions that have been cleared from it. */
+  /** By part of a folder that a backup has finished in, the number of redactions that have been cleared from it. */
   redacted: Record<string, number>
 }
 

@@ -6,7 +6,7 @@ import { DatabaseSync } from 'node:sqlite'
 /** `shown` is whether the session's own row is there; `sum` covers all its rows, in any order. */
 export type Fingerprints = Map<string, { shown: boolean; sum: bigint }>
 
-export function fingerprints(store: string): Fingerprints {
+export function fingerprints(store: string, except?: string): Fingerprints {
   using db = new DatabaseSync(store, { timeout: 10_000 })
   db.exec('BEGIN')
   assert.equal(db.prepare('PRAGMA quick_check').get()!.quick_check, 'ok')
@@ -15,6 +15,7 @@ export function fingerprints(store: string): Fingerprints {
     AND (c.name IN ('session_id', 'aggregate_id') OR c.name = 'id' AND t.name IN ('session', 'session_v2'))`)
   const found: Fingerprints = new Map()
   for (const { table, column } of owners.all()) {
+    if (table === except) continue
     for (const row of db.prepare(`SELECT * FROM ${table}`).all()) {
       const id = String(row[String(column)])
       const { shown, sum } = found.get(id) ?? { shown: false, sum: 0n }

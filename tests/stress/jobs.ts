@@ -76,17 +76,20 @@ const withSubagents = (file, ids) =>
 /** Any change finishes what an earlier one left. This one does nothing else. */
 const nextChange = (store) => emptyTrash({ store, shown: [] })
 
+/** Each repair and each undo of one raises the counters of writes. */
+const repairedRows = (store) => fingerprints(store, 'event_sequence')
+
 /** A repair that is run again ends as one that was never killed. */
 async function repairJob(file, checkMore): Promise<Job> {
   const store = restore(file)
   await repair({ store })
-  const after = fingerprints(store)
+  const after = repairedRows(store)
   return {
     args: ['repair', '--yes'],
     prepare: () => restore(file),
     async check() {
       await repair({ store })
-      assert.deepEqual(fingerprints(store), after)
+      assert.deepEqual(repairedRows(store), after)
       await checkMore(store)
     },
   }
@@ -349,11 +352,11 @@ export const JOBS: Record<string, (generation) => Promise<Job>> = {
   async 'repair-rows'(generation) {
     const { file } = original(generation)
     sql(file, `UPDATE ${textTable(file)} SET data = substr(data, 1, length(data) - 2) WHERE length(data) > 5000`)
-    const before = fingerprints(file)
+    const before = repairedRows(file)
     return repairJob(file, async (store) => {
       // One undo for this run, and one for the run that was killed.
       for (const _ of [1, 2]) await undo({ store }).catch((error) => assert.match(error.message, /nothing to undo/))
-      assert.deepEqual(fingerprints(store), before)
+      assert.deepEqual(repairedRows(store), before)
     })
   },
 

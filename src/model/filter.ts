@@ -86,7 +86,7 @@ function holding(typed: string, textOf: (session: Filterable) => string): Test {
 export function checkPeriod({ since, until }: Pick<SessionFilter, 'since' | 'until'>): void {
   if (since === undefined || until === undefined || since < until) return
   throw new UsageError(
-    `No time is both since ${formatTime(since)} and before ${formatTime(until)}; make "until" later than "since".`,
+    `No time lies between ${formatTime(since)} and ${formatTime(until)}; --since is the earlier end.`,
   )
 }
 

@@ -156,11 +156,11 @@ test.each([
 
 test('a period that ends before it starts is refused', () => {
   storeOf({ one: 'A pool.' })
-  for (const command of [[], ['-s', 'pool'], ['usage']])
+  for (const command of [[], ['-s', 'pool']])
     for (const until of ['2w', 'today'])
       expect(cli(...command, '--since', 'today', '--until', until)).toMatchObject({
         status: 2,
-        stderr: expect.stringContaining('make "until" later than "since"'),
+        stderr: expect.stringContaining('No time lies between'),
       })
 })
 

@@ -1,4 +1,3 @@
-import { checkPeriod } from '../../model/filter.ts'
 import { renderText } from '../../reports/document/text.ts'
 import { usageDocument } from '../../reports/usage/document.ts'
 import { GROUPINGS, usageReport } from '../../reports/usage/usage.ts'
@@ -19,7 +18,6 @@ export default defineCommand({
   },
   async run({ store, options, task, output }) {
     const [since, until] = [optionalWhen(options.since), optionalWhen(options.until)]
-    checkPeriod({ since, until })
     const scope = options.project && absolutePath(options.project)
     const report = await usageReport({ store, by: options.by, since, until, scope }, task)
     output(report, () => renderText(usageDocument(report), displayWidth))

@@ -3,6 +3,7 @@ import { FACTS } from '../../cache/facts.ts'
 import { listPrices } from '../../cache/prices.ts'
 import { placeOf, type SpendCell, type SpendFilter, type SpendKey, selectSpend } from '../../cache/spend.ts'
 import { readProblems, sessionTotals } from '../../cache/totals.ts'
+import { checkPeriod } from '../../model/filter.ts'
 import type { ListPrice } from '../../model/prices.ts'
 import { oldestFirst } from '../../model/spend.ts'
 import {
@@ -17,8 +18,7 @@ import { findSession } from '../../opencode/sessions/lookup.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
-import { UsageError } from '../../support/errors.ts'
-import { formatDate, formatTime } from '../../support/format.ts'
+import { formatDate } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import {
   groupUsage,
@@ -75,10 +75,7 @@ function placeTest(store: Store, scope: UsageRequest['scope']): SpendFilter['pla
 
 export function usageReport(request: UsageRequest, task: Task = UNWATCHED): Promise<UsageReport> {
   const { by = 'day', since, until, scope } = request
-  if (since !== undefined && until !== undefined && since >= until)
-    throw new UsageError(
-      `No time lies between ${formatTime(since)} and ${formatTime(until)}; --since is the earlier end.`,
-    )
+  checkPeriod(request)
   return withStore(request.store, (store) => {
     const place = placeTest(store, scope)
     return readCache(store, FACTS, { task }, (db) => {

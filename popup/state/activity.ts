@@ -1,7 +1,7 @@
 // What the Activity page shows of a report: its spans of time, its measures and the bars of its chart.
 import { tokenCount } from '../../src/model/spend.ts'
+import { formatEstimate } from '../../src/reports/document/sections.ts'
 import type { Activity } from '../../src/reports/usage/activity.ts'
-import { formatEstimate } from '../../src/reports/usage/document.ts'
 import type { Usage } from '../../src/reports/usage/estimates.ts'
 import { daysAfter } from '../../src/reports/usage/usage.ts'
 import { UsageError } from '../../src/support/errors.ts'

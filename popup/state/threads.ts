@@ -1,7 +1,7 @@
 import { Background } from '../../src/support/background.ts'
 
 /** Threads are let go after this long without work, since each holds a tenth of the window's memory. */
-export const THREAD_IDLE_TIME = 15_000
+const THREAD_IDLE_TIME = 15_000
 /** Left alone, a busy thread takes 48 MB and more for its short-lived objects, and keeps it. */
 const LIMITS = { maxYoungGenerationSizeMb: 4 }
 

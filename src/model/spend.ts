@@ -108,13 +108,5 @@ export function oldestFirst<Row extends SpendRow>(days: Row[]): Row[] {
   return days.toSorted((a, b) => (a.key < b.key ? -1 : 1))
 }
 
-export function costliestFirst(rows: SpendRow[]): SpendRow[] {
-  return rows.toSorted(
-    (a, b) => b.cost - a.cost || tokenCount(b.tokens) - tokenCount(a.tokens) || (a.key < b.key ? -1 : 1),
-  )
-}
-
-/** Adds up rows whose keys are `provider/model`. */
-export function byProvider(models: SpendRow[]): SpendRow[] {
-  return costliestFirst(groupSpend(models, ({ key }) => (key.includes('/') ? key.slice(0, key.indexOf('/')) : UNKNOWN)))
-}
+export const providerOf = (model: string): string =>
+  model.includes('/') ? model.slice(0, model.indexOf('/')) : UNKNOWN

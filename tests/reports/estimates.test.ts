@@ -2,7 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { findPrice } from '../../src/model/prices.ts'
+import { databaseReport } from '../../src/reports/database/database.ts'
+import { databaseDocument } from '../../src/reports/database/document.ts'
 import { renderText } from '../../src/reports/document/text.ts'
+import { sessionDocument } from '../../src/reports/session/document.ts'
+import { sessionStats } from '../../src/reports/session/stats.ts'
 import { activityReport } from '../../src/reports/usage/activity.ts'
 import { usageDocument } from '../../src/reports/usage/document.ts'
 import { usageReport } from '../../src/reports/usage/usage.ts'
@@ -54,6 +58,27 @@ test.each([
   })
   expect(renderText(usageDocument(report))).toMatch(/Cost +Estimate[\s\S]*~\$0\.0142[\s\S]*not part of the cost/)
   expect(await usageReport({ store, by: 'session' })).toEqual(report)
+})
+
+test('the reports on a session and on the store give the estimate too, with that of sub-agents', async () => {
+  const { store, id } = withSubscription()
+  writeV1Catalogue()
+  const stats = await sessionStats({ store, id })
+  const database = await databaseReport({ store })
+  for (const row of [stats.own, stats.models[0], stats.providers[0], database.spend.total, database.providers[0]])
+    expect(row).toMatchObject({ estimatedCost: ESTIMATED })
+  for (const document of [sessionDocument(stats), databaseDocument(database)])
+    expect(renderText(document)).toMatch(/Cost +Estimate[\s\S]*~\$0\.0142[\s\S]*not part of the cost/)
+
+  const parent = idOf(store, 'Delegate')
+  const [{ id: child }] = sql(store, 'SELECT id FROM session_v2 WHERE parent_id = ?', parent)
+  sql(store, 'UPDATE session_v2 SET cost = 0 WHERE id = ?', child)
+  const free = `UPDATE session_message SET data = json_set(data, '$.cost', 0) WHERE session_id = ? AND type = 'assistant'`
+  const steps = sql(store, `${free} RETURNING id`, child).length
+  const { own, withSubagents } = await sessionStats({ store, id: parent })
+  expect([own.estimatedCost, withSubagents.cost]).toEqual([0, own.cost])
+  expect(steps).toBeGreaterThan(0)
+  expect(withSubagents.estimatedCost).toBeCloseTo(steps * ESTIMATED, 9)
 })
 
 test('a new catalogue replaces the prices that were kept', async () => {

@@ -1,13 +1,10 @@
-// The reader's header.
-
-import { listPrices } from '../../../src/cache/prices.ts'
-import { groupSpend, isCopy, type SpendEntry, spendOf, tokenCount } from '../../../src/model/spend.ts'
+import { isCopy, type SpendEntry, spendOf, tokenCount } from '../../../src/model/spend.ts'
 import { readProjects, scopeOf } from '../../../src/opencode/projects/projects.ts'
 import { ownCost, ownSpend } from '../../../src/opencode/sessions/cost.ts'
 import { requireSession, sessionDetails } from '../../../src/opencode/sessions/lookup.ts'
 import { treeIds } from '../../../src/opencode/sessions/tree.ts'
-import { formatEstimate } from '../../../src/reports/usage/document.ts'
-import { isUnpaid, totalUsage, withEstimate } from '../../../src/reports/usage/estimates.ts'
+import { formatEstimate } from '../../../src/reports/document/sections.ts'
+import { isUnpaid, pricesFor, totalUsage, withEstimate } from '../../../src/reports/usage/estimates.ts'
 import { formatCost, plural } from '../../../src/support/format.ts'
 import type { Task } from '../../../src/support/task.ts'
 import { oneLine } from '../../../src/support/text.ts'
@@ -49,12 +46,8 @@ export function estimate(request: SessionAddress, task: Task): Promise<string | 
       const step = isCopy(message, session) ? null : spendOf(message)
       if (step && isUnpaid(step)) steps.push(step)
     }
-    const models = groupSpend(steps, ({ model }) => model).map((spend) => ({ ...spend, model: spend.key }))
-    const prices = listPrices(
-      store,
-      models.map(({ model }) => model),
-    )
-    const { estimatedCost, unpricedTokens } = totalUsage(models.map((spend) => withEstimate(spend, prices)))
+    const prices = pricesFor(store, steps)
+    const { estimatedCost, unpricedTokens } = totalUsage(steps.map((step) => withEstimate(step, prices)))
     if (estimatedCost === 0) return undefined
     const spent = ownCost(store, ids)
     const estimated = `${formatEstimate(estimatedCost)} estimated${unpricedTokens > 0 ? ' in part' : ''}`

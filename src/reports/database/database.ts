@@ -3,7 +3,6 @@ import { readCache } from '../../cache/catch-up.ts'
 import { FACTS } from '../../cache/facts.ts'
 import { busiestFiles, readProblems, readSpan, sessionTotals, totalCounts } from '../../cache/totals.ts'
 import { type Breakdown, breakdown } from '../../model/counts.ts'
-import { byProvider, type SpendRow } from '../../model/spend.ts'
 import { describeFormat, type StoreFormat } from '../../opencode/describe.ts'
 import { type FileUsage, fileUsage } from '../../opencode/rows/sizes.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
@@ -14,7 +13,7 @@ import { hostProcesses } from '../../support/processes.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
 import { type HostProcess, type Machine, readMachine, readProcess } from '../machine/machine.ts'
 import { labelled, RANKED } from '../summaries.ts'
-import type { UsageRow } from '../usage/estimates.ts'
+import { byProvider, type UsageRow, type UsedPrices } from '../usage/estimates.ts'
 import { readUsage, SUMMARY_GROUPINGS, type UsageTotals } from '../usage/usage.ts'
 
 /** A top-level session together with its sub-agents. */
@@ -38,7 +37,8 @@ export interface DatabaseReport extends StoreFormat, FileUsage, Breakdown {
   span: { first: number; last: number } | null
   spend: UsageTotals
   usage: Record<(typeof SUMMARY_GROUPINGS)[number], UsageRow[]>
-  providers: SpendRow[]
+  providers: UsageRow[]
+  listPrices: UsedPrices
   largest: RankedSession[]
   costliest: RankedSession[]
   /** Of these, `files` has the most touched. */
@@ -82,7 +82,7 @@ function contents(store: Store, db: Database): Omit<DatabaseReport, OfTheMoment>
     return labelled(store, sorted.slice(0, RANKED))
   }
 
-  const { totals, rowsBy } = readUsage(store, db)
+  const { totals, rowsBy, prices } = readUsage(store, db)
   const usage = Object.fromEntries(SUMMARY_GROUPINGS.map((by) => [by, rowsBy(by)])) as DatabaseReport['usage']
   const { files, fileCount } = busiestFiles(db, BUSIEST_FILES)
   return {
@@ -96,6 +96,7 @@ function contents(store: Store, db: Database): Omit<DatabaseReport, OfTheMoment>
     spend: totals,
     usage,
     providers: byProvider(usage.model),
+    listPrices: prices,
     largest: ranked('bytes'),
     costliest: ranked('cost'),
     ...breakdown(totalCounts(db), files),

@@ -3,9 +3,16 @@ import { formatLabel } from '../../opencode/describe.ts'
 import { formatBytes, formatCost, formatCount, formatDate, formatDuration, plural } from '../../support/format.ts'
 import { document, facts, note, numeric, section, table } from '../document/blocks.ts'
 import type { ReportDocument, Section } from '../document/document.ts'
-import { kindsSection, problemsSection, spendSection, spendTable, toolsSection } from '../document/sections.ts'
+import {
+  formatEstimate,
+  kindsSection,
+  problemsSection,
+  spendSection,
+  spendTable,
+  toolsSection,
+} from '../document/sections.ts'
 import { machineSections } from '../machine/sections.ts'
-import { dayCharts, HEADINGS, shownRows, totalRows } from '../usage/document.ts'
+import { dayCharts, estimateNotes, HEADINGS, shownRows, totalRows } from '../usage/document.ts'
 import type { DatabaseReport, RankedSession } from './database.ts'
 
 /** `periods` is how many of the latest days, weeks and months to list, for a display that cannot fold. */
@@ -14,7 +21,11 @@ export function databaseDocument(report: DatabaseReport, periods = Infinity): Re
   return document('Database', [
     storeSection(report),
     contentsSection(report),
-    section('Usage', [...dayCharts(usage.day), spendTable('Spend', totalRows(report.spend))]),
+    section('Usage', [
+      ...dayCharts(usage.day),
+      spendTable('Spend', totalRows(report.spend)),
+      ...estimateNotes(report.listPrices).map(note),
+    ]),
     ...(['day', 'week', 'month'] as const).map((by) => periodSection(report, by, periods)),
     spendSection('By project', 'Project', shownRows('project', usage.project)),
     spendSection('By model', 'Model', usage.model),
@@ -51,6 +62,7 @@ function contentsSection({ sessions, messages, spend, span }: DatabaseReport): S
       'Sub-agents': formatCount(sessions.subagents),
       Messages: formatCount(messages),
       Cost: formatCost(spend.total.cost),
+      Estimate: spend.total.estimatedCost && formatEstimate(spend.total.estimatedCost),
       Tokens: formatCount(tokenCount(spend.total.tokens)),
       'Time span':
         span && `${formatDate(span.first)} to ${formatDate(span.last)} (${formatDuration(span.last - span.first)})`,

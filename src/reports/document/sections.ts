@@ -1,24 +1,44 @@
 // The parts that several reports have in common.
 
 import type { Breakdown, NamedCount, ToolUse } from '../../model/counts.ts'
-import type { Spend, SpendRow } from '../../model/spend.ts'
+import type { Tokens } from '../../model/session.ts'
+import type { Paid } from '../../model/spend.ts'
 import { formatCost, formatCount, formatDuration, plural } from '../../support/format.ts'
 import { note, numeric, section, table } from './blocks.ts'
 import type { Block, Section } from './document.ts'
 
-export const PAID_COLUMNS = numeric('Cost', 'Input', 'Output', 'Reasoning', 'Cache read', 'Cache write')
+/** A column is left out where no row has its figure. */
+type SpendLine = Paid & { key: string; steps?: number; estimatedCost?: number; label?: string }
 
-export function paidCells({ cost, tokens }: Pick<Spend, 'cost' | 'tokens'>): string[] {
-  const { input, output, reasoning, cacheRead, cacheWrite } = tokens
-  return [formatCost(cost), ...[input, output, reasoning, cacheRead, cacheWrite].map(formatCount)]
+export const formatEstimate = (dollars: number): string => `~${formatCost(dollars)}`
+
+const TOKEN_HEADINGS: [keyof Tokens, string][] = [
+  ['input', 'Input'],
+  ['output', 'Output'],
+  ['reasoning', 'Reasoning'],
+  ['cacheRead', 'Cache read'],
+  ['cacheWrite', 'Cache write'],
+]
+
+export function spendTable(heading: string, rows: SpendLine[]): Block {
+  const where = <Cell>(shown: boolean, cell: Cell): Cell[] => (shown ? [cell] : [])
+  const counted = rows.some(({ steps }) => steps !== undefined)
+  const estimated = rows.some(({ estimatedCost }) => estimatedCost)
+  const titled = rows.some(({ label }) => label !== undefined)
+  const figures = [...where(counted, 'Steps'), 'Cost', ...where(estimated, 'Estimate')]
+  const cells = rows.map(({ key, steps = 0, cost, estimatedCost, tokens, label = '' }) => [
+    key,
+    ...where(counted, formatCount(steps)),
+    formatCost(cost),
+    ...where(estimated, estimatedCost ? formatEstimate(estimatedCost) : '-'),
+    ...TOKEN_HEADINGS.map(([kind]) => formatCount(tokens[kind])),
+    ...where(titled, label),
+  ])
+  const numbers = numeric(...figures, ...TOKEN_HEADINGS.map(([, name]) => name))
+  return table([heading, ...numbers, ...where(titled, 'Title')], cells)
 }
 
-export function spendTable(heading: string, rows: SpendRow[]): Block {
-  const cells = rows.map((row) => [row.key, formatCount(row.steps), ...paidCells(row)])
-  return table([heading, ...numeric('Steps'), ...PAID_COLUMNS], cells)
-}
-
-export function spendSection(title: string, noun: string, rows: SpendRow[]): Section {
+export function spendSection(title: string, noun: string, rows: SpendLine[]): Section {
   return section(title, [spendTable(noun, rows)], plural(rows.length, noun.toLowerCase()))
 }
 

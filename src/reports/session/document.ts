@@ -2,17 +2,10 @@ import { basename, dirname } from 'node:path'
 import type { FileUse } from '../../model/counts.ts'
 import type { DiffTotals } from '../../opencode/sessions/activity.ts'
 import { formatBytes, formatCount, formatDuration, formatTime, plural } from '../../support/format.ts'
-import { document, facts, groups, section, table } from '../document/blocks.ts'
+import { document, facts, groups, note, section, table } from '../document/blocks.ts'
 import type { ReportDocument, Section } from '../document/document.ts'
-import {
-  kindsSection,
-  PAID_COLUMNS,
-  paidCells,
-  problemsSection,
-  spendSection,
-  toolsSection,
-} from '../document/sections.ts'
-import { dayCharts } from '../usage/document.ts'
+import { kindsSection, problemsSection, spendSection, spendTable, toolsSection } from '../document/sections.ts'
+import { dayCharts, estimateNotes } from '../usage/document.ts'
 import type { SessionStats } from './stats.ts'
 
 export function sessionDocument(stats: SessionStats): ReportDocument {
@@ -80,11 +73,12 @@ function sizeSection({ bytes, messages, queued, subagents, spanMs, activeMs }: S
   ])
 }
 
-function costSection({ own, withSubagents, subagents, days }: SessionStats): Section {
-  const rows = [['This session', ...paidCells(own)]]
-  if (subagents > 0) rows.push(['With sub-agents', ...paidCells(withSubagents)])
+function costSection({ own, withSubagents, subagents, days, listPrices }: SessionStats): Section {
+  const rows = [{ key: 'This session', ...own }]
+  if (subagents > 0) rows.push({ key: 'With sub-agents', ...withSubagents })
   return section('Cost and tokens', [
-    table(['Spend', ...PAID_COLUMNS], rows),
+    spendTable('Spend', rows),
+    ...estimateNotes(listPrices).map(note),
     ...(days.length > 1 ? dayCharts(days) : []),
   ])
 }

@@ -1,17 +1,40 @@
 import { type Breakdown, breakdown } from '../../model/counts.ts'
 import type { Session, SessionDetails, Todo } from '../../model/session.ts'
-import { byDay, byProvider, costliestFirst, groupSpend, type Paid, type SpendRow } from '../../model/spend.ts'
+import { byDay, type Paid, type SpendEntry, type SpendRow } from '../../model/spend.ts'
 import { readProjects, scopeOf } from '../../opencode/projects/projects.ts'
 import { type DiffTotals, recordedDiff } from '../../opencode/sessions/activity.ts'
 import { ownSpend } from '../../opencode/sessions/cost.ts'
-import { requireSession, sessionDetails } from '../../opencode/sessions/lookup.ts'
+import { requireSession, requireSessions, sessionDetails } from '../../opencode/sessions/lookup.ts'
 import { treeIds } from '../../opencode/sessions/tree.ts'
 import { type Store, withStore } from '../../opencode/store.ts'
 import { MINUTE } from '../../support/format.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
+import {
+  byProvider,
+  groupUsage,
+  heaviestFirst,
+  isUnpaid,
+  pricesFor,
+  totalUsage,
+  type Usage,
+  type UsageRow,
+  type UsedPrices,
+  withEstimate,
+} from '../usage/estimates.ts'
 import { type Activity, readSession } from './reading.ts'
 
-export interface SessionStats extends Omit<Session, 'cost'>, SessionDetails, Breakdown {
+type Estimated = Paid & Pick<Usage, 'estimatedCost' | 'unpricedTokens'>
+
+interface SpendFigures {
+  own: Estimated
+  withSubagents: Estimated
+  days: SpendRow[]
+  models: UsageRow[]
+  providers: UsageRow[]
+  listPrices: UsedPrices
+}
+
+export interface SessionStats extends Omit<Session, 'cost'>, SessionDetails, Breakdown, SpendFigures {
   project: string
   /** When it was last compacted. */
   compacted: number | null
@@ -23,12 +46,7 @@ export interface SessionStats extends Omit<Session, 'cost'>, SessionDetails, Bre
   spanMs: number
   /** The span, with every gap over five minutes counted as five. */
   activeMs: number
-  own: Paid
-  withSubagents: Paid
   activity: Activity
-  days: SpendRow[]
-  models: SpendRow[]
-  providers: SpendRow[]
   /** What its tools changed. */
   diff: DiffTotals
   recordedDiff: DiffTotals | null
@@ -51,7 +69,6 @@ function statsOf(store: Store, session: Session, task: Task): SessionStats {
   const read = readSession(store, session, task)
   const times = read.times.sort((a, b) => a - b)
   const gaps = times.slice(1).map((time, index) => time - (times[index] ?? time))
-  const models = costliestFirst(groupSpend(read.spend, ({ model }) => model))
   const files = [...read.files.values()]
   const subagents = treeIds(store, session.id).slice(1)
 
@@ -66,16 +83,37 @@ function statsOf(store: Store, session: Session, task: Task): SessionStats {
     subagents: subagents.length,
     spanMs: gaps.reduce((sum, gap) => sum + gap, 0),
     activeMs: gaps.reduce((sum, gap) => sum + Math.min(gap, LONGEST_GAP), 0),
-    own: ownSpend(store, [session.id]),
-    withSubagents: ownSpend(store, [session.id, ...subagents]),
+    ...spendFigures(store, [session.id, ...subagents], read.spend, task),
     activity: read.activity,
-    days: byDay(read.spend),
-    models,
-    providers: byProvider(models),
     ...breakdown(read.counts, files),
     diff: { files: files.filter(({ changes }) => changes > 0).length, ...read.lines },
     recordedDiff: recordedDiff(store, session.id),
     todos: store.reader.todos(session.id),
     problems: read.problems,
+  }
+}
+
+/** `ownSteps` are those of the first session of the tree. */
+function spendFigures(store: Store, tree: string[], ownSteps: SpendEntry[], task: Task): SpendFigures {
+  const subagents = tree.slice(1)
+  // The rows of sub-agents tell what they cost, so their messages are read only for an estimate.
+  const isEstimated = ownSteps.some(isUnpaid) || subagents.some((id) => isUnpaid(ownSpend(store, [id])))
+  const toRead = requireSessions(store, isEstimated ? subagents : [])
+  const allSteps = [...ownSteps, ...toRead.flatMap((subagent) => readSession(store, subagent, task).spend)]
+  const listPrices = pricesFor(store, allSteps)
+  const all = allSteps.map((step) => withEstimate(step, listPrices))
+  const own = all.slice(0, ownSteps.length)
+  const estimated = (ids: string[], steps: Usage[]): Estimated => {
+    const { estimatedCost, unpricedTokens } = totalUsage(steps)
+    return { ...ownSpend(store, ids), estimatedCost, unpricedTokens }
+  }
+  const models = heaviestFirst(groupUsage(own, ({ model }) => model))
+  return {
+    own: estimated(tree.slice(0, 1), own),
+    withSubagents: estimated(tree, all),
+    days: byDay(ownSteps),
+    models,
+    providers: byProvider(models),
+    listPrices,
   }
 }

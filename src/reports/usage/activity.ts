@@ -9,8 +9,8 @@ import { findSession } from '../../opencode/sessions/lookup.ts'
 import { headFinder } from '../../opencode/sessions/tree.ts'
 import { withStore } from '../../opencode/store.ts'
 import { type Task, UNWATCHED } from '../../support/task.ts'
-import { heaviestFirst, totalUsage, type Usage, type UsageRow } from './estimates.ts'
-import { readUsage, type UsedPrices } from './usage.ts'
+import { heaviestFirst, totalUsage, type Usage, type UsageRow, type UsedPrices } from './estimates.ts'
+import { readUsage } from './usage.ts'
 
 /** A day, a project, a model or a session. Sub-agents and compaction count with the session that they worked for. */
 export interface ActivityPart extends UsageRow {

@@ -1,11 +1,11 @@
 import { noSpend, type Spend, type SpendRow, tokenCount } from '../../model/spend.ts'
 import { formatCost, formatCount, formatTime } from '../../support/format.ts'
 import { withTilde } from '../../support/paths.ts'
-import { chart, document, note, numeric, section, table } from '../document/blocks.ts'
+import { chart, document, note, section } from '../document/blocks.ts'
 import type { Block, ReportDocument } from '../document/document.ts'
-import { PAID_COLUMNS, paidCells, problemsSection } from '../document/sections.ts'
-import type { UsageRow } from './estimates.ts'
-import { daysAfter, type Grouping, type UsageReport, type UsageTotals, type UsedPrices } from './usage.ts'
+import { problemsSection, spendTable } from '../document/sections.ts'
+import type { UsageRow, UsedPrices } from './estimates.ts'
+import { daysAfter, type Grouping, type UsageReport, type UsageTotals } from './usage.ts'
 
 export const HEADINGS: Record<Grouping, string> = {
   day: 'Day',
@@ -53,8 +53,6 @@ export function shownRows<Row extends SpendRow>(by: Grouping, rows: Row[]): Row[
   return by === 'project' ? rows.map((row) => ({ ...row, key: withTilde(row.key) })) : rows
 }
 
-export const formatEstimate = (dollars: number): string => `~${formatCost(dollars)}`
-
 /** What the estimates are, and which models they leave out. */
 export function estimateNotes(prices: UsedPrices): string[] {
   const unpriced = Object.keys(prices).filter((model) => !prices[model])
@@ -66,24 +64,6 @@ export function estimateNotes(prices: UsedPrices): string[] {
   ].filter((sentence) => sentence !== false)
 }
 
-function usageTable(report: UsageReport): Block {
-  const { by, total } = report
-  const where = <Cell>(shown: boolean, ...cells: Cell[]): Cell[] => (shown ? cells : [])
-  const [estimated, titled] = [total.estimatedCost > 0, by === 'session']
-  const rows = [...shownRows(by, report.rows), ...totalRows(report)].map((row) => [
-    row.key,
-    formatCount(row.steps),
-    ...paidCells(row).toSpliced(
-      1,
-      0,
-      ...where(estimated, row.estimatedCost > 0 ? formatEstimate(row.estimatedCost) : '-'),
-    ),
-    ...where(titled, row.label ?? ''),
-  ])
-  const paid = PAID_COLUMNS.toSpliced(1, 0, ...where(estimated, ...numeric('Estimate')))
-  return table([HEADINGS[by], ...numeric('Steps'), ...paid, ...where(titled, 'Title')], rows)
-}
-
 export function usageDocument(report: UsageReport): ReportDocument {
   const { by, since, until, project } = report
   const title = [
@@ -92,7 +72,8 @@ export function usageDocument(report: UsageReport): ReportDocument {
     since !== null && `since ${formatTime(since)}`,
     until !== null && `until ${formatTime(until)}`,
   ]
-  const spent = [usageTable(report), ...estimateNotes(report.listPrices).map(note)]
+  const rows = [...shownRows(by, report.rows), ...totalRows(report)]
+  const spent = [spendTable(HEADINGS[by], rows), ...estimateNotes(report.listPrices).map(note)]
   return document(title.filter(Boolean).join(' '), [
     section(`By ${by}`, report.total.steps > 0 ? spent : [note('Nothing was spent.')]),
     problemsSection(report.problems),

@@ -1,7 +1,8 @@
 // A subscription records tokens at a cost of 0. What they would have cost is kept apart from what was spent.
-import type { ListPrices } from '../../cache/prices.ts'
-import { costAt } from '../../model/prices.ts'
-import { addSpend, noSpend, type Paid, type Spend, tokenCount } from '../../model/spend.ts'
+import { listPrices } from '../../cache/prices.ts'
+import { costAt, type ListPrice } from '../../model/prices.ts'
+import { addSpend, noSpend, type Paid, providerOf, type Spend, tokenCount } from '../../model/spend.ts'
+import type { Store } from '../../opencode/store.ts'
 
 export interface Usage extends Spend {
   /** What the steps that were recorded as free would cost at list price. It is no part of `cost`. */
@@ -18,8 +19,19 @@ export interface UsageRow extends Usage {
 
 export const isUnpaid = ({ cost, tokens }: Paid): boolean => cost === 0 && tokenCount(tokens) > 0
 
-export function withEstimate<Cell extends Spend & { model: string }>(cell: Cell, prices: ListPrices): Cell & Usage {
-  const price = prices.get(cell.model)
+/** By `provider/model`, the prices behind the estimates. Null for a model that has none. */
+export type UsedPrices = Record<string, ListPrice | null>
+
+type ModelSpend = Spend & { model: string }
+
+export function pricesFor(store: Store, cells: readonly ModelSpend[]): UsedPrices {
+  const models = [...new Set(cells.filter(isUnpaid).map(({ model }) => model))].sort()
+  const prices = listPrices(store, models)
+  return Object.fromEntries(models.map((model) => [model, prices.get(model) ?? null]))
+}
+
+export function withEstimate<Cell extends ModelSpend>(cell: Cell, prices: UsedPrices): Cell & Usage {
+  const price = prices[cell.model]
   const unpaid = isUnpaid(cell)
   return {
     ...cell,
@@ -53,4 +65,9 @@ export function heaviestFirst<Row extends UsageRow>(rows: Row[]): Row[] {
       tokenCount(b.tokens) - tokenCount(a.tokens) ||
       (a.key < b.key ? -1 : 1),
   )
+}
+
+/** Adds up rows whose keys are `provider/model`. */
+export function byProvider(models: UsageRow[]): UsageRow[] {
+  return heaviestFirst(groupUsage(models, ({ key }) => providerOf(key)))
 }

@@ -1,10 +1,8 @@
 import { readCache } from '../../cache/catch-up.ts'
 import { FACTS } from '../../cache/facts.ts'
-import { listPrices } from '../../cache/prices.ts'
 import { placeOf, type SpendCell, type SpendFilter, type SpendKey, selectSpend } from '../../cache/spend.ts'
 import { readProblems, sessionTotals } from '../../cache/totals.ts'
 import { checkPeriod } from '../../model/filter.ts'
-import type { ListPrice } from '../../model/prices.ts'
 import { oldestFirst } from '../../model/spend.ts'
 import {
   inScope,
@@ -23,10 +21,11 @@ import { type Task, UNWATCHED } from '../../support/task.ts'
 import {
   groupUsage,
   heaviestFirst,
-  isUnpaid,
+  pricesFor,
   totalUsage,
   type Usage,
   type UsageRow,
+  type UsedPrices,
   withEstimate,
 } from './estimates.ts'
 
@@ -51,9 +50,6 @@ export interface UsageTotals {
   compaction: Usage
   total: Usage
 }
-
-/** By `provider/model`, the prices behind the estimates. Null for a model that has none. */
-export type UsedPrices = Record<string, ListPrice | null>
 
 export interface UsageReport extends UsageTotals {
   by: Grouping
@@ -106,8 +102,7 @@ export interface UsageReading {
 export function readUsage(store: Store, db: Database, filter?: SpendFilter): UsageReading {
   const spendBy = selectSpend(store, db, filter)
   const dated = spendBy('day')
-  const unpaidModels = [...new Set(dated.filter(isUnpaid).map(({ model }) => model))].sort()
-  const prices = listPrices(store, unpaidModels)
+  const prices = pricesFor(store, dated)
   const cellsBy: UsageReading['cellsBy'] = (key) =>
     (key === 'day' ? dated : spendBy(key)).map((cell) => withEstimate(cell, prices))
   const rows = (key: SpendKey, keyOf = (cell: SpendCell): string => cell.key): UsageRow[] =>
@@ -136,7 +131,7 @@ export function readUsage(store: Store, db: Database, filter?: SpendFilter): Usa
   const [conversation, compaction] = [totalUsage(days), totalUsage(cellsBy('day').filter((cell) => cell.compaction))]
   return {
     totals: { conversation, compaction, total: totalUsage([conversation, compaction]) },
-    prices: Object.fromEntries(unpaidModels.map((model) => [model, prices.get(model) ?? null])),
+    prices,
     cellsBy,
     rowsBy: (grouping) => groupings[grouping](),
   }

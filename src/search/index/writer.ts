@@ -9,7 +9,7 @@ import { addNewWords, isBuilt, listWords } from './vocabulary.ts'
 export const SEARCH_INDEX: Cache<SessionExtract, Versions> = {
   file: INDEX_FILE,
   // What masking finds decides what is indexed as a secret, so a change to its rules needs a new format too.
-  format: 15,
+  format: 16,
   tables: TABLES,
   activity: 'Indexing sessions',
   module: new URL('./extract.ts', import.meta.url).href,

@@ -215,6 +215,17 @@ export const HINTED_RULES: Rule[] = [
     /requirepass|masterauth/,
     /(?:(?:^|[\n\v])[ \t#]{0,40}|(?:set|SET) |--)(?:requirepass|masterauth) {1,40}([^\s"'`\\]{4,200})(?=[ \t]{0,40}(?:$|[\n\v#"']|\\"|--))/g,
   ),
+  // The lines of `.netrc` and of `.pgpass`.
+  after(
+    'password',
+    /machine /,
+    /\bmachine [\w.:-]{1,200}\s{1,40}(?:login \S{1,200}\s{1,40}|(?<=\.\w{2,20}\s{1,40}))password[ \t]{1,40}([^\s"'`\\]{4,500})/g,
+  ),
+  after(
+    'password',
+    /5432:|:\*/,
+    /(?:5432|\*):(?<=(?:^|[\s"'])(?:[\w.*/-]{1,200}:)?(?:5432|\*):)[\w*.-]{1,63}:[\w*.@-]{1,63}:([^\s"'`:\\]{4,200})(?![^\s"'`\\])/g,
+  ),
   { hint: PROGRAM_NAME, find: findArguments },
   { hint: /cookie|-b /i, find: findCookies },
 ]

@@ -44,15 +44,17 @@ export function undisguised(text: string): View {
 
 const QUOTING = /(?:> ?){0,8}/.source
 const PATH = /(?:[A-Z]:)?[\w./\\@~+()[\]-]{1,200}?/.source
+/** PostgreSQL's port gives a line of `.pgpass` away. */
+const LINE = /(?!5432:)\d{1,7}/.source
 const PLACE = [
   // OpenCode's `grep`.
   / {0,4}Line \d{1,7}: ?/.source,
   // OpenCode's `read`, `cat -n` and compilers.
   / {0,8}\d{1,7}(?:: |[\t→]| ?\| ?)/.source,
   // `grep -n`, which puts a hyphen after the number of a line of context.
-  /\d{1,7}(?::(?:\d{1,4}:)?|-)/.source,
+  String.raw`${LINE}(?::(?:\d{1,4}:)?|-)`,
   // `grep -rn` and `grep -r`. In `db.pass:` the last word is no file's extension.
-  String.raw`(?=[^\s:]{0,200}[:-]|[A-Z]:)${PATH}(?:(?<![Pp]assword|PASSWORD):\d{1,7}:(?:\d{1,4}:)?|(?<=\.[a-z]{1,10}|file)-\d{1,7}-|\.(?!pass|pw|psk|key|token|auth|salt|cred)(?:[a-z]{1,5}|properties)(?::(?!//)|-(?= )))`,
+  String.raw`(?=[^\s:]{0,200}[:-]|[A-Z]:)${PATH}(?:(?<![Pp]assword|PASSWORD):${LINE}:(?:\d{1,4}:)?|(?<=\.[a-z]{1,10}|file)-\d{1,7}-|\.(?!pass|pw|psk|key|token|auth|salt|cred)(?:[a-z]{1,5}|properties)(?::(?!//)|-(?= )))`,
 ].join('|')
 /** A diff's sign, but not the hyphen of an option or of a key's first line. */
 const SIGN = /\+|-(?!-)(?!(?<=\\[\n\v][^\n\v]{1,240})\w)|-(?=- |--\w)/.source

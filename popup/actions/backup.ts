@@ -61,10 +61,10 @@ async function askAndPrune(context: Context, backup: BackupRequest, keep: string
     }),
   })
   if (!accepted) return
-  const { summary } = await work.watch('Pruning', (options) =>
+  const { summary, notes } = await work.watch('Pruning', (options) =>
     backupThread(context).run('prune', { ...request, shown: accepted.plan }, options),
   )
-  shell.notify({ text: summary, notes: made.notes, failed: made.incomplete })
+  shell.notify({ text: summary, notes: [...new Set([...made.notes, ...notes])], failed: made.incomplete })
 }
 
 export async function backUp(context: Context): Promise<void> {

@@ -338,6 +338,10 @@ test('import refuses an empty name, and sends a backup or any file of a store to
   expect(cli('import', '')).toMatchObject({ status: 2, stderr: expect.stringContaining('is empty') })
   for (const path of [request.folder, `${request.store}-shm`])
     expect(cli('import', path).stderr).toContain('recover --all --from')
+
+  cliJson('export', request.id, '--out', request.folder)
+  hostDelete(request.store, request.id)
+  expect(cliJson('import', request.folder).ids).toContain(request.id)
 })
 
 test('a session that is asked for by its id is compared by its words', async () => {

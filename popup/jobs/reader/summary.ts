@@ -1,3 +1,5 @@
+// The reader's header.
+
 import { isCopy, type SpendEntry, spendOf, tokenCount } from '../../../src/model/spend.ts'
 import { readProjects, scopeOf } from '../../../src/opencode/projects/projects.ts'
 import { ownCost, ownSpend } from '../../../src/opencode/sessions/cost.ts'

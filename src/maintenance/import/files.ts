@@ -9,7 +9,7 @@ import { sessionIds } from '../../opencode/sessions/versions.ts'
 import type { Store } from '../../opencode/store.ts'
 import { writerPaths } from '../../state/backup/catalogue.ts'
 import { fs } from '../../support/builtins.ts'
-import { Cancelled, describeError, isSqliteFault, UserError } from '../../support/errors.ts'
+import { Cancelled, describeError, isSqliteFault } from '../../support/errors.ts'
 import { absolutePath, isFolder, realPath } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
 
@@ -89,10 +89,14 @@ export async function withFiles<Result>(
     const inputs = new Map<string, { path: string; bytes: number }>()
     for (const named of paths.map((path) => absolutePath(path))) {
       attempt(named, () => {
-        if (isFolder(named) && writerPaths(named).length > 0)
-          throw new UserError('it is a backup; recover --all --from takes sessions from one')
         const found = [...inputsAt(named)]
-        if (found.length === 0) read.badFiles.push({ path: named, problem: 'there is no .json file in it' })
+        if (found.length === 0) {
+          const isBackup = writerPaths(named).length > 0
+          const problem = isBackup
+            ? 'it is a backup; recover --all --from takes sessions from one'
+            : 'there is no .json file in it'
+          read.badFiles.push({ path: named, problem })
+        }
         for (const path of found)
           inputs.set(realPath(path) ?? path, { path, bytes: realPath(path) ? fs.statSync(path).size : 0 })
       })

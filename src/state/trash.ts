@@ -2,11 +2,11 @@ import type { SavedContent, SavedTree } from '../opencode/rows/save.ts'
 import { savedStores } from '../opencode/rows/saved-store.ts'
 import type { Store } from '../opencode/store.ts'
 import { CHUNK_BYTES, chunkSteps, copyTable, IN_CHUNK } from '../sqlite/copies.ts'
-import { Database, readableName, type SqlValue } from '../sqlite/database.ts'
+import { Database, type SqlValue } from '../sqlite/database.ts'
 import { fields, list, number, parseJson, strings, text } from '../support/narrow.ts'
 import { undoPath } from '../support/paths.ts'
 import { readUndoFile } from './undo-file.ts'
-import { attachAsItIs } from './undo-format.ts'
+import { attachForReading } from './undo-format.ts'
 
 /** Only `deleted` is at rest. The others name the job that the next change finishes if this one is killed. */
 export type TrashState = 'deleting' | 'deleted' | 'restoring' | 'erasing'
@@ -169,7 +169,7 @@ export function openTrashed(store: Store, entry: TrashEntry): Store[] {
   const file = undoPath(store.path)
   const db = new Database(':memory:', 'write')
   try {
-    attachAsItIs(db, file, readableName(file))
+    attachForReading(db, file)
     return savedStores(db, store, entry, file)
   } catch (error) {
     db.close()

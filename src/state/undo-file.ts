@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import type { Store } from '../opencode/store.ts'
 import { undoConnection } from '../opencode/store.ts'
-import { Database, readableName } from '../sqlite/database.ts'
+import { Database } from '../sqlite/database.ts'
 import { isSqliteFault } from '../support/errors.ts'
 import { UNDO_FILE } from '../support/paths.ts'
 import { fileSize } from '../support/private-files.ts'
 import { stateFolder } from './folder.ts'
-import { attachAsItIs, damagedUndoFile, undoVersion } from './undo-format.ts'
+import { attachForReading, damagedUndoFile, undoVersion } from './undo-format.ts'
 
 /**
  * Looks into the undo file from a store that is open for reading. Undefined if nothing was ever changed.
@@ -29,7 +29,7 @@ export function readUndoFileAlone<Result>(storeName: string, read: (db: Database
 function readOn<Result>(db: Database, storeName: string, read: (db: Database) => Result): Result | undefined {
   const file = join(stateFolder(storeName), UNDO_FILE)
   if (fileSize(file) === 0) return undefined
-  attachAsItIs(db, file, readableName(file))
+  attachForReading(db, file)
   try {
     return undoVersion(db) === 0 ? undefined : read(db)
   } catch (error) {

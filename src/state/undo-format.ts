@@ -1,8 +1,8 @@
 // The undo file's tables, and the migrations that lead to them. docs/formats.md describes each version.
-import type { Database } from '../sqlite/database.ts'
+import { Database, readableName } from '../sqlite/database.ts'
 import { isSqliteFault, UserError } from '../support/errors.ts'
 import { number } from '../support/narrow.ts'
-import { touchPrivate } from '../support/private-files.ts'
+import { fileSize, touchPrivate } from '../support/private-files.ts'
 
 /** Each leads to the next version. One that has been released is never edited. */
 const MIGRATIONS = [
@@ -56,7 +56,7 @@ export function damagedUndoFile(file: string): UserError {
 export const undoVersion = (db: Database): number => number(db.value('PRAGMA undo.user_version'))
 
 /** Attaches the file as `undo`, so that rows pass between it and the store without leaving SQLite. */
-export function attachAsItIs(db: Database, file: string, name = file): void {
+function attachAsItIs(db: Database, file: string, name = file): void {
   try {
     db.run('ATTACH ? AS undo', name)
     if (undoVersion(db) <= MIGRATIONS.length) return
@@ -65,6 +65,19 @@ export function attachAsItIs(db: Database, file: string, name = file): void {
     throw Object.assign(Object(error), { path: file })
   }
   throw new UserError(`${file} was written by a newer release of this program; update to use it.`)
+}
+
+export function attachForReading(db: Database, file: string): void {
+  // A kill while the file was being made leaves a journal, which only a connection that may write can roll back.
+  if (fileSize(`${file}-journal`) > 0) {
+    const writer = new Database(file, 'write')
+    try {
+      writer.value('PRAGMA user_version')
+    } finally {
+      writer.close()
+    }
+  }
+  attachAsItIs(db, file, readableName(file))
 }
 
 /** Attaches the file for writing, creating or migrating it first. */

@@ -39,9 +39,15 @@ export function errorCode(error: unknown): string | undefined {
   return typeof code === 'string' ? code : undefined
 }
 
+/** Node calls it `errcode` and Bun `errno`. Its low byte is the primary code. */
+const resultCode = (error: unknown): unknown =>
+  property(error, property(error, 'name') === 'SQLiteError' ? 'errno' : 'errcode')
+
+/** A file that is open for reading has a journal to roll back. */
+const READONLY_ROLLBACK = 776
+
 export function isSqliteFault(error: unknown, ...faults: SqliteFault[]): boolean {
-  // Node calls the result code `errcode` and Bun `errno`; its low byte is the primary code.
-  const code = property(error, 'name') === 'SQLiteError' ? property(error, 'errno') : property(error, 'errcode')
+  const code = resultCode(error)
   return typeof code === 'number' && faults.some((fault) => SQLITE_CODES[fault] === (code & 0xff))
 }
 
@@ -57,6 +63,9 @@ export function describeError(error: unknown, file?: string): string {
   }
   if (isSqliteFault(error, 'full') || code === 'ENOSPC' || code === 'EDQUOT') {
     return `The disk is full, so ${path} could not be written; free some space and try again.`
+  }
+  if (resultCode(error) === READONLY_ROLLBACK) {
+    return `A program was stopped while it wrote to ${path}; open it with OpenCode once, which sets that right.`
   }
   if (isSqliteFault(error, 'readOnly') || code === 'EROFS') {
     return `Cannot write: ${path} or its folder is read-only; make it writable and try again.`

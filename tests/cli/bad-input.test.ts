@@ -67,6 +67,27 @@ test.each(['auto', 'never'])('on a full disk nothing changes, with snapshots set
   }
 })
 
+/** Leaves a file as a kill does in the middle of a write outside WAL mode, such as the one that turns that mode on. */
+function killWhileWriting(path) {
+  const write = `PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN; CREATE TABLE filler AS SELECT zeroblob(900000)`
+  const script = `new (require('node:sqlite').DatabaseSync)(process.argv[1]).exec('${write}'); process.kill(process.pid, 9)`
+  expect(spawnSync(process.execPath, ['-e', script, path]).signal).toBe('SIGKILL')
+  expect(readFileSync(`${path}-journal`).length).toBeGreaterThan(0)
+}
+
+test("a kill's journal beside the undo file stops no reading, and one beside the store is named and left", () => {
+  const store = copyFixture('v2')
+  const id = idOf(store, 'Plain chat')
+  cliJson('delete', id, '--yes')
+  killWhileWriting(undoPath(store))
+  expect(cliJson('trash')).toMatchObject([{ id }])
+
+  killWhileWriting(store)
+  const before = readFileSync(store)
+  expectOneSentence(cli(), /was stopped while it wrote to/)
+  expect(readFileSync(store).equals(before)).toBe(true)
+})
+
 test('a damaged or newer undo file stops changes, is left as it is, and does not stop the list', () => {
   const store = copyFixture('v2')
   const id = idOf(store, 'Plain chat')

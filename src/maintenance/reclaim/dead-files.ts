@@ -17,12 +17,12 @@ import {
 import { openJsonHistory } from '../../opencode/import/open.ts'
 import { configuredStore, everyStore, hostStores, realPaths } from '../../opencode/locate.ts'
 import { generationsOf, openStore, type Store } from '../../opencode/store.ts'
-import { Database, readableName } from '../../sqlite/database.ts'
+import { Database } from '../../sqlite/database.ts'
 import { readLabel } from '../../state/folder.ts'
 import { listOldFiles, listSnapshots } from '../../state/snapshots.ts'
 import { RESTORABLE, selectEntries, withTrashed } from '../../state/trash.ts'
 import { readUndoFile } from '../../state/undo-file.ts'
-import { attachAsItIs, undoVersion } from '../../state/undo-format.ts'
+import { attachForReading, undoVersion } from '../../state/undo-format.ts'
 import { fs } from '../../support/builtins.ts'
 import { Cancelled, describeError, UserError } from '../../support/errors.ts'
 import { formatBytes, plural } from '../../support/format.ts'
@@ -90,7 +90,7 @@ function refuseTrashWithoutStore(stateFolder: string): void {
   if (fileSize(file) === 0) return
   const db = new Database(':memory:', 'write')
   try {
-    attachAsItIs(db, file, readableName(file))
+    attachForReading(db, file)
     if (undoVersion(db) > 0 && selectEntries(db, `WHERE ${RESTORABLE}`).length > 0)
       throw new UserError('It holds the trash of a store that is not there; put the store back, or remove this folder.')
   } finally {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { lockChanges } from '../../src/state/lock.ts'
@@ -93,16 +93,23 @@ test('a report names no CLI command, and its button opens Clean up', async () =>
   expect(await display.windows()).toEqual(['OpenCode Sessions'])
 })
 
-test('in half of a 1366x768 screen, no column of a report is cut off, however large its figures', async () => {
+test.each([
+  ['costs', 1],
+  ['estimates', 0],
+])('in half of a 1366x768 screen, no column of a report is cut off, however large its %s', async (_, cost) => {
   const db = copyFixture('v2')
   const figures = `'$.tokens.input', 4567890, '$.tokens.output', 456789, '$.tokens.cache.read', 123456789`
-  sql(db, `UPDATE session_message SET data = json_replace(data, ${figures})`)
+  sql(db, `UPDATE session_message SET data = json_replace(data, '$.cost', ?, ${figures})`, cost)
+  const prices = { mock: { models: { demo: { cost: { input: 3, output: 15, cache_read: 0.3 } } } } }
+  mkdirSync(join(process.env.XDG_CACHE_HOME!, 'opencode'), { recursive: true })
+  writeFileSync(join(process.env.XDG_CACHE_HOME!, 'opencode/models.json'), JSON.stringify(prices))
   const window = await open(db)
   await window.resize(683, 768)
   await window.press('ctrl+d')
   await window.find('By cause')
   await window.find('Largest sessions')
   await window.find('Cache write')
+  if (cost === 0) await window.find('Estimate')
   const cutOff = async () =>
     (await window.shown()).filter((node) => node.window === 'Database' && node.x + node.width > 684)
   await expect.poll(cutOff).toEqual([])

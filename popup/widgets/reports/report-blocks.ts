@@ -60,19 +60,27 @@ function table(columns: Column[], rows: string[][]): Widget {
       cell.setHexpand(x === widest)
       return cell
     })
-  const twoLines = (cells: string[]): Label[][] => {
-    const made = cellsOf(cells)
-    return [made.splice(widest, 1).map((name) => styled(name, 'strong')), made.map(wide)]
+  /** A row's name has a line to itself, and its other cells follow, so many to a line. */
+  const stacked = (perLine: number): Widget => {
+    const linesOf = (cells: string[]): Label[][] => {
+      const made = cellsOf(cells)
+      const name = made.splice(widest, 1).map((cell) => styled(cell, 'strong'))
+      return [name, ...Map.groupBy(made.map(wide), (_, x) => Math.floor(x / perLine)).values()]
+    }
+    return grid([titles, ...rows], linesOf, perLine)
   }
-  const plain = grid([titles, ...rows], (cells) => [cellsOf(cells)])
-  const holder = column('small', plain)
+  let shown = grid([titles, ...rows], (cells) => [cellsOf(cells)])
+  const holder = column('small', shown)
   // Its text has a size only once it is in a window.
   holder.on('map', () => {
-    const [narrowest] = holder.measure(Gtk.Orientation.HORIZONTAL, -1)
     const room = (holder.getRoot()?.getWidth() ?? 0) - AROUND_TABLE
-    if (holder.getFirstChild() !== plain || widest < 0 || room <= 0 || narrowest <= room) return
-    discard(plain)
-    holder.append(grid([titles, ...rows], twoLines, columns.length - 1))
+    for (const lines of widest < 0 || room <= 0 ? [] : [1, 2]) {
+      const [narrowest] = holder.measure(Gtk.Orientation.HORIZONTAL, -1)
+      if (narrowest <= room) return
+      discard(shown)
+      shown = stacked(Math.ceil((columns.length - 1) / lines))
+      holder.append(shown)
+    }
   })
   return holder
 }

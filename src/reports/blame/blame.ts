@@ -10,6 +10,7 @@ import { type Task, UNWATCHED } from '../../support/task.ts'
 import { authorsOf } from './authors.ts'
 import { type FileEdit, FileHistory } from './history.ts'
 import { looseKey } from './matching.ts'
+import { SameFile } from './places.ts'
 import { type LineRange, readTarget, type Target } from './target.ts'
 
 export interface BlameRequest extends Target {
@@ -52,7 +53,8 @@ export async function blame(request: BlameRequest, task: Task = UNWATCHED): Prom
     readCache(store, FACTS, { task }, (facts) =>
       store.transaction(() => {
         const history = new FileHistory(store, facts, project, task)
-        const edits = history.edits(path)
+        const file = new SameFile(store, path)
+        const edits = history.edits(file)
         const written = lines ? linesByAuthor(text, lines, [...edits]) : new Map<FileEdit | null, number[]>()
         const found = lines ? mostLinesFirst(written) : [...edits.take(limit + 1)]
         const changes = found.slice(0, limit).map((edit): BlamedChange => {
@@ -73,7 +75,7 @@ export async function blame(request: BlameRequest, task: Task = UNWATCHED): Prom
           changes,
           unattributed: ranges(written.get(null)),
           more: found.length > limit,
-          problems: history.problems(path),
+          problems: history.problems(file),
         }
       }),
     ),

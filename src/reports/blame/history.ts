@@ -15,7 +15,6 @@ import { filterLookups } from '../../opencode/sessions/listing.ts'
 import { findSession } from '../../opencode/sessions/lookup.ts'
 import type { Store } from '../../opencode/store.ts'
 import type { Database } from '../../sqlite/database.ts'
-import { resolveLinks } from '../../support/paths.ts'
 import type { Task } from '../../support/task.ts'
 import { SameFile } from './places.ts'
 
@@ -50,8 +49,7 @@ export class FileHistory {
   }
 
   /** Newest first, read as they are asked for. Where a patch renamed the file, it goes on under the earlier name. */
-  *edits(path: string, before = Infinity): Generator<FileEdit> {
-    const file = new SameFile(this.#store, path)
+  *edits(file: SameFile, before = Infinity): Generator<FileEdit> {
     const rows = file.suffixes
       .flatMap((suffix) => usesOfFiles(this.#facts, suffix))
       .filter(({ time }) => time < before)
@@ -90,19 +88,15 @@ export class FileHistory {
             readBefore,
           }
           if (change.movedFrom === null || isFile(change.movedFrom) || reverted) continue
-          const earlierName = resolve(
-            dirname(resolveLinks(path)),
-            relative(dirname(row.path), absolute(change.movedFrom)),
-          )
-          return yield* this.edits(earlierName, time)
+          const earlierName = resolve(dirname(file.path), relative(dirname(row.path), absolute(change.movedFrom)))
+          return yield* this.edits(new SameFile(this.#store, earlierName), time)
         }
       }
     }
   }
 
   /** Why messages that may have changed the file could not be read. */
-  problems(path: string): string[] {
-    const file = new SameFile(this.#store, path)
+  problems(file: SameFile): string[] {
     return readProblems(this.#facts, (placed) => this.#isWanted(placed) && file.isNear(placed))
   }
 

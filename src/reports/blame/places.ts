@@ -12,10 +12,11 @@ import { inspect } from '../../support/processes.ts'
 
 /** One file, in all checkouts of its repository and wherever its folder has been. */
 export class SameFile {
+  /** With its links resolved. */
+  readonly path: string
   /** Every path of it ends in one of these. */
   readonly suffixes: string[]
   readonly #store: Store
-  readonly #path: string
   readonly #checkout: Checkout | undefined
   readonly #recordedIds: string[]
   readonly #answers = new Map<string, boolean>()
@@ -31,7 +32,7 @@ export class SameFile {
     const names = links.length > 0 ? [path, ...links].map((one) => basename(one)) : [within]
     this.suffixes = [...new Set(names)].map((name) => `/${name}`)
     this.#store = store
-    this.#path = path
+    this.path = path
     this.#checkout = checkout
     this.#recordedIds = projects
       .filter(({ versioned, checkouts }) => versioned && checkouts.some((root) => roots.includes(root)))
@@ -49,16 +50,16 @@ export class SameFile {
 
   /** Whether a session in that place works where the file is, or in another checkout of its repository. */
   isNear(placed: Placed): boolean {
-    return isWithin(this.#path, resolveLinks(placed.directory)) || this.#isOfRepository(placed)
+    return isWithin(this.path, resolveLinks(placed.directory)) || this.#isOfRepository(placed)
   }
 
   #judge(path: string, session: Session): boolean {
-    if (path === this.#path || resolveLinks(path) === this.#path) return true
+    if (path === this.path || resolveLinks(path) === this.path) return true
 
     const sessionRoot = checkoutRoot(this.#store, session)
     const root = this.#checkout?.root ?? resolveLinks(sessionRoot)
-    const within = `/${relative(root, this.#path)}`
-    if (!isWithin(this.#path, root) || !path.endsWith(within)) return false
+    const within = `/${relative(root, this.path)}`
+    if (!isWithin(this.path, root) || !path.endsWith(within)) return false
     const otherRoot = path.slice(0, -within.length)
     if (otherRoot === sessionRoot && this.#isOfRepository(session)) return true
     if (isFolder(otherRoot)) return this.#isWorktree(otherRoot)

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { lockChanges } from '../../src/state/lock.ts'
@@ -101,8 +101,7 @@ test.each([
   const figures = `'$.tokens.input', 4567890, '$.tokens.output', 456789, '$.tokens.cache.read', 123456789`
   sql(db, `UPDATE session_message SET data = json_replace(data, '$.cost', ?, ${figures})`, cost)
   const prices = { mock: { models: { demo: { cost: { input: 3, output: 15, cache_read: 0.3 } } } } }
-  mkdirSync(join(process.env.XDG_CACHE_HOME!, 'opencode'), { recursive: true })
-  writeFileSync(join(process.env.XDG_CACHE_HOME!, 'opencode/models.json'), JSON.stringify(prices))
+  writeInHome('.cache/opencode/models.json', JSON.stringify(prices))
   const window = await open(db)
   await window.resize(683, 768)
   await window.press('ctrl+d')
